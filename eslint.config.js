@@ -1,0 +1,57 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const folder = (name, message) => ({ regex: `^(\\.\\./)+(${name})/`, message });
+const ONE_WAY = 'Imports run one way: bootstrap, actors, protocols.';
+const SPEC = folder('spec', 'Source does not import specs.');
+const NACT = { regex: '^nact(/|$)', message: 'Only actors/kernel/mailbox.ts imports nact.' };
+const DOMAIN = folder(
+  'claim|handle|pool|supervisor|quota|provider|protocols/api|protocols/templates',
+  'The kernel and sharding know no claims, handles or templates.',
+);
+
+const refuse = (files, ...patterns) => ({ files, rules: { 'no-restricted-imports': ['error', { patterns }] } });
+
+export default ts.config(
+  { ignores: ['dist'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      eqeqeq: 'error',
+      'no-eval': 'error',
+      'no-new-func': 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+    },
+  },
+  {
+    files: ['{actors,bootstrap,protocols}/**/*.ts'],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/await-thenable': 'error',
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+    },
+  },
+  {
+    // The simulation replays a seed exactly, so actors take time and chance from their Runtime.
+    files: ['actors/**/*.ts'],
+    rules: {
+      'no-restricted-globals': ['error', 'setTimeout', 'setInterval', 'performance'],
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now' },
+        { object: 'Math', property: 'random' },
+      ],
+    },
+  },
+  { files: ['spec/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  refuse(['bootstrap/**'], SPEC, NACT),
+  refuse(['protocols/**'], SPEC, NACT, folder('actors|bootstrap', ONE_WAY)),
+  refuse(['actors/**'], SPEC, NACT, folder('bootstrap', ONE_WAY)),
+  refuse(['actors/{kernel,sharding}/**'], SPEC, NACT, folder('bootstrap', ONE_WAY), DOMAIN),
+  refuse(['actors/kernel/mailbox.ts'], SPEC, folder('bootstrap', ONE_WAY), DOMAIN),
+);

@@ -1,0 +1,180 @@
+// The six custom resources, as stored. Fields marked "ours" exist only in poolkeeper's CRDs.
+import type { Json, JsonObject } from '../json/value.js';
+import type { Condition, KubernetesObject, ObjectReference } from '../kubernetes/object.js';
+
+/** A reference to a provider or handle as it is read: only the name counts (O2). */
+export type LooseReference = Partial<ObjectReference> & { name: string };
+
+export interface ProviderChoice {
+  name: string;
+  parameterValues?: JsonObject;
+}
+
+/** One managed object that a handle is to have. */
+export interface Entry {
+  name?: string;
+  provider: LooseReference;
+  template?: JsonObject;
+  /** Where old releases of Poolboy recorded the object. Read, never written (H22). */
+  reference?: ObjectReference;
+}
+
+export type WaitingFor = 'ResourceClaim' | 'Linked ResourceProvider' | 'Resource Definition';
+
+export interface EntryStatus {
+  name?: string;
+  reference?: ObjectReference;
+  waitingFor?: WaitingFor;
+  healthy?: boolean;
+  ready?: boolean;
+}
+
+export interface ClaimEntryStatus extends EntryStatus {
+  provider?: LooseReference;
+  state?: JsonObject;
+  validationError?: string;
+}
+
+/** Templates that give durations. */
+export interface LifespanSettings {
+  default?: string;
+  maximum?: string;
+  relativeMaximum?: string;
+}
+
+export interface ClaimStatus {
+  approval?: { state: 'approved' | 'pending' | 'rejected'; message?: string };
+  conditions?: Condition[];
+  healthy?: boolean;
+  lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
+  provider?: ProviderChoice & { validationErrors?: string[] };
+  ready?: boolean;
+  resourceHandle?: LooseReference & { detached?: boolean };
+  resources?: ClaimEntryStatus[];
+  summary?: JsonObject;
+}
+
+export interface Claim extends KubernetesObject {
+  spec: {
+    autoDelete?: { when?: string };
+    autoDetach?: { when?: string };
+    disableCreation?: boolean;
+    lifespan?: { start?: string; end?: string };
+    provider?: ProviderChoice;
+    resources?: { name?: string; provider?: LooseReference; template?: JsonObject }[];
+  };
+  status?: ClaimStatus;
+}
+
+export interface HandleStatus {
+  conditions?: Condition[];
+  healthy?: boolean;
+  ready?: boolean;
+  resources?: EntryStatus[];
+  summary?: JsonObject;
+}
+
+export interface Handle extends KubernetesObject {
+  spec: {
+    lifespan?: LifespanSettings & { end?: string };
+    preferenceScore?: number;
+    provider?: ProviderChoice;
+    resourceAnnotations?: Record<string, string>;
+    resourceClaim?: Required<ObjectReference>;
+    resourceLabels?: Record<string, string>;
+    resourcePool?: Required<ObjectReference>;
+    resources?: Entry[];
+    vars?: JsonObject;
+  };
+  status?: HandleStatus;
+}
+
+export interface PoolStatus {
+  conditions?: Condition[];
+  resourceHandleCount?: { available?: number; ready?: number };
+  resourceHandles?: { name: string; healthy?: boolean; ready?: boolean }[];
+}
+
+export interface Pool extends KubernetesObject {
+  spec: {
+    deleteUnhealthyResourceHandles?: boolean;
+    lifespan?: LifespanSettings & { unclaimed?: string };
+    maxUnready?: number;
+    minAvailable?: number;
+    preferenceScore?: number;
+    provider?: ProviderChoice;
+    resourceAnnotations?: Record<string, string>;
+    resourceLabels?: Record<string, string>;
+    resources?: Entry[];
+    vars?: JsonObject;
+  };
+  status?: PoolStatus;
+}
+
+export interface Scaling extends KubernetesObject {
+  spec: { at?: string; count: number; resourcePool: { name: string } };
+  status?: { count?: number; state?: 'waiting' | 'scaling' | 'done' };
+}
+
+export interface ResourceWatch extends KubernetesObject {
+  spec: { apiVersion: string; kind: string; namespace?: string };
+}
+
+export interface Validation {
+  checks?: { name: string; check: string }[];
+  openAPIV3Schema?: JsonObject;
+}
+
+export interface Parameter {
+  name?: string;
+  required?: boolean;
+  allowUpdate?: boolean;
+  default?: { template?: string; value?: Json };
+  validation?: Validation;
+}
+
+export interface Link {
+  name: string;
+  parameterValues?: JsonObject;
+  resourceName?: string;
+  templateVars?: { name: string; from: string }[];
+  waitFor?: string;
+  when?: string;
+}
+
+export interface ProviderSpec {
+  approval?: { required?: boolean; pendingMessage?: string };
+  default?: JsonObject;
+  disableCreation?: boolean;
+  healthCheck?: string;
+  lifespan?: LifespanSettings & { unclaimed?: string };
+  linkedResourceProviders?: Link[];
+  match?: JsonObject;
+  matchIgnore?: string[];
+  override?: JsonObject;
+  parameters?: Parameter[];
+  readinessCheck?: string;
+  /** Ours: JSON Pointers to fields of the managed object that the claim never sees. */
+  redactState?: string[];
+  /** Ours: refuses list-mode claims, which get round parameter checks. */
+  requireParameters?: boolean;
+  resourceClaimAnnotations?: Record<string, string>;
+  resourceClaimLabels?: Record<string, string>;
+  resourceName?: string;
+  resourceRequiresClaim?: boolean;
+  statusSummaryTemplate?: JsonObject;
+  /** The style `eta` is ours. */
+  template?: { definition?: JsonObject; enable?: boolean; style?: 'jinja2' | 'eta' };
+  updateFilters?: { pathMatch: string; allowedOps?: string[] }[];
+  validation?: Validation;
+  vars?: JsonObject;
+}
+
+export interface Provider extends KubernetesObject {
+  spec: ProviderSpec;
+  /** Ours. */
+  status?: { conditions?: Condition[] };
+}
+
+/** A managed object, of any kind. */
+export type State = KubernetesObject & JsonObject;

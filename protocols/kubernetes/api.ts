@@ -1,0 +1,79 @@
+// What actors may ask of Kubernetes. Bodies are plain JSON, and every failure is an ApiError.
+import type { PatchOperation } from '../json/diff.js';
+import type { JsonObject } from '../json/value.js';
+import type { Lane } from '../runtime/limiter.js';
+import type { ApiError } from './errors.js';
+import type { Draft, Kind, KubernetesObject, ObjectReference } from './object.js';
+
+/** What discovery says of a kind (R73). */
+export interface ResourceInfo extends Kind {
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly subresources: readonly string[];
+}
+
+export interface CallOptions extends Lane {
+  /** Once aborted, the call is neither sent nor retried. A request already on the wire runs to its end. */
+  readonly signal?: AbortSignal;
+}
+
+export interface WriteOptions extends CallOptions {
+  readonly subresource?: 'status' | 'scale';
+}
+
+export interface DeleteOptions extends CallOptions {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  /** `Background` unless given; always sent (R76). */
+  readonly propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+/** Which objects of a kind. No namespace means all. */
+export interface Scope {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface WatchSink<T extends KubernetesObject> {
+  /** A list is about to be requested. It will be at least as recent as anything answered before this call. */
+  listing(): void;
+  /** The whole collection. Comes first, and again whenever the watch cannot be resumed. */
+  listed(items: T[]): void;
+  changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: T): void;
+  /** The watch is broken and being retried, or (with undefined) is running again. */
+  trouble(error: ApiError | undefined): void;
+}
+
+export interface Watch {
+  /** False only if it is neither running nor retrying, which is a bug that a restart mends (R61). */
+  readonly isAlive: boolean;
+  stop(): void;
+}
+
+/**
+ * Calls are retried by R70 where that is safe: reads, deletes, creates with a name, and guarded writes.
+ * A repeated write whose first attempt did land fails with Conflict or AlreadyExists and `mayHaveApplied`.
+ */
+export interface KubernetesApi {
+  resolve(kind: Kind, options?: CallOptions): Promise<ResourceInfo>;
+  /** A live read. Undefined if the object does not exist; a kind that is not served is an error. */
+  get<T extends KubernetesObject>(reference: ObjectReference, options?: CallOptions): Promise<T | undefined>;
+  /** A live read of all pages. */
+  list<T extends KubernetesObject>(kind: Kind, scope?: Scope, options?: CallOptions): Promise<T[]>;
+  create<T extends KubernetesObject>(object: Draft<T>, options?: CallOptions): Promise<T>;
+  replace<T extends KubernetesObject>(object: T, options?: WriteOptions): Promise<T>;
+  /**
+   * An object is sent as a merge patch and a list as a JSON Patch. Either is guarded by setting
+   * `metadata.resourceVersion` (in a JSON Patch, with a `replace` operation).
+   */
+  patch<T extends KubernetesObject>(
+    reference: ObjectReference,
+    patch: JsonObject | readonly PatchOperation[],
+    options?: WriteOptions,
+  ): Promise<T>;
+  /** The object if it lingers as terminating; undefined if it is gone, or already was. */
+  delete<T extends KubernetesObject>(reference: ObjectReference, options?: DeleteOptions): Promise<T | undefined>;
+  /** Lists, then watches, until stopped. It never gives up, and never calls the sink before returning. */
+  watch<T extends KubernetesObject>(kind: Kind, scope: Scope, sink: WatchSink<T>): Watch;
+}

@@ -1,0 +1,48 @@
+export interface StatusCause {
+  readonly reason?: string;
+  readonly field?: string;
+  readonly message?: string;
+}
+
+export interface StatusDetails {
+  readonly kind?: string;
+  readonly name?: string;
+  readonly causes?: readonly StatusCause[];
+}
+
+/** A request that failed. `code` is the HTTP status, or 0 if no answer came. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+
+  constructor(
+    message: string,
+    readonly code: number,
+    /** The server's `Status.reason`, or `KindNotServed` (with 404) when discovery does not know the kind. */
+    readonly reason: string,
+    readonly details: StatusDetails = {},
+    /** Whether this attempt, or an earlier one of the same call, may have been applied all the same (R71). */
+    readonly mayHaveApplied = false,
+  ) {
+    super(message);
+  }
+}
+
+const hasReason =
+  (reason: string) =>
+  (error: unknown): boolean =>
+    error instanceof ApiError && error.reason === reason;
+
+/** A version or precondition was stale: read again and decide again (R69). */
+export const isConflict = hasReason('Conflict');
+export const isAlreadyExists = hasReason('AlreadyExists');
+export const isNotFound = hasReason('NotFound');
+export const isForbidden = hasReason('Forbidden');
+export const isKindNotServed = hasReason('KindNotServed');
+/** The object is too large to store, whichever status code the server chose for saying so. */
+export const isTooLarge = hasReason('RequestEntityTooLarge');
+
+export function isNamespaceTerminating(error: unknown): boolean {
+  return (
+    error instanceof ApiError && (error.details.causes ?? []).some(({ reason }) => reason === 'NamespaceTerminating')
+  );
+}

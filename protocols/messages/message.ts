@@ -1,0 +1,39 @@
+// Actors talk in plain, versioned JSON, so that the same message can stay in the process or cross NATS.
+// Within a version, fields may be added but not changed, and a receiver ignores those it does not know.
+
+export interface MessageType<Body, Reply = void> {
+  readonly name: string;
+  readonly version: number;
+  /** Checks a body that came from another replica. */
+  readonly accepts: (body: unknown) => body is Body;
+  /** Only carries the type. */
+  readonly reply?: Reply;
+}
+
+export type RefusalReason =
+  /** No answer in time. The receiver may have acted all the same, or may yet. */
+  | 'timeout'
+  /** The home has no owner at the moment, or the bus is down. */
+  | 'no-route'
+  /** The receiver does not own that home, or does not know the object yet. */
+  | 'not-here'
+  /** A mailbox or the bound on requests in flight is full. */
+  | 'busy'
+  /** The receiver does not know that name or version. */
+  | 'unknown-message'
+  | 'malformed'
+  | 'oversized'
+  /** The receiver tried and failed. */
+  | 'failed';
+
+/** A message got no answer. That is never the same as the answer "no". */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly reason: RefusalReason,
+    message: string,
+  ) {
+    super(message);
+  }
+}
