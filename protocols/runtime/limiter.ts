@@ -33,16 +33,19 @@ interface Level {
 export class Limiter {
   readonly #slots: number;
   readonly #yieldingSlots: number;
+  readonly #reservedSlots: number;
   readonly #levels: Level[] = PRIORITIES.map(() => ({ flows: new Map(), waiting: 0, running: 0 }));
   #dispatching = false;
 
   /**
    * @param slots how much work may run at once
    * @param yieldingSlots what a priority keeps while a higher one is busy; it is never starved of these
+   * @param reservedSlots what only urgent work may use, so that slow housekeeping cannot fill every slot
    */
-  constructor(slots: number, yieldingSlots = 1) {
+  constructor(slots: number, yieldingSlots = 1, reservedSlots = 0) {
     this.#slots = slots;
     this.#yieldingSlots = yieldingSlots;
+    this.#reservedSlots = reservedSlots;
   }
 
   get waiting(): number {
@@ -106,7 +109,10 @@ export class Limiter {
   }
 
   #nextLevel(): Level | undefined {
-    if (this.running >= this.#slots) return undefined;
+    const running = this.running;
+    if (running >= this.#slots) return undefined;
+    const urgent = this.#levels[0]!;
+    if (running - urgent.running >= this.#slots - this.#reservedSlots) return urgent.waiting > 0 ? urgent : undefined;
     const top = this.#levels.find((level) => level.waiting + level.running > 0);
     if (top && top.waiting > 0 && top.running === 0) return top;
     const starved = this.#levels.find((level) => level.waiting > 0 && level.running < this.#yieldingSlots);

@@ -1,0 +1,192 @@
+// Gives each object of one kind that this replica owns an actor, and wakes it when the object changes.
+// A wake-up names an object and says nothing of the event, so recovery is the ordinary path.
+import { equal } from '../../protocols/json/value.js';
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { Refusal } from '../../protocols/messages/message.js';
+import { Limiter, type Priority } from '../../protocols/runtime/limiter.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import type { Cluster } from '../sharding/cluster.js';
+import type { Cached } from './cached.js';
+import type { EventRecorder, Reporter } from './events.js';
+import type { ActorSystem } from './mailbox.js';
+import { ObjectActor, type ActorHost } from './object-actor.js';
+import type { Change, Store } from './store.js';
+import type { Turn } from './turn.js';
+
+export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
+  /** `<lowercase kind>-controller` unless given. */
+  readonly name?: string;
+  readonly store: Store<T, Digest>;
+  /** Other stores that passes read. No pass starts before all have loaded (R8). */
+  readonly needs?: readonly { readonly loaded: Promise<void> }[];
+  /** Objects with one home share a replica. By default each object is its own. */
+  readonly home?: (cached: Cached<T, Digest>) => string;
+  readonly memory?: () => Memory;
+  readonly reconcile: (turn: Turn<T, Memory>) => Promise<void>;
+  /** A last turn on the last body seen. Best effort: a deletion during downtime is never seen (R48). */
+  readonly gone?: (turn: Turn<T, Memory>) => Promise<void> | void;
+  /** The actor has ended, because its object is gone or moved, or the kernel is stopping. */
+  readonly released?: (memory: Memory, cached: Cached<T, Digest>) => Promise<void> | void;
+  /** The priority of a pass that a change to the object, or taking it on, calls for. `normal` unless given. */
+  readonly priority?: (cached: Cached<T, Digest>) => Priority;
+  /** Flows take turns. The namespace unless given. */
+  readonly flow?: (cached: Cached<T, Digest>) => string;
+  /** The text of the Warning event for a failed pass, where the error's own is not fit for the object's readers. */
+  readonly describe?: (error: unknown) => string;
+  /** A pass at least this often, even when nothing changes. */
+  readonly intervalMs?: number;
+  /** Passes at once. */
+  readonly concurrency?: number;
+  readonly reporter?: Reporter;
+}
+
+export interface ControllerServices {
+  readonly api: KubernetesApi;
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly system: ActorSystem;
+  readonly events: EventRecorder;
+  /** How long a running turn may go on after its object has moved, or shutdown has begun. */
+  readonly graceMs: number;
+}
+
+export class Controller<T extends KubernetesObject, Digest = undefined, Memory = undefined> {
+  readonly name: string;
+  readonly #services: ControllerServices;
+  readonly #host: ActorHost<T, Digest, Memory>;
+  /** By uid (R3). */
+  readonly #actors = new Map<string, ObjectActor<T, Digest, Memory>>();
+  readonly #retiring = new Map<string, Promise<void>>();
+  #state: 'loading' | 'running' | 'stopped' = 'loading';
+
+  constructor(services: ControllerServices, options: ControllerOptions<T, Digest, Memory>) {
+    const { api, cluster, runtime } = services;
+    const { store, home = ({ key }) => key, concurrency = 128 } = options;
+    this.name = options.name ?? `${store.kind.kind.toLowerCase()}-controller`;
+    this.#services = services;
+    const passes = runtime.metrics.counter({
+      name: 'poolkeeper_passes_total',
+      help: 'Passes over objects, by outcome',
+      labels: ['controller', 'outcome'],
+    });
+    this.#host = {
+      ...services,
+      store,
+      options,
+      reporter: options.reporter,
+      limiter: new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
+      owns: (cached) => cluster.owns(home(cached)),
+      hasStatusSubresource: async () => (await api.resolve(store.kind)).subresources.includes('status'),
+      passEnded: (outcome) => passes.inc({ controller: this.name, outcome }),
+    };
+    this.#exportGauges();
+    store.subscribe((change) => this.#changed(change));
+    void Promise.all([store, ...(options.needs ?? [])].map(({ loaded }) => loaded)).then(() => {
+      if (this.#state === 'loading') this.#state = 'running';
+      return this.rebalance();
+    });
+  }
+
+  /** Asks for a pass, if the object is this replica's. It ends a backoff (R26). */
+  wake(key: string, priority?: Priority): void {
+    const actor = this.#actorOf(key);
+    actor?.wake(priority ?? this.#priorityOf(actor.cached));
+  }
+
+  /** Wakes each object of this replica that passes the test. */
+  wakeWhere(test: (memory: Memory, cached: Cached<T, Digest>) => boolean): void {
+    for (const actor of this.#actors.values()) {
+      if (test(actor.memory, actor.cached)) actor.wake(this.#priorityOf(actor.cached));
+    }
+  }
+
+  /** For leaving a note that the next pass will find. Undefined if the object has no actor here. */
+  memoryOf(key: string): Memory | undefined {
+    return this.#actorOf(key)?.memory;
+  }
+
+  /** Handles a message as a turn of the object's actor. Rejects with a Refusal if there is none here. */
+  request<Reply>(key: string, work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
+    return this.#actorOf(key)?.request(work) ?? Promise.reject(new Refusal('not-here', `${key} has no actor here`));
+  }
+
+  /** Starts actors for objects gained, oldest first, and resolves when those of objects lost have drained. */
+  async rebalance(): Promise<void> {
+    for (const actor of this.#actors.values()) if (this.#state === 'stopped' || !actor.isOwned) this.#retire(actor);
+    const gained = [...this.#host.store.entries()].filter((cached) => this.#isWanted(cached));
+    for (const cached of gained.sort((a, b) => a.createdAt - b.createdAt)) this.#spawn(cached);
+    await Promise.all(this.#retiring.values());
+  }
+
+  stop(): Promise<void> {
+    this.#state = 'stopped';
+    return this.rebalance();
+  }
+
+  #actorOf(key: string): ObjectActor<T, Digest, Memory> | undefined {
+    return this.#actors.get(this.#host.store.entry(key)?.uid ?? '');
+  }
+
+  #priorityOf(cached: Cached<T, Digest>): Priority {
+    return this.#host.options.priority?.(cached) ?? 'normal';
+  }
+
+  #isWanted(cached: Cached<T, Digest>): boolean {
+    const { uid } = cached;
+    return this.#state === 'running' && !this.#actors.has(uid) && !this.#retiring.has(uid) && this.#host.owns(cached);
+  }
+
+  #changed({ before, after, author }: Change<T, Digest>): void {
+    const actor = this.#actors.get((after ?? before)!.uid);
+    if (!actor) return after && this.#isWanted(after) ? this.#spawn(after) : undefined;
+    if (!after) return actor.finish(() => this.#retire(actor));
+    actor.cached = after;
+    actor.revive();
+    if (!actor.isOwned) return this.#retire(actor);
+    if (author === actor || (actor.isBackingOff && before && differsOnlyInStatus(before.object, after.object))) return;
+    actor.wake(this.#priorityOf(after));
+  }
+
+  #spawn(cached: Cached<T, Digest>): void {
+    const actor = new ObjectActor(this.#host, cached);
+    this.#actors.set(cached.uid, actor);
+    actor.wake(this.#priorityOf(cached));
+  }
+
+  /** An object that comes back meanwhile gets its new actor only when the old one has drained. */
+  #retire(actor: ObjectActor<T, Digest, Memory>): void {
+    const { uid, key } = actor.cached;
+    if (this.#actors.get(uid) !== actor) return;
+    this.#actors.delete(uid);
+    const retiring = actor
+      .retire(this.#services.graceMs)
+      .catch((error) => this.#services.runtime.log.error({ err: error, key }, 'An actor did not end cleanly'))
+      .then(() => {
+        this.#retiring.delete(uid);
+        const cached = this.#host.store.entry(key);
+        if (cached && this.#isWanted(cached)) this.#spawn(cached);
+      });
+    this.#retiring.set(uid, retiring);
+  }
+
+  #exportGauges(): void {
+    const gauge = (name: string, help: string, read: () => number): void =>
+      this.#services.runtime.metrics.gauge({ name, help, labels: ['controller'] }, () => [
+        [{ controller: this.name }, read()],
+      ]);
+    gauge('poolkeeper_actors', 'Objects that have an actor on this replica', () => this.#actors.size);
+    gauge('poolkeeper_mailbox_depth', 'Passes and messages waiting or running', () =>
+      [...this.#actors.values()].reduce((sum, { depth }) => sum + depth, this.#host.limiter.waiting),
+    );
+  }
+}
+
+function differsOnlyInStatus(before: KubernetesObject, after: KubernetesObject): boolean {
+  const rest = (object: KubernetesObject): object => ({
+    ...object,
+    metadata: { ...object.metadata, resourceVersion: undefined, generation: undefined },
+    status: undefined,
+  });
+  return equal(rest(before), rest(after));
+}

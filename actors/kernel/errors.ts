@@ -1,0 +1,31 @@
+import { ApiError } from '../../protocols/kubernetes/errors.js';
+import { Refusal } from '../../protocols/messages/message.js';
+
+/** A failure that a retry cannot mend. It is reported, and waits for a change or the next periodic pass. */
+export class TerminalError extends Error {
+  override readonly name = 'TerminalError';
+
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Ends a turn quietly, because its object has gone or moved to another replica. */
+export class TurnEnded extends Error {
+  override readonly name = 'TurnEnded';
+}
+
+/** A CamelCase word for an event or a condition. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof Refusal) return 'ReplicaUnreachable';
+  const reason = (error as { reason?: unknown } | undefined)?.reason;
+  return typeof reason === 'string' && /^[A-Z][A-Za-z]*$/.test(reason) ? reason : 'Failed';
+}
+
+/** Whether the cure is something that no watch reports: a grant, a CRD, a namespace (R26). */
+export function awaitsTheUnwatched(error: unknown): boolean {
+  return error instanceof ApiError && [401, 403, 404].includes(error.code);
+}

@@ -1,0 +1,127 @@
+// Holds one process's stores and controllers, and starts and stops them in a safe order (R61).
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { settlesWithin } from '../../protocols/runtime/clock.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import type { Cluster } from '../sharding/cluster.js';
+import { Controller, type ControllerOptions, type ControllerServices } from './controller.js';
+import { EventRecorder, type Reporter } from './events.js';
+import { ActorSystem } from './mailbox.js';
+import { Store, type StoreOptions } from './store.js';
+
+export interface KernelOptions {
+  readonly api: KubernetesApi;
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly reporter: Reporter;
+  /** How long a running turn may go on after its object has moved, or shutdown has begun. */
+  readonly graceMs?: number;
+}
+
+/** Something that is not a store or a controller, and shares their life. */
+export interface Part {
+  /** Runs once the stores have loaded. The replica announces itself when it resolves. */
+  load?(): Promise<void>;
+  /** Runs once the controllers have drained. */
+  stop?(): Promise<void> | void;
+}
+
+type AnyStore = Pick<Store<KubernetesObject>, 'start' | 'stop' | 'repack' | 'loaded' | 'isAlive'>;
+type AnyController = Pick<Controller<KubernetesObject>, 'rebalance' | 'stop'>;
+
+const EVENT_FLUSH_MS = 2000;
+
+export class Kernel implements ControllerServices {
+  readonly api: KubernetesApi;
+  readonly cluster: Cluster;
+  readonly runtime: Runtime;
+  readonly system: ActorSystem;
+  readonly events: EventRecorder;
+  readonly graceMs: number;
+  readonly #stores = new Set<AnyStore>();
+  readonly #required: AnyStore[] = [];
+  readonly #controllers: AnyController[] = [];
+  readonly #parts: Part[] = [];
+  #state: 'new' | 'loading' | 'ready' | 'stopping' = 'new';
+  #stopped?: Promise<void>;
+
+  constructor({ api, cluster, runtime, reporter, graceMs = 5000 }: KernelOptions) {
+    this.api = api;
+    this.cluster = cluster;
+    this.runtime = runtime;
+    this.graceMs = graceMs;
+    this.system = new ActorSystem(runtime.log);
+    this.events = new EventRecorder(api, runtime, reporter);
+    cluster.subscribe({
+      ownershipChanged: async () => {
+        for (const store of this.#stores) store.repack();
+        await Promise.all(this.#controllers.map((controller) => controller.rebalance()));
+      },
+    });
+  }
+
+  get isReady(): boolean {
+    return this.#state === 'ready';
+  }
+
+  get isAlive(): boolean {
+    return [...this.#stores].every(({ isAlive }) => isAlive);
+  }
+
+  /** A store that starts with the kernel. The kernel is not ready until it has loaded, unless it is optional. */
+  store<T extends KubernetesObject, Digest = undefined>(
+    options: StoreOptions<T, Digest> & { readonly optional?: boolean },
+  ): Store<T, Digest> {
+    const store = new Store(this.api, this.runtime, options);
+    this.#stores.add(store);
+    if (!options.optional) this.#required.push(store);
+    if (this.#state === 'loading' || this.#state === 'ready') store.start();
+    return store;
+  }
+
+  /** Stops an optional store that nothing needs any more. */
+  dropStore(store: AnyStore): void {
+    store.stop();
+    this.#stores.delete(store);
+  }
+
+  controller<T extends KubernetesObject, Digest = undefined, Memory = undefined>(
+    options: ControllerOptions<T, Digest, Memory>,
+  ): Controller<T, Digest, Memory> {
+    const { api, cluster, runtime, system, events, graceMs } = this;
+    const controller = new Controller({ api, cluster, runtime, system, events, graceMs }, options);
+    this.#controllers.push(controller);
+    return controller;
+  }
+
+  add(part: Part): void {
+    this.#parts.push(part);
+  }
+
+  /** Loads first and announces second. Resolves when ready; while a required kind cannot be listed, it waits. */
+  async start(): Promise<void> {
+    this.#state = 'loading';
+    for (const store of this.#stores) store.start();
+    await Promise.all(this.#required.map(({ loaded }) => loaded));
+    if (this.#stopped) return;
+    await Promise.all(this.#parts.map(async (part) => part.load?.()));
+    if (this.#stopped) return;
+    this.#state = 'ready';
+    this.cluster.join();
+  }
+
+  stop(): Promise<void> {
+    return (this.#stopped ??= this.#stop());
+  }
+
+  async #stop(): Promise<void> {
+    const { clock } = this.runtime;
+    this.#state = 'stopping';
+    const drained = Promise.all([this.cluster.leave(), ...this.#controllers.map((controller) => controller.stop())]);
+    await settlesWithin(clock, 2 * this.graceMs, drained);
+    await Promise.all(this.#parts.map(async (part) => part.stop?.()));
+    for (const store of this.#stores) store.stop();
+    await settlesWithin(clock, EVENT_FLUSH_MS, this.events.flush());
+    this.system.stop();
+  }
+}

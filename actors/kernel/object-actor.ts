@@ -1,0 +1,201 @@
+// One object's actor. Its passes and the messages sent to it go through one mailbox, so they never overlap (R2).
+// A wake-up only says "look again": however many arrive, at most one is pending (R4).
+import { isConflict } from '../../protocols/kubernetes/errors.js';
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { Refusal } from '../../protocols/messages/message.js';
+import { backoffMs } from '../../protocols/runtime/backoff.js';
+import type { Timer } from '../../protocols/runtime/clock.js';
+import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
+import { messageOf } from '../../protocols/runtime/log.js';
+import type { Cached } from './cached.js';
+import type { ControllerOptions } from './controller.js';
+import { awaitsTheUnwatched, reasonOf, TerminalError, TurnEnded } from './errors.js';
+import type { ActorSystem, Mailbox } from './mailbox.js';
+import type { Store } from './store.js';
+import { Turn, type TurnHost, type TurnOwner } from './turn.js';
+
+export interface ActorHost<T extends KubernetesObject, Digest, Memory> extends TurnHost<T> {
+  readonly store: Store<T, Digest>;
+  readonly options: ControllerOptions<T, Digest, Memory>;
+  readonly system: ActorSystem;
+  readonly limiter: Limiter;
+  owns(cached: Cached<T, Digest>): boolean;
+  passEnded(outcome: 'success' | 'conflict' | 'error'): void;
+}
+
+const MAILBOX_CAPACITY = 64;
+const UNWATCHED_RETRY_MS = 30_000;
+const CONFLICTS_BEFORE_PAUSE = 3;
+
+export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements TurnOwner<Memory> {
+  readonly key: string;
+  readonly memory: Memory;
+  /** The newest version; the controller keeps it current. */
+  cached: Cached<T, Digest>;
+  warned?: ReadonlySet<string>;
+  futile?: TurnOwner<Memory>['futile'];
+  readonly #host: ActorHost<T, Digest, Memory>;
+  readonly #mailbox: Mailbox<() => Promise<void>>;
+  #state: 'live' | 'gone' | 'retired' = 'live';
+  /** Set while a pass is wanted and has not begun. */
+  #due?: Priority;
+  #ticket?: Ticket;
+  #pass: 'none' | 'queued' | 'admitted' = 'none';
+  #turn?: Turn<T, Memory>;
+  #timer?: Timer;
+  #failures = 0;
+  #conflicts = 0;
+  #finished?: () => void;
+
+  constructor(host: ActorHost<T, Digest, Memory>, cached: Cached<T, Digest>) {
+    this.#host = host;
+    this.key = cached.key;
+    this.cached = cached;
+    this.memory = host.options.memory?.() as Memory;
+    // One place more than messages may take, so that a pass always fits.
+    this.#mailbox = host.system.spawn(MAILBOX_CAPACITY + 1, runJob);
+  }
+
+  get isOwned(): boolean {
+    return this.#state !== 'retired' && this.#host.owns(this.cached);
+  }
+
+  get isBackingOff(): boolean {
+    return this.#failures > 0;
+  }
+
+  get depth(): number {
+    return this.#mailbox.depth;
+  }
+
+  wake(priority: Priority): void {
+    if (this.#state === 'retired') return;
+    if (this.#due && PRIORITIES.indexOf(this.#due) <= PRIORITIES.indexOf(priority)) return;
+    this.#due = priority;
+    if (this.#pass !== 'admitted') this.#enqueue(priority);
+  }
+
+  /** Runs work as a turn of its own, ahead of passes that have not been admitted yet. */
+  request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const job = async (): Promise<void> => {
+        if (this.#state !== 'live' || !this.isOwned)
+          return reject(new Refusal('not-here', `${this.key} has moved or gone`));
+        const turn = this.#begin('urgent');
+        await work(turn).then(resolve, reject);
+        this.#turn = undefined;
+      };
+      if (this.depth >= MAILBOX_CAPACITY || !this.#mailbox.send(job)) {
+        reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
+      }
+    });
+  }
+
+  /** The object no longer exists. Calls back when the gone hook, if there is one, has succeeded. */
+  finish(finished: () => void): void {
+    this.#state = 'gone';
+    this.#finished = finished;
+    if (this.#host.options.gone) this.wake('normal');
+    else finished();
+  }
+
+  /** With a selector, an object that went can come back under the same uid (R67). */
+  revive(): void {
+    if (this.#state === 'gone') this.#state = 'live';
+  }
+
+  /** Takes no more work, and resolves when the running turn is over. After the grace time its requests are aborted. */
+  async retire(graceMs: number): Promise<void> {
+    this.#state = 'retired';
+    this.#timer?.cancel();
+    if (this.#pass === 'queued') this.#ticket?.release();
+    const deadline = this.#turn && this.#host.runtime.clock.after(graceMs, () => this.#turn?.abort());
+    await this.#mailbox.close();
+    deadline?.cancel();
+    await this.#host.options.released?.(this.memory, this.cached);
+  }
+
+  #enqueue(priority: Priority): void {
+    this.#ticket?.release();
+    this.#pass = 'queued';
+    this.#ticket = this.#host.limiter.enter({ priority, flow: this.#flow() }, () => {
+      this.#pass = 'admitted';
+      this.#mailbox.send(() => this.#runPass());
+    });
+  }
+
+  #flow(): string {
+    return this.#host.options.flow?.(this.cached) ?? this.key.slice(0, Math.max(0, this.key.indexOf('/')));
+  }
+
+  #begin(priority: Priority): Turn<T, Memory> {
+    return (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
+  }
+
+  async #runPass(): Promise<void> {
+    const priority = this.#due ?? 'normal';
+    this.#due = undefined;
+    this.#timer?.cancel();
+    try {
+      if (this.isOwned) await this.#reconcile(this.#begin(priority), priority);
+    } finally {
+      this.#turn = undefined;
+      this.#ticket?.release();
+      this.#ticket = undefined;
+      this.#pass = 'none';
+      if (this.#due && this.#state !== 'retired') this.#enqueue(this.#due);
+    }
+  }
+
+  async #reconcile(turn: Turn<T, Memory>, priority: Priority): Promise<void> {
+    const { options } = this.#host;
+    const wasGone = this.#state === 'gone';
+    try {
+      await (wasGone ? options.gone?.(turn) : options.reconcile(turn));
+      this.#failures = this.#conflicts = 0;
+      this.warned = turn.warnings;
+      this.#host.passEnded('success');
+      if (wasGone && this.#state === 'gone') return this.#finished?.();
+    } catch (error) {
+      if (isConflict(error)) await this.#decideAgain(turn);
+      else if (!(error instanceof TurnEnded) && this.#state !== 'retired') this.#backOff(turn, error);
+    }
+    this.#arm(turn, priority);
+  }
+
+  /** A conflict is ordinary: no warning and no long wait (R69). */
+  async #decideAgain(turn: Turn<T, Memory>): Promise<void> {
+    const { store, runtime } = this.#host;
+    this.#host.passEnded('conflict');
+    if (turn.warnings) this.warned = new Set([...(this.warned ?? []), ...turn.warnings]);
+    if (this.cached.version === turn.object.metadata.resourceVersion) {
+      await store.read(turn.object.metadata, { ...turn.call, author: this }).catch(() => undefined);
+    }
+    const excess = ++this.#conflicts - CONFLICTS_BEFORE_PAUSE;
+    turn.wakeIn(excess > 0 ? backoffMs(excess, runtime.random, { unitMs: 20, maxMs: 5000 }) : 0);
+  }
+
+  #backOff(turn: Turn<T, Memory>, error: unknown): void {
+    this.#host.passEnded('error');
+    if (this.#state === 'gone') turn.log.warn({ err: error }, `The gone hook failed: ${messageOf(error)}`);
+    else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
+    if (error instanceof TypeError || error instanceof RangeError) turn.log.error({ err: error }, 'A pass crashed');
+    this.warned = turn.warnings;
+    if (error instanceof TerminalError) return void (this.#failures = 0);
+    const maxMs = awaitsTheUnwatched(error) ? UNWATCHED_RETRY_MS : undefined;
+    turn.wakeIn(backoffMs(++this.#failures, this.#host.runtime.random, { maxMs }));
+  }
+
+  #arm(turn: Turn<T, Memory>, priority: Priority): void {
+    const { options, runtime } = this.#host;
+    // The jitter spreads out objects that were all taken on at once.
+    const periodic = options.intervalMs ? options.intervalMs * (1 - runtime.random.fraction() / 10) : Infinity;
+    const asked = turn.wakesAt - runtime.clock.monotonic();
+    if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
+    const next = asked > periodic ? 'background' : priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal';
+    if (asked <= 0) this.wake(next);
+    else this.#timer = runtime.clock.after(Math.min(asked, periodic), () => this.wake(next));
+  }
+}
+
+const runJob = (job: () => Promise<void>): Promise<void> => job();

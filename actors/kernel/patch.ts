@@ -1,0 +1,28 @@
+import jsonMergePatch from 'json-merge-patch';
+import { diff, type PatchOperation } from '../../protocols/json/diff.js';
+import { equal, isObject, normalise, type JsonObject } from '../../protocols/json/value.js';
+
+export type Patch = JsonObject | PatchOperation[];
+
+/**
+ * The smallest patch between two bodies, or undefined if they are equal. It is a merge patch where that can say
+ * it, and a JSON Patch where there is a literal null (R80) or a key that json-merge-patch takes for JavaScript's.
+ */
+export function patchBetween(before: object, after: object): Patch | undefined {
+  if (equal(before, after)) return undefined;
+  const [from, to] = [normalise(before) as JsonObject, normalise(after) as JsonObject];
+  return isMergeable(from) && isMergeable(to) ? (jsonMergePatch.generate(from, to) as JsonObject) : diff(from, to);
+}
+
+/** Makes a patch fail with a conflict unless the object is still at that version (R69). */
+export function guarded(patch: Patch, resourceVersion: string): Patch {
+  if (Array.isArray(patch))
+    return [{ op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion }, ...patch];
+  return { ...patch, metadata: { ...(isObject(patch.metadata) ? patch.metadata : {}), resourceVersion } };
+}
+
+function isMergeable(value: unknown): boolean {
+  if (typeof value !== 'object') return true;
+  if (value === null) return false;
+  return Object.entries(value).every(([key, item]) => !(key in Object.prototype) && isMergeable(item));
+}

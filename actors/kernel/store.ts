@@ -1,0 +1,301 @@
+// The objects of one kind, kept current by a watch and by the answers to our own requests (R34, R35).
+//
+// Guarantee: what a request made through the store has confirmed is visible from then on.
+// Caveat: a miss is never proof of absence. Use `read` before acting on one.
+import type { PatchOperation } from '../../protocols/json/diff.js';
+import type { JsonObject } from '../../protocols/json/value.js';
+import type {
+  CallOptions,
+  DeleteOptions,
+  KubernetesApi,
+  Scope,
+  Watch,
+  WriteOptions,
+} from '../../protocols/kubernetes/api.js';
+import { isNotFound, type ApiError } from '../../protocols/kubernetes/errors.js';
+import {
+  isTerminating,
+  keyOf,
+  type Draft,
+  type Kind,
+  type KubernetesObject,
+} from '../../protocols/kubernetes/object.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import { Cached } from './cached.js';
+import { Lag, type Sighting } from './lag.js';
+
+export interface StoreOptions<T extends KubernetesObject, Digest> {
+  readonly kind: Kind;
+  readonly scope?: Scope;
+  readonly digest?: (object: T) => Digest;
+  /** Whether to keep an object parsed; by default all are. Asked again when ownership changes. */
+  readonly keepsWhole?: (cached: Cached<T, Digest>) => boolean;
+  /** Whether to keep an object at all; by default all are. */
+  readonly keeps?: (object: T) => boolean;
+  readonly onTrouble?: (error: ApiError | undefined) => void;
+}
+
+/** An object appeared, changed or went. A namesake with a new uid is one going and another appearing (R3). */
+export interface Change<T extends KubernetesObject, Digest = undefined> {
+  readonly key: string;
+  readonly type: Sighting<T>['type'];
+  readonly before?: Cached<T, Digest>;
+  readonly after?: Cached<T, Digest>;
+  /** The `author` of the write that made this change, so that an actor can tell its own echo. */
+  readonly author?: unknown;
+}
+
+export interface Authored {
+  readonly author?: unknown;
+}
+
+type Name = { readonly name: string; readonly namespace?: string };
+
+const WATCH_PATIENCE_MS = 5000;
+
+export class Store<T extends KubernetesObject, Digest = undefined> {
+  /** Resolves when the first list is complete (R8). */
+  readonly loaded: Promise<void>;
+  isLoaded = false;
+  trouble: ApiError | undefined;
+  readonly #api: KubernetesApi;
+  readonly #runtime: Runtime;
+  readonly #options: StoreOptions<T, Digest>;
+  readonly #entries = new Map<string, Cached<T, Digest>>();
+  readonly #lags = new Map<string, Lag<T>>();
+  readonly #listeners = new Set<(change: Change<T, Digest>) => void>();
+  #markLoaded!: () => void;
+  #watch?: Watch;
+  #listsBegun = 0;
+  #lastEventAt = -Infinity;
+
+  constructor(api: KubernetesApi, runtime: Runtime, options: StoreOptions<T, Digest>) {
+    this.#api = api;
+    this.#runtime = runtime;
+    this.#options = options;
+    this.loaded = new Promise((resolve) => (this.#markLoaded = resolve));
+  }
+
+  get kind(): Kind {
+    return this.#options.kind;
+  }
+
+  get isAlive(): boolean {
+    return this.#watch?.isAlive ?? true;
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  start(): void {
+    this.#watch ??= this.#api.watch<T>(this.kind, this.#options.scope ?? {}, {
+      listing: () => void this.#listsBegun++,
+      listed: (items) => this.#listed(items),
+      changed: (type, object) => {
+        this.#lastEventAt = this.#runtime.clock.monotonic();
+        this.#sighted(keyOf(object.metadata), { type, object });
+      },
+      trouble: (error) => {
+        this.trouble = error;
+        this.#options.onTrouble?.(error);
+      },
+    });
+  }
+
+  stop(): void {
+    this.#watch?.stop();
+    this.#watch = undefined;
+    for (const lag of this.#lags.values()) lag.timer?.cancel();
+  }
+
+  subscribe(listener: (change: Change<T, Digest>) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  entry(key: string): Cached<T, Digest> | undefined {
+    return this.#entries.get(key);
+  }
+
+  entries(): IterableIterator<Cached<T, Digest>> {
+    return this.#entries.values();
+  }
+
+  get(key: string): T | undefined {
+    return this.#entries.get(key)?.object;
+  }
+
+  repack(): void {
+    const { keepsWhole } = this.#options;
+    if (keepsWhole) for (const cached of this.#entries.values()) cached.keepWhole(keepsWhole(cached));
+  }
+
+  /** Drops an object that `keeps` no longer wants, without reporting it as gone. */
+  forget(key: string): void {
+    this.#entries.delete(key);
+  }
+
+  /** A live read. */
+  read({ name, namespace }: Name, options: CallOptions & Authored = {}): Promise<T | undefined> {
+    const call = (): Promise<T | undefined> => this.#api.get<T>({ ...this.kind, name, namespace }, options);
+    return this.#track(keyOf({ name, namespace }), call, options.author, true);
+  }
+
+  create(draft: Draft<T> & { metadata: Name }, options: CallOptions & Authored = {}): Promise<T> {
+    return this.#track(keyOf(draft.metadata), () => this.#api.create<T>(draft, options), options.author);
+  }
+
+  /** Undefined if the object is gone, or went with its last finalizer. */
+  patch(
+    object: T,
+    patch: JsonObject | readonly PatchOperation[],
+    options: WriteOptions & Authored = {},
+  ): Promise<T | undefined> {
+    const { name, namespace, resourceVersion } = object.metadata;
+    const call = async (): Promise<T | undefined> => {
+      try {
+        const answer = await this.#api.patch<T>({ ...this.kind, name, namespace }, patch, options);
+        // Removing the last finalizer answers with the old version.
+        const wasLast =
+          isTerminating(answer) && object.metadata.finalizers?.length && !answer.metadata.finalizers?.length;
+        return wasLast && answer.metadata.resourceVersion === resourceVersion ? undefined : answer;
+      } catch (error) {
+        // A missing subresource answers 404 too, so only a read can say that the object has gone.
+        if (!isNotFound(error)) throw error;
+        if (options.subresource && (await this.#api.get({ ...this.kind, name, namespace }, options))) throw error;
+        return undefined;
+      }
+    };
+    return this.#track(keyOf(object.metadata), call, options.author);
+  }
+
+  /** Deletes that uid and no other (R76). */
+  async delete({ name, namespace, uid }: Name & { readonly uid: string }, options: DeleteOptions = {}): Promise<void> {
+    const call = (): Promise<T | undefined> =>
+      this.#api.delete<T>({ ...this.kind, name, namespace }, { ...options, uid });
+    await this.#track(keyOf({ name, namespace }), call, undefined);
+  }
+
+  /** Takes in an object that another actor wrote on our behalf, unless the call answers with none. */
+  async adopt<Answer>(
+    key: string,
+    call: () => Promise<Answer>,
+    objectOf: (answer: Answer) => T | undefined,
+  ): Promise<Answer> {
+    let answer!: Answer;
+    const unchanged = this.#entries.get(key)?.object;
+    await this.#track(key, async () => objectOf((answer = await call())) ?? unchanged, undefined, true);
+    return answer;
+  }
+
+  async #track<R extends T | undefined>(
+    key: string,
+    call: () => Promise<R>,
+    author: unknown,
+    isRead = false,
+  ): Promise<R> {
+    const lag = this.#lags.get(key) ?? new Lag<T>();
+    const before = this.#entries.get(key);
+    this.#lags.set(key, lag);
+    lag.flights++;
+    try {
+      const answer = await call();
+      const current = this.#entries.get(key);
+      // A write that ended meanwhile may be newer than this read.
+      if (isRead && current !== before) return answer;
+      if (answer === undefined && current && current.uid === before?.uid) {
+        lag.expected = { uid: current.uid, listsBegun: this.#listsBegun };
+        this.#apply(key, 'DELETED', undefined, author);
+      } else if (answer && answer.metadata.resourceVersion !== before?.version) {
+        const { uid, resourceVersion: version } = answer.metadata;
+        // The watch may have shown this version long ago, when the store had no use for it.
+        const mayHavePassed = isRead && !before && !lag.expected && this.#options.keeps;
+        if (!mayHavePassed) lag.expected = { uid, version, listsBegun: this.#listsBegun };
+        this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer, author);
+      }
+      return answer;
+    } finally {
+      lag.flights--;
+      this.#catchUp(key, lag, lag.expected !== undefined && this.#entries.get(key) !== before);
+    }
+  }
+
+  #listed(items: T[]): void {
+    const listed = new Map(items.map((object) => [keyOf(object.metadata), object]));
+    for (const [key, lag] of this.#lags) {
+      if (lag.flights > 0 || !lag.expected || lag.expected.listsBegun >= this.#listsBegun) continue;
+      lag.timer?.cancel();
+      this.#lags.delete(key);
+    }
+    for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()])) {
+      if (!listed.has(key)) this.#sighted(key, { type: 'LISTED' });
+    }
+    for (const [key, object] of listed) this.#sighted(key, { type: 'LISTED', object });
+    this.isLoaded = true;
+    this.#markLoaded();
+  }
+
+  #sighted(key: string, sighting: Sighting<T>): void {
+    const lag = this.#lags.get(key);
+    if (!lag) return this.#applySighting(key, sighting);
+    lag.hold(sighting);
+    this.#catchUp(key, lag, true);
+  }
+
+  #catchUp(key: string, lag: Lag<T>, mayBeStuck: boolean): void {
+    const sightings = lag.release();
+    if (sightings) {
+      lag.timer?.cancel();
+      this.#lags.delete(key);
+      for (const sighting of sightings) this.#sighted(key, sighting);
+    } else if (mayBeStuck && lag.expected) this.#awaitWatch(key, lag);
+  }
+
+  /** If the watch neither shows the expected version nor is merely working through a backlog, reads afresh. */
+  #awaitWatch(key: string, lag: Lag<T>): void {
+    if (lag.timer || !this.#watch) return;
+    const { clock } = this.#runtime;
+    lag.timer = clock.after(WATCH_PATIENCE_MS, () => {
+      lag.timer = undefined;
+      if (!lag.isHolding && clock.monotonic() - this.#lastEventAt < WATCH_PATIENCE_MS)
+        return this.#awaitWatch(key, lag);
+      const slash = key.indexOf('/');
+      const name = { name: key.slice(slash + 1), namespace: slash < 0 ? undefined : key.slice(0, slash) };
+      this.read(name, { priority: 'background' }).catch(
+        () => this.#lags.get(key) === lag && this.#awaitWatch(key, lag),
+      );
+    });
+  }
+
+  #applySighting(key: string, { type, object }: Sighting<T>): void {
+    if (object && type !== 'DELETED') this.#apply(key, type, object, undefined);
+    else this.#apply(key, 'DELETED', undefined, undefined);
+  }
+
+  #apply(key: string, type: Change<T>['type'], object: T | undefined, author: unknown): void {
+    const { digest, keeps, keepsWhole } = this.#options;
+    let before = this.#entries.get(key);
+    if (before && before.uid !== object?.metadata.uid) {
+      this.#entries.delete(key);
+      this.#announce({ key, type: 'DELETED', before, author });
+      before = undefined;
+    }
+    if (!object || before?.version === object.metadata.resourceVersion) return;
+    if (keeps && !keeps(object)) return this.forget(key);
+    const after = new Cached(object, digest?.(object) as Digest);
+    this.#entries.set(key, after);
+    this.#announce({ key, type, before, after, author });
+    if (keepsWhole) after.keepWhole(keepsWhole(after));
+  }
+
+  #announce(change: Change<T, Digest>): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(change);
+      } catch (error) {
+        this.#runtime.log.error({ err: error, kind: this.kind.kind, key: change.key }, 'A store listener failed');
+      }
+    }
+  }
+}

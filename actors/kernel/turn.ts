@@ -1,0 +1,149 @@
+// What an actor may do while it has its object to itself: one pass, or one message.
+import { canonical } from '../../protocols/json/value.js';
+import type { CallOptions } from '../../protocols/kubernetes/api.js';
+import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { Lane } from '../../protocols/runtime/limiter.js';
+import type { Logger } from '../../protocols/runtime/log.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import { TurnEnded } from './errors.js';
+import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
+import { guarded, patchBetween } from './patch.js';
+import type { Store } from './store.js';
+
+/** What a turn borrows from its controller. */
+export interface TurnHost<T extends KubernetesObject> {
+  readonly runtime: Runtime;
+  readonly store: Pick<Store<T, unknown>, 'patch'>;
+  readonly events: EventRecorder;
+  readonly reporter?: Reporter;
+  hasStatusSubresource(): Promise<boolean>;
+}
+
+/** What outlasts a turn. */
+export interface TurnOwner<Memory> {
+  readonly key: string;
+  readonly memory: Memory;
+  readonly isOwned: boolean;
+  /** The warnings of the last pass, which are not repeated while they last (O27). */
+  warned?: ReadonlySet<string>;
+  /** Patches that the server accepted without storing them (R33). */
+  futile?: { main?: string; status?: string };
+}
+
+export class Turn<T extends KubernetesObject, Memory = undefined> {
+  /** The body that decisions rest on. It moves only with this turn's own writes. */
+  object: T;
+  /** When the next pass is due, on the monotonic clock. */
+  wakesAt = Infinity;
+  warnings?: Set<string>;
+  readonly #host: TurnHost<T>;
+  readonly #owner: TurnOwner<Memory>;
+  readonly #lane: Lane;
+  #abort?: AbortController;
+  #log?: Logger;
+
+  constructor(host: TurnHost<T>, owner: TurnOwner<Memory>, object: T, lane: Lane) {
+    this.#host = host;
+    this.#owner = owner;
+    this.object = object;
+    this.#lane = lane;
+  }
+
+  /** Kept between turns, and lost on restart and handover: correctness never depends on it (R5). */
+  get memory(): Memory {
+    return this.#owner.memory;
+  }
+
+  get log(): Logger {
+    const { object } = this;
+    return (this.#log ??= this.#host.runtime.log.child({
+      object: { ...referenceTo(object), uid: object.metadata.uid },
+    }));
+  }
+
+  /** Aborts when the turn has outstayed a handover or shutdown. */
+  get signal(): AbortSignal {
+    return (this.#abort ??= new AbortController()).signal;
+  }
+
+  /** Pass these to every request, so that it queues in this turn's lane. */
+  get call(): CallOptions {
+    return { ...this.#lane, signal: this.signal };
+  }
+
+  get isOwned(): boolean {
+    return this.#owner.isOwned;
+  }
+
+  /** Call before an effect that no precondition can guard, such as a create. */
+  assertOwned(): void {
+    if (!this.isOwned) throw new TurnEnded('The object has moved to another replica');
+  }
+
+  abort(): void {
+    (this.#abort ??= new AbortController()).abort();
+  }
+
+  /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new pass. */
+  async write(next: T): Promise<void> {
+    const { metadata } = this.object;
+    const { resourceVersion, generation } = metadata;
+    const wanted = { ...next, metadata: { ...next.metadata, resourceVersion, generation }, status: undefined };
+    await this.#send(
+      'main',
+      (body) => ({ ...body, metadata: { ...body.metadata, resourceVersion, generation }, status: undefined }),
+      wanted,
+    );
+  }
+
+  /** Replaces `status`, in the same way. Spread the old status into it to keep fields that are someone else's. */
+  writeStatus(status: T['status']): Promise<void> {
+    return this.#send('status', (body) => ({ status: body.status }), { status });
+  }
+
+  /** Asks for a pass at that wall time. The earliest request wins (R36). */
+  wakeAt(instant: number | undefined): void {
+    if (instant !== undefined) this.wakeIn(instant - this.#host.runtime.clock.now());
+  }
+
+  wakeIn(ms: number): void {
+    this.wakesAt = Math.min(this.wakesAt, this.#host.runtime.clock.monotonic() + ms);
+  }
+
+  /** Logs and posts a Warning event, unless the last pass gave the same warning. */
+  warn(reason: string, message: string, identity = `${reason} ${message}`): void {
+    const isRepeat = this.warnings?.has(identity) || this.#owner.warned?.has(identity);
+    (this.warnings ??= new Set()).add(identity);
+    if (isRepeat) return;
+    this.log.warn({ reason }, message);
+    this.post({ type: 'Warning', reason, message });
+  }
+
+  post(event: ObjectEvent, about: KubernetesObject = this.object): void {
+    this.#host.events.post(about, event, this.#host.reporter);
+  }
+
+  async #send(part: 'main' | 'status', pick: (body: T) => object, wanted: object): Promise<void> {
+    const owner = this.#owner;
+    const patch = patchBetween(pick(this.object), wanted);
+    if (!patch || (owner.futile?.[part] && owner.futile[part] === canonical(patch))) return;
+    const subresource = part === 'status' && (await this.#host.hasStatusSubresource()) ? 'status' : undefined;
+    const options = { ...this.call, subresource, author: owner } as const;
+    const answer = await this.#host.store.patch(
+      this.object,
+      guarded(patch, this.object.metadata.resourceVersion),
+      options,
+    );
+    if (!answer) throw new TurnEnded('The object has gone');
+    this.object = answer;
+
+    const residue = patchBetween(pick(answer), wanted);
+    if (residue || owner.futile) {
+      const futile = residue && canonical(residue);
+      if (futile && futile !== owner.futile?.[part]) {
+        this.log.warn({ part }, 'The API server did not store a write as it was sent. Does the schema lack a field?');
+      }
+      owner.futile = { ...owner.futile, [part]: futile };
+    }
+  }
+}
