@@ -6,6 +6,8 @@ export interface MessageType<Body, Reply = void> {
   readonly version: number;
   /** Checks a body that came from another replica. */
   readonly accepts: (body: unknown) => body is Body;
+  /** Checks a reply that came from another replica. Without it, any reply is taken. */
+  readonly acceptsReply?: (reply: unknown) => boolean;
   /** Only carries the type. */
   readonly reply?: Reply;
 }
@@ -15,7 +17,10 @@ export type RefusalReason =
   | 'timeout'
   /** The home has no owner at the moment, or the bus is down. */
   | 'no-route'
-  /** The receiver does not own that home, or does not know the object yet. */
+  /**
+   * The receiver does not own that home, or does not know the object yet. Also given when the home changes hands
+   * before the answer comes, and then its old owner may have acted.
+   */
   | 'not-here'
   /** A mailbox or the bound on requests in flight is full. */
   | 'busy'
