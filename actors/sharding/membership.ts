@@ -77,6 +77,7 @@ export class Membership {
 
   /** What is owned is void from this monotonic time on, whether or not a timer has fired to say so. */
   get validUntil(): number {
+    if (this.#lapsed) return -Infinity;
     const { frozenAt, cutOffAt } = this.#link;
     return this.#options.stopWhenCutOff && !this.#doubt ? cutOffAt : frozenAt;
   }

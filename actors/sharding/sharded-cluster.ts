@@ -11,7 +11,17 @@ import type { Holdings } from './member.js';
 import { Membership } from './membership.js';
 import { HERE, Messenger, type Owner } from './messenger.js';
 import type { Placement } from './placement.js';
-import { ALL_SHARDS, hasShard, NO_SHARDS, SHARD_COUNT, shardOf, type Shards, shardSet, shardsIn, union } from './shards.js';
+import {
+  ALL_SHARDS,
+  hasShard,
+  NO_SHARDS,
+  SHARD_COUNT,
+  shardOf,
+  type Shards,
+  shardSet,
+  shardsIn,
+  union,
+} from './shards.js';
 import { type Timing, timingFrom } from './timing.js';
 
 export interface ShardedClusterOptions {
@@ -134,7 +144,10 @@ export class ShardedCluster implements Cluster {
     const holdings = this.#holdings();
     const alone = { ...holdings, identity, priority: this.#priority, settled: this.#phase !== 'new' };
     const members = this.#membership ? [this.#membership.self(holdings), ...this.#membership.peers] : [alone];
-    return { bus: !bus ? 'none' : this.#isConnected() ? 'connected' : 'disconnected', members: describeMembers(members) };
+    return {
+      bus: !bus ? 'none' : this.#isConnected() ? 'connected' : 'disconnected',
+      members: describeMembers(members),
+    };
   }
 
   async #leave(): Promise<void> {
@@ -184,7 +197,9 @@ export class ShardedCluster implements Cluster {
     if (this.#owned === before && routes === this.#routes) return;
     const previous = this.#owners;
     this.#routes = routes;
-    this.#owners = Array.from({ length: SHARD_COUNT }, (_, shard) => (hasShard(this.#owned, shard) ? HERE : routes[shard]));
+    this.#owners = Array.from({ length: SHARD_COUNT }, (_, shard) =>
+      hasShard(this.#owned, shard) ? HERE : routes[shard],
+    );
     const hasNewOwners = this.#owners.some((owner, shard) => owner !== undefined && owner !== previous[shard]);
     this.#messenger.ownersChanged();
     if (this.#owned !== before) drain.done = this.#announceChange(drain);
