@@ -70,7 +70,7 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
     metadata.name = recorded.name;
     metadata.namespace = recorded.namespace ?? null;
   }
-  text(metadata.name, 'metadata.name', SEGMENT);
+  const name = text(metadata.name, 'metadata.name', SEGMENT);
   if (metadata.namespace) text(metadata.namespace, 'metadata.namespace', SEGMENT);
   else delete metadata.namespace;
 
@@ -83,7 +83,7 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
   if (resourceLabels && Object.keys(resourceLabels).length > 0) {
     metadata.labels = { ...map(metadata.labels, 'metadata.labels'), ...resourceLabels };
   }
-  return { ...merged, apiVersion, kind, metadata } as Definition;
+  return { ...merged, apiVersion, kind, metadata: { ...metadata, name } };
 }
 
 function refuseChange({ handle }: DefinitionInput, field: string, from: string, to: string): void {
