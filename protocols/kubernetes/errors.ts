@@ -8,6 +8,8 @@ export interface StatusDetails {
   readonly kind?: string;
   readonly name?: string;
   readonly causes?: readonly StatusCause[];
+  /** The least time to wait before asking again (R70). */
+  readonly retryAfterSeconds?: number;
 }
 
 /** A request that failed. `code` is the HTTP status, or 0 if no answer came. */
@@ -37,6 +39,8 @@ export const isConflict = hasReason('Conflict');
 export const isAlreadyExists = hasReason('AlreadyExists');
 export const isNotFound = hasReason('NotFound');
 export const isForbidden = hasReason('Forbidden');
+/** The caller's signal aborted, or the client was closed. */
+export const isAborted = hasReason('Aborted');
 export const isKindNotServed = hasReason('KindNotServed');
 /** The object is too large to store, whichever status code the server chose for saying so. */
 export const isTooLarge = hasReason('RequestEntityTooLarge');

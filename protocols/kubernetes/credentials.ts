@@ -1,0 +1,159 @@
+// Keeps the headers and the agent of a target current while tokens and certificates rotate (R72). The parts of
+// @kubernetes/client-node for exec plugins, auth providers and proxies are loaded only by those who use them.
+import { readFile } from 'node:fs/promises';
+import http from 'node:http';
+import https from 'node:https';
+import { createSecureContext } from 'node:tls';
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type { User } from '@kubernetes/client-node/dist/config_types.js';
+import { settlesWithin, type Clock } from '../runtime/clock.js';
+import { messageOf } from '../runtime/log.js';
+import type { ClusterEntry, Target, UserEntry } from './kubeconfig.js';
+
+export interface Identity {
+  readonly agent: http.Agent;
+  readonly headers: http.OutgoingHttpHeaders;
+}
+
+interface Secrets {
+  headers: http.OutgoingHttpHeaders;
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
+type Plugin = (secrets: Secrets) => Promise<void>;
+
+const FRESH_FOR_MS = 30_000;
+/** A server that refuses every token must not make each request start an exec plugin. */
+const RENEW_AT_MOST_EVERY_MS = 1000;
+const PLUGIN_TIMEOUT_MS = 120_000;
+/** Below the idle limits of the API server (90 s) and of common load balancers (60 s), so that we close first. */
+const KEEP_ALIVE = { keepAlive: true, timeout: 50_000 };
+
+export class Credentials {
+  #identity: Identity | undefined;
+  #tls = '';
+  #loadedAt = -Infinity;
+  #renewedAt = -Infinity;
+  #loading: Promise<Identity> | undefined;
+  #plugin: Plugin | undefined;
+
+  constructor(
+    private readonly target: Target,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Whether reading them again could give something else. */
+  get isRenewable(): boolean {
+    const { user } = this.target;
+    return Boolean(user.tokenFile || user.exec || user['auth-provider'] || user['client-certificate']);
+  }
+
+  /** @param refused an identity that the server has just answered with 401 */
+  async current(refused?: Identity): Promise<Identity> {
+    const now = this.clock.monotonic();
+    if (refused && refused === this.#identity && now - this.#renewedAt >= RENEW_AT_MOST_EVERY_MS) {
+      [this.#renewedAt, this.#loadedAt, this.#plugin] = [now, -Infinity, undefined];
+    }
+    if (this.#identity && now - this.#loadedAt < FRESH_FOR_MS) return this.#identity;
+    return (this.#loading ??= this.#load()
+      // A file that is missing for a moment, in mid-rotation, leaves the last credentials in use.
+      .catch((error: unknown) => this.#identity ?? Promise.reject(error))
+      .then((identity) => {
+        this.#loadedAt = this.clock.monotonic();
+        return (this.#identity = identity);
+      })
+      .finally(() => (this.#loading = undefined)));
+  }
+
+  closeIdle(): void {
+    for (const sockets of Object.values(this.#identity?.agent.freeSockets ?? {})) {
+      // Taken out at once: the agent itself would hand out a closed socket until its `close` event.
+      for (const socket of [...(sockets ?? [])]) socket.destroy().emit('agentRemove');
+    }
+  }
+
+  async #load(): Promise<Identity> {
+    const { cluster, user } = this.target;
+    const secrets: Secrets = {
+      headers: await headersOf(user),
+      ca: await pem(cluster['certificate-authority-data'], cluster['certificate-authority']),
+      cert: await pem(user['client-certificate-data'], user['client-certificate']),
+      key: await pem(user['client-key-data'], user['client-key']),
+    };
+    if (!secrets.headers.Authorization && (user.exec || user['auth-provider'])) await this.#askPlugin(secrets);
+    const { headers, ...tls } = secrets;
+    if (this.#identity && JSON.stringify(tls) === this.#tls) return { headers, agent: this.#identity.agent };
+    const agent = await agentFor(cluster, tls);
+    this.closeIdle();
+    this.#tls = JSON.stringify(tls);
+    return { headers, agent };
+  }
+
+  async #askPlugin(secrets: Secrets): Promise<void> {
+    const { user } = this.target;
+    try {
+      const asking = (this.#plugin ??= await pluginFor(user))(secrets);
+      if (!(await settlesWithin(this.clock, PLUGIN_TIMEOUT_MS, asking))) throw new Error('it did not answer in time');
+      await asking;
+    } catch (error) {
+      const name = user.exec?.command ?? user['auth-provider']?.name;
+      throw new Error(`the credential plugin ${name} failed: ${messageOf(error).trim()}`, { cause: error });
+    }
+  }
+}
+
+async function pem(data: string | undefined, path: string | undefined): Promise<string | undefined> {
+  if (data) return Buffer.from(data, 'base64').toString();
+  return path ? readFile(path, 'utf8') : undefined;
+}
+
+async function headersOf(user: UserEntry): Promise<http.OutgoingHttpHeaders> {
+  const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
+  const basic = user.username && Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64');
+  return {
+    ...(basic && { Authorization: `Basic ${basic}` }),
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(user.as && { 'Impersonate-User': user.as }),
+    ...(user['as-uid'] && { 'Impersonate-Uid': user['as-uid'] }),
+    ...(user['as-groups']?.length && { 'Impersonate-Group': user['as-groups'] }),
+  };
+}
+
+async function pluginFor({ exec, 'auth-provider': authProvider }: UserEntry): Promise<Plugin> {
+  if (exec) {
+    const { ExecAuth } = await import('@kubernetes/client-node/dist/exec_auth.js');
+    const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
+    const env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
+    const plugin = new ExecAuth();
+    return (secrets) => plugin.applyAuthentication({ name: 'user', exec: { ...exec, env } }, secrets);
+  }
+  const config = await libraryConfig({ server: 'https://unused.invalid' }, { name: 'user', authProvider });
+  return async ({ headers }) => config.applyToHTTPSOptions({ headers });
+}
+
+async function agentFor(cluster: ClusterEntry, tls: Omit<Secrets, 'headers'>): Promise<http.Agent> {
+  const options: https.AgentOptions = {
+    ...KEEP_ALIVE,
+    ...tls,
+    ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
+    ...(cluster['insecure-skip-tls-verify'] === true && { rejectUnauthorized: false }),
+  };
+  const proxyUrl = cluster['proxy-url'];
+  if (proxyUrl) {
+    const request: https.RequestOptions = { ...options };
+    await (await libraryConfig({ server: cluster.server, proxyUrl }, { name: 'user' })).applyToHTTPSOptions(request);
+    return Object.assign(request.agent as http.Agent, { keepAlive: true });
+  }
+  if (cluster.server.startsWith('http:')) return new http.Agent(KEEP_ALIVE);
+  const { ca, cert, key, ...rest } = options;
+  // With a ready context the agent neither parses the PEM text for each connection nor keys its pool by it.
+  return new https.Agent({ ...rest, secureContext: createSecureContext({ ca, cert, key }) });
+}
+
+async function libraryConfig(cluster: { server: string; proxyUrl?: string }, user: User): Promise<KubeConfig> {
+  const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
+  config.loadFromClusterAndUser({ name: 'cluster', skipTLSVerify: false, ...cluster }, user);
+  return config;
+}

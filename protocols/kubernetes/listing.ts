@@ -1,0 +1,54 @@
+// Reads a collection in pages (R62).
+import type { CallOptions, ResourceInfo, Scope } from './api.js';
+import { ApiError } from './errors.js';
+import type { KubernetesObject } from './object.js';
+import { collectionPath, qualifiedName } from './paths.js';
+import { garbled, received, type Subject, type Verb } from './replies.js';
+import type { Sender } from './sender.js';
+
+export interface Listing<T> {
+  readonly items: T[];
+  readonly resourceVersion: string;
+}
+
+interface Page {
+  metadata?: { resourceVersion?: string; continue?: string };
+  items?: unknown[] | null;
+}
+
+const PAGE_SIZE = '500';
+const MOST_RESTARTS = 3;
+
+export function subjectOf(verb: Verb, info: ResourceInfo, namespace?: string, subresource?: string): Subject {
+  const resource = subresource ? `${qualifiedName(info)}/${subresource}` : qualifiedName(info);
+  return { verb, resource, namespace: info.namespaced ? namespace : undefined };
+}
+
+/** Retrying the first page is left to the caller. Later ones are retried here, so that a long list is not lost. */
+export async function listPages<T extends KubernetesObject>(
+  sender: Sender,
+  info: ResourceInfo,
+  { namespace, labelSelector, fieldSelector }: Scope,
+  options: CallOptions,
+): Promise<Listing<T>> {
+  const subject = subjectOf('list', info, namespace);
+  const path = collectionPath(info, namespace);
+  let items: T[] = [];
+  let token: string | undefined;
+  for (let restarts = 0; ;) {
+    const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
+    const fetch = (): Promise<unknown> => sender.send(subject, { method: 'GET', path, query }, options);
+    let page: Page;
+    try {
+      page = (await (token ? sender.retrying({ ...options, repeatable: true }, fetch) : fetch())) as Page;
+    } catch (error) {
+      if (!token || !(error instanceof ApiError) || error.code !== 410 || ++restarts > MOST_RESTARTS) throw error;
+      [items, token] = [[], undefined];
+      continue;
+    }
+    if (!page.metadata || (page.items !== null && !Array.isArray(page.items))) throw garbled(subject);
+    for (const item of page.items ?? []) items.push(received<T>(item, info, subject));
+    token = page.metadata.continue;
+    if (!token) return { items, resourceVersion: page.metadata.resourceVersion ?? '' };
+  }
+}

@@ -1,0 +1,94 @@
+// Reads what the API server sends: objects, and the many shapes of failure.
+import { isObject } from '../json/value.js';
+import { ApiError, type StatusDetails } from './errors.js';
+import type { Kind, KubernetesObject } from './object.js';
+import type { HttpResponse, TransportError } from './transport.js';
+
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
+
+/** What a request is about, for messages and metrics. */
+export interface Subject {
+  readonly verb: Verb;
+  /** With its group and subresource: `widgets.example.com/status`. */
+  readonly resource: string;
+  readonly namespace?: string;
+}
+
+const REASONS: Readonly<Record<number, string>> = {
+  400: 'BadRequest',
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  404: 'NotFound',
+  405: 'MethodNotAllowed',
+  409: 'Conflict',
+  410: 'Expired',
+  413: 'RequestEntityTooLarge',
+  415: 'UnsupportedMediaType',
+  422: 'Invalid',
+  429: 'TooManyRequests',
+  500: 'InternalError',
+  503: 'ServiceUnavailable',
+  504: 'Timeout',
+};
+const TOO_LARGE = /etcdserver: request is too large|(send|received) message larger than max/;
+
+export const reasonOf = (code: number): string => REASONS[code] ?? 'Unknown';
+
+function cannot({ verb, resource, namespace }: Subject): string {
+  return `Cannot ${verb} ${resource}${namespace ? ` in namespace ${namespace}` : ''}`;
+}
+
+export function refusalOf(subject: Subject, { code, body, retryAfterSeconds }: HttpResponse): ApiError {
+  const parsed = parse(body);
+  const status = isObject(parsed) ? parsed : {};
+  const said = typeof status.message === 'string' ? status.message : `HTTP ${code} ${body.slice(0, 200).trim()}`.trim();
+  const details: StatusDetails = {
+    ...(isObject(status.details) && status.details),
+    ...(retryAfterSeconds !== undefined && { retryAfterSeconds }),
+  };
+  if (code === 413 || (code === 500 && TOO_LARGE.test(said))) {
+    return new ApiError(`${cannot(subject)}: the object is too large (${said})`, code, reasonOf(413), details);
+  }
+  const reason = typeof status.reason === 'string' && status.reason ? status.reason : reasonOf(code);
+  const namesItsObject = code === 409 || code === 422 || (code === 404 && details.name !== undefined);
+  const message = namesItsObject ? said : `${cannot(subject)}: ${said}`;
+  return new ApiError(message, code, reason, details, code >= 500 && isWrite(subject));
+}
+
+export function silenceOf(subject: Subject, { message, fate }: TransportError): ApiError {
+  const reason = fate === 'stale' ? 'StaleConnection' : 'NoAnswer';
+  return new ApiError(`${cannot(subject)}: ${message}`, 0, reason, {}, fate !== 'unsent' && isWrite(subject));
+}
+
+/** A success that cannot be read, such as a proxy's login page, counts as no answer. */
+export function garbled(subject: Subject): ApiError {
+  return new ApiError(`${cannot(subject)}: the answer is not Kubernetes JSON`, 0, 'NoAnswer', {}, isWrite(subject));
+}
+
+const isWrite = ({ verb }: Subject): boolean => verb !== 'get' && verb !== 'list' && verb !== 'watch';
+
+/** A 404 that names no object is about the path itself, and proves nothing about any object. */
+export function isPathUnknown(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.code === 404 && error.reason === 'NotFound' && !error.details.name;
+}
+
+export function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Fills in the type, which items of built-in lists lack (R62), and drops `managedFields`. */
+export function received<T extends KubernetesObject>(value: unknown, kind: Kind, subject: Subject): T {
+  if (!isObject(value) || !isObject(value.metadata)) throw garbled(subject);
+  value.apiVersion ??= kind.apiVersion;
+  value.kind ??= kind.kind;
+  if (value.metadata.managedFields) {
+    // A copy, because `delete` would turn the metadata into a hash table of several times the size.
+    const { managedFields, ...metadata } = value.metadata;
+    value.metadata = metadata;
+  }
+  return value as unknown as T;
+}

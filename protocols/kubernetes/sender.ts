@@ -1,0 +1,184 @@
+// Sends requests: within the bound on those in flight, under a deadline, counted, and again where that is safe.
+import { backoffMs } from '../runtime/backoff.js';
+import type { Timer } from '../runtime/clock.js';
+import { Limiter, type Ticket } from '../runtime/limiter.js';
+import type { Counter, Histogram } from '../runtime/metrics.js';
+import type { Runtime } from '../runtime/runtime.js';
+import type { CallOptions } from './api.js';
+import { ApiError, isTooLarge } from './errors.js';
+import { garbled, parse, refusalOf, silenceOf, type Subject } from './replies.js';
+import { TransportError, type Exchange, type HttpRequest, type Transport } from './transport.js';
+
+export interface SenderOptions {
+  /** How often a failed request is repeated: 8 times unless given, which takes about a minute (R70). */
+  readonly retries?: number;
+  /** 32 unless given. Watches do not count. */
+  readonly maxInFlight?: number;
+  /** The deadline of one attempt: 30 s unless given. */
+  readonly requestTimeoutMs?: number;
+}
+
+export interface RetryOptions extends CallOptions {
+  /** Whether applying the request twice does no harm. Others are repeated only if they were surely not applied. */
+  readonly repeatable: boolean;
+  readonly retries?: number;
+}
+
+const YIELDING_SLOTS = 2;
+
+export const aborted = (): ApiError => new ApiError('The request was called off', 0, 'Aborted');
+
+export class Sender {
+  readonly timeoutMs: number;
+  readonly #retries: number;
+  readonly #limiter: Limiter;
+  readonly #requests: Counter<'verb' | 'resource' | 'code'>;
+  readonly #durations: Histogram<'verb' | 'resource'>;
+  /** Ends each request and pause that is under way. */
+  readonly #pending = new Set<() => void>();
+  #closed = false;
+
+  constructor(
+    readonly transport: Transport,
+    private readonly runtime: Runtime,
+    { retries = 8, maxInFlight = 32, requestTimeoutMs = 30_000 }: SenderOptions,
+  ) {
+    this.timeoutMs = requestTimeoutMs;
+    this.#retries = retries;
+    this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS);
+    this.#requests = runtime.metrics.counter({
+      name: 'poolkeeper_api_requests_total',
+      help: 'Requests to the API server, by HTTP status; 0 means that no answer came.',
+      labels: ['verb', 'resource', 'code'],
+    });
+    this.#durations = runtime.metrics.histogram({
+      name: 'poolkeeper_api_request_duration_seconds',
+      help: 'Time from sending a request to its answer. Watches are left out.',
+      labels: ['verb', 'resource'],
+      buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    });
+    runtime.metrics.gauge(
+      { name: 'poolkeeper_api_requests_waiting', help: 'Requests that wait for a free slot.', labels: [] },
+      () => [[{}, this.#limiter.waiting]],
+    );
+  }
+
+  count({ verb, resource }: Subject, code: number): void {
+    this.#requests.inc({ verb, resource, code: String(code) });
+  }
+
+  /** One attempt. Resolves with the parsed body of a success. */
+  send(subject: Subject, request: HttpRequest, options: CallOptions): Promise<unknown> {
+    const { clock } = this.runtime;
+    const { signal } = options;
+    if (this.#closed || signal?.aborted) return Promise.reject(aborted());
+    return new Promise((resolve, reject) => {
+      let exchange: Exchange | undefined;
+      let deadline: Timer | undefined;
+      let startedAt = 0;
+      const leave = (): void => {
+        this.#pending.delete(callOff);
+        signal?.removeEventListener('abort', callOff);
+        deadline?.cancel();
+        ticket.release();
+      };
+      const callOff = (): void => {
+        exchange?.cancel();
+        leave();
+        reject(exchange ? markUncertain(aborted(), request.method !== 'GET') : aborted());
+      };
+      const finish = (code: number): void => {
+        this.count(subject, code);
+        const { verb, resource } = subject;
+        this.#durations.observe({ verb, resource }, (clock.monotonic() - startedAt) / 1000);
+        leave();
+      };
+      const failed = (error: TransportError): void => {
+        finish(0);
+        reject(silenceOf(subject, error));
+      };
+      this.#pending.add(callOff);
+      const ticket: Ticket = this.#limiter.enter(options, () => {
+        if (this.#closed) return;
+        signal?.removeEventListener('abort', callOff);
+        startedAt = clock.monotonic();
+        deadline = clock.after(this.timeoutMs, () => {
+          exchange?.cancel();
+          // Whatever swallowed this request has probably swallowed the kept connections too.
+          this.transport.closeIdle();
+          failed(new TransportError(`no answer within ${this.timeoutMs / 1000} s`));
+        });
+        exchange = this.transport.request(request, {
+          failed,
+          answered(response) {
+            finish(response.code);
+            if (response.code >= 300) return reject(refusalOf(subject, response));
+            const body = parse(response.body);
+            return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject));
+          },
+        });
+      });
+      if (!exchange) signal?.addEventListener('abort', callOff);
+    });
+  }
+
+  /** Repeats an attempt by R70 and R71. */
+  async retrying<T>(options: RetryOptions, attempt: () => Promise<T>): Promise<T> {
+    const { repeatable, retries = this.#retries, signal } = options;
+    let [failures, uncertain, reconnected] = [0, false, false];
+    for (;;) {
+      try {
+        if (this.#closed || signal?.aborted) throw aborted();
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        uncertain ||= error.mayHaveApplied;
+        if (!isTransient(error) || (uncertain && !repeatable)) throw markUncertain(error, uncertain);
+        reconnected = error.reason === 'StaleConnection' && !reconnected;
+        if (reconnected) continue;
+        if (++failures > retries) throw markUncertain(error, uncertain);
+        const waitMs = Math.max(backoffMs(failures, this.runtime.random), this.retryAfterMs(error));
+        this.runtime.log.debug({ error: error.message, waitMs: Math.round(waitMs) }, 'Retrying a request');
+        await this.pause(waitMs, signal);
+      }
+    }
+  }
+
+  /** What the server asked for, plus jitter, so that those it turned away together do not come back together. */
+  retryAfterMs({ details: { retryAfterSeconds } }: ApiError): number {
+    return retryAfterSeconds ? retryAfterSeconds * 1000 * (1 + this.runtime.random.fraction() / 5) : 0;
+  }
+
+  /** Waits, but not past an abort or `close`. */
+  pause(ms: number, signal?: AbortSignal): Promise<void> {
+    if (this.#closed || signal?.aborted) return Promise.resolve();
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        timer.cancel();
+        this.#pending.delete(wake);
+        signal?.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = this.runtime.clock.after(ms, wake);
+      this.#pending.add(wake);
+      signal?.addEventListener('abort', wake);
+    });
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const end of this.#pending) end();
+    this.transport.closeIdle();
+  }
+}
+
+function isTransient(error: ApiError): boolean {
+  if (error.reason === 'Aborted' || isTooLarge(error)) return false;
+  const { code, details } = error;
+  return code === 0 || code === 429 || code >= 500 || details.retryAfterSeconds !== undefined;
+}
+
+function markUncertain(error: ApiError, uncertain: boolean): ApiError {
+  if (!uncertain || error.mayHaveApplied) return error;
+  return new ApiError(error.message, error.code, error.reason, error.details, true);
+}
