@@ -62,7 +62,9 @@ export class NatsBus implements Bus {
   }
 
   request(to: string, payload: string, timeoutMs: number): Promise<string> {
-    return this.#requests.start(timeoutMs, (id) => this.#post(to, payload, `${this.#prefix}.reply.${this.address}.${id}`));
+    return this.#requests.start(timeoutMs, (id) =>
+      this.#post(to, payload, `${this.#prefix}.reply.${this.address}.${id}`),
+    );
   }
 
   send(to: string, payload: string): void {

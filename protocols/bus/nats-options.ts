@@ -2,9 +2,7 @@
 import { accessSync, constants } from 'node:fs';
 
 export type NatsCredentials =
-  | { readonly file: string }
-  | { readonly user: string; readonly password: string }
-  | { readonly token: string };
+  { readonly file: string } | { readonly user: string; readonly password: string } | { readonly token: string };
 
 /** Files are read at each connection, so they can be rotated. */
 export interface NatsTls {

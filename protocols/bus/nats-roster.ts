@@ -29,7 +29,9 @@ export class NatsRoster {
     const bucket = (this.#bucket ??= this.#create());
     // A removal must not overtake the write before it.
     const turn = record === undefined ? this.#lastWrite.catch(() => undefined).then(() => bucket) : bucket;
-    const write = turn.then(async (kv) => void (await (record === undefined ? kv.delete(address) : kv.put(address, record))));
+    const write = turn.then(
+      async (kv) => void (await (record === undefined ? kv.delete(address) : kv.put(address, record))),
+    );
     write.then(
       () => (this.#failing = false),
       (error) => this.#failed(bucket, error),
