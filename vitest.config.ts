@@ -4,7 +4,15 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: 'unit', include: ['spec/**/*.spec.ts'], exclude: ['spec/cluster/**'], testTimeout: 30_000 } },
-      { test: { name: 'cluster', include: ['spec/cluster/**/*.spec.ts'], testTimeout: 120_000, hookTimeout: 180_000 } },
+      {
+        test: {
+          name: 'cluster',
+          include: ['spec/cluster/**/*.spec.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 180_000,
+          globalSetup: ['spec/support/control-plane/global-setup.ts'],
+        },
+      },
     ],
   },
 });

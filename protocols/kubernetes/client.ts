@@ -71,9 +71,10 @@ export class KubernetesClient implements KubernetesApi {
 
   async create<T extends KubernetesObject>(object: Draft<T>, options: CallOptions = {}): Promise<T> {
     const reference = addressOf(object as Draft);
-    const isNamed = Boolean(reference.name) || !object.metadata.generateName;
-    if (isNamed) segment('name', reference.name ?? '');
-    return this.#call(reference, { verb: 'create', body: encode(object), repeatable: isNamed }, options);
+    const isGenerated = !reference.name && Boolean(object.metadata.generateName);
+    // Reviews, such as SelfSubjectAccessReview, have no name at all.
+    if (!isGenerated && reference.name !== undefined) segment('name', reference.name);
+    return this.#call(reference, { verb: 'create', body: encode(object), repeatable: !isGenerated }, options);
   }
 
   async replace<T extends KubernetesObject>(object: T, options: WriteOptions = {}): Promise<T> {

@@ -25,6 +25,8 @@ export interface RetryOptions extends CallOptions {
 }
 
 const YIELDING_SLOTS = 2;
+/** The share of the slots that only urgent requests may take. */
+const URGENT_SHARE = 0.25;
 
 export const aborted = (): ApiError => new ApiError('The request was called off', 0, 'Aborted');
 
@@ -45,7 +47,7 @@ export class Sender {
   ) {
     this.timeoutMs = requestTimeoutMs;
     this.#retries = retries;
-    this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS);
+    this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS, Math.floor(maxInFlight * URGENT_SHARE));
     this.#requests = runtime.metrics.counter({
       name: 'poolkeeper_api_requests_total',
       help: 'Requests to the API server, by HTTP status; 0 means that no answer came.',
