@@ -1,0 +1,72 @@
+// Messages are shown to tenants. They name types, and names written in a template, but never a value from the data.
+
+export interface Position {
+  /** From 1. */
+  line: number;
+  /** From 1. */
+  column: number;
+}
+
+export class TemplateError extends Error {
+  override readonly name = 'TemplateError';
+  readonly line: number;
+  readonly column: number;
+
+  constructor(
+    /** The message without its location. */
+    readonly reason: string,
+    /** JSON Pointer to the failing string; empty when the template is that string. */
+    readonly path: string,
+    { line, column }: Position,
+  ) {
+    super(`${reason} (${path ? `at ${path}, ` : ''}line ${line}, column ${column})`);
+    this.line = line;
+    this.column = column;
+  }
+}
+
+/** A failure on its way out of the engine. The innermost node that it passes fills in the offset. */
+export class Fault extends Error {
+  /** Whether the message already says which var failed. */
+  namesVar = false;
+
+  constructor(
+    message: string,
+    public offset?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function fail(message: string, offset?: number): never {
+  throw new Fault(message, offset);
+}
+
+/** The text of a foreign error could quote data, so only its kind is kept. */
+export function asFault(error: unknown, offset?: number): Fault {
+  if (error instanceof Fault) {
+    error.offset ??= offset;
+    return error;
+  }
+  if (error instanceof RangeError)
+    return new Fault(/call stack/.test(error.message) ? 'nesting is too deep' : 'a value is out of range', offset);
+  return new Fault(`evaluation failed with ${error instanceof Error ? error.name : 'an exception'}`, offset);
+}
+
+/** @param offset Counted with every line ending as one character, as the lexer sees them. */
+export function positionIn(source: string, offset = 0): Position {
+  const position = { line: 1, column: 1 };
+  for (let at = 0, seen = 0; seen < offset && at < source.length; at++, seen++) {
+    if (source[at] === '\r' && source[at + 1] === '\n') at++;
+    if (source[at] === '\r' || source[at] === '\n') {
+      position.line++;
+      position.column = 1;
+    } else position.column++;
+  }
+  return position;
+}
+
+/** A name from a template's source, cut to a length that suits an event. */
+export function quoted(name: string): string {
+  return `'${name.length > 120 ? `${name.slice(0, 120)}...` : name}'`;
+}
