@@ -1,0 +1,163 @@
+// The cases mostly wait for timers, so they run at once, each on servers of its own.
+import { connect } from 'nats';
+import { describe, expect, it, type TestContext } from 'vitest';
+import { describeCluster } from '../../../actors/sharding/describe.js';
+import { connectNats } from '../../../protocols/bus/connect-nats.js';
+import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
+import { systemClock } from '../../../protocols/runtime/clock.js';
+import { type NatsSettings, startNats } from '../../support/nats.js';
+import { eventually } from '../../support/sharding/bus-contract.js';
+import { NatsFleet } from '../../support/sharding/nats-fleet.js';
+import { HOMES, WHO } from '../../support/sharding/replica.js';
+
+async function setUp({ onTestFinished }: TestContext, settings?: NatsSettings) {
+  const nats = await startNats(settings);
+  const fleet = new NatsFleet({ NATS_URL: nats.url });
+  onTestFinished(() => fleet.stop().finally(nats.stop));
+  const serving = () => eventually(() => fleet.check());
+  const startThree = async () => {
+    const three = await Promise.all(['a', 'b', 'c'].map((name) => fleet.start(name)));
+    await serving();
+    return [three[0]!, three[1]!, three[2]!] as const;
+  };
+  const bucket = async () => {
+    const connection = await connect({ servers: nats.servers[0]!.url });
+    const read = async () => (await (await connection.jetstreamManager()).streams.info('KV_poolkeeper-spec')).config;
+    return read().finally(() => connection.close());
+  };
+  return { nats, fleet, serving, startThree, bucket };
+}
+
+describe.concurrent('sharding on real NATS', () => {
+  it('R60 R61 has one owner at a time through a joint start and a rolling restart under load', async (context) => {
+    const { fleet, serving, startThree } = await setUp(context);
+    const old = await startThree();
+    const asked = HOMES.slice(0, 8).map(() => [] as Promise<unknown>[]);
+    const load = setInterval(() => {
+      asked.forEach((asks, shard) =>
+        asks.push(eventually(() => fleet.live.at(-1)!.cluster.ask(WHO, HOMES[shard]!, {}))),
+      );
+    }, 20);
+    context.onTestFinished(() => clearInterval(load));
+    for (const replica of old) {
+      replica.drainMs = 50;
+      await fleet.start(`new-${replica.identity}`);
+      await fleet.leave(replica);
+      await serving();
+    }
+    clearInterval(load);
+    await Promise.all(asked.flat());
+    expect(fleet.overlaps).toBe(0);
+    const { entries } = await fleet.live[0]!.bus.roster();
+    expect(entries.map(({ address }) => address).sort()).toEqual(fleet.live.map(({ bus }) => bus.address).sort());
+  });
+
+  it('replaces a crashed member by its next process, or else by its peers', async (context) => {
+    const { fleet, serving, startThree, bucket } = await setUp(context);
+    const [a, b] = await startThree();
+    const share = a.owned;
+    await fleet.crash(a);
+    const again = await fleet.start('a');
+    await serving();
+    expect(again.owned).toEqual(share);
+    await fleet.crash(b);
+    await serving();
+    expect(await bucket()).toMatchObject({ storage: 'memory', max_age: 15e9, max_msgs_per_subject: 1 });
+  });
+
+  it('R60 keeps its shards without NATS, and takes in a newcomer when NATS is back empty', async (context) => {
+    const { nats, fleet, serving, startThree } = await setUp(context);
+    const [a, b, c] = await startThree();
+    const share = a.owned;
+    await nats.kill();
+    await fleet.crash(c);
+    const d = await fleet.start('d');
+    await eventually(() => expect(d.runtime.lines.join()).toMatch(/Cannot connect to NATS.*owns nothing until/));
+    expect([a.owned, d.owned, a.cluster.describe().bus]).toEqual([share, [], 'disconnected']);
+    await expect(a.cluster.ask(WHO, b.owned[0]!, {})).rejects.toMatchObject({ reason: 'no-route' });
+    await nats.restart();
+    await serving();
+    expect(fleet.overlaps).toBe(0);
+    await eventually(async () => expect((await a.bus.roster()).entries).toHaveLength(3));
+  });
+
+  it('declares nobody dead over a server that was frozen', async (context) => {
+    const { nats, fleet, serving, startThree } = await setUp(context);
+    await startThree();
+    nats.servers[0]!.freeze();
+    await eventually(() => expect(fleet.live.some(({ bus }) => bus.connected)).toBe(false));
+    nats.servers[0]!.thaw();
+    await serving();
+    expect(fleet.log).not.toContain('counts as dead');
+  });
+
+  it('carries on, and takes in newcomers, whichever server of three is lost', async (context) => {
+    const { nats, fleet, serving, startThree, bucket } = await setUp(context, { size: 3 });
+    await startThree();
+    await eventually(bucket);
+    for (const [index, server] of nats.servers.entries()) {
+      await server.kill();
+      await serving();
+      const newcomer = await fleet.start(`newcomer-${index}`);
+      await serving();
+      await fleet.leave(newcomer);
+      await server.start({ keepData: true });
+      await serving();
+    }
+  });
+
+  it('moves to another server when its own goes silent', async (context) => {
+    const { nats, fleet, serving, startThree } = await setUp(context, { size: 3 });
+    const [a] = await startThree();
+    const connections = () => a.runtime.lines.filter((line) => line.includes('Connected to NATS'));
+    nats.servers.find(({ port }) => connections().at(-1)!.includes(`:${port}`))!.freeze();
+    await eventually(() => expect(connections().length).toBeGreaterThan(1));
+    await serving();
+    expect(fleet.live.every(({ bus }) => bus.connected)).toBe(true);
+  });
+
+  it('works without JetStream, and says so once', async (context) => {
+    const { startThree } = await setUp(context, { jetstream: false });
+    const [a] = await startThree();
+    expect(a.runtime.lines.filter((line) => line.includes('Cannot write to JetStream'))).toHaveLength(1);
+  });
+
+  it('keeps the roster on disk where JetStream has no memory store', async (context) => {
+    const { startThree, bucket } = await setUp(context, { jetstream: 'max_memory_store: 1024' });
+    await startThree();
+    expect(await eventually(bucket)).toMatchObject({ storage: 'file' });
+  });
+
+  it('makes the bucket again when it is deleted', async (context) => {
+    const { nats, startThree, bucket } = await setUp(context);
+    const [a] = await startThree();
+    await eventually(bucket);
+    const connection = await connect({ servers: nats.url });
+    await (await connection.jetstreamManager()).streams.delete('KV_poolkeeper-spec');
+    await connection.close();
+    await eventually(async () => expect((await a.bus.roster()).entries).toHaveLength(3));
+  });
+
+  it("refuses what is over the server's own limit, and keeps homes out of subjects", async (context) => {
+    const { startThree } = await setUp(context, { config: 'max_payload: 8192' });
+    const [a, b] = await startThree();
+    const big = { text: 'x'.repeat(8192) };
+    await expect(a.cluster.ask(WHO, b.owned[0]!, big)).rejects.toMatchObject({ reason: 'oversized' });
+    const home = HOMES.map((name) => `${name} > *\r\nPUB x 0`).find((name) => b.cluster.owns(name))!;
+    expect(await eventually(() => a.cluster.ask(WHO, home, {}))).toBe('b');
+  });
+
+  it('keeps two installations apart, and lists one without joining it', async (context) => {
+    const { nats, fleet, startThree } = await setUp(context);
+    const other = new NatsFleet(fleet.env, 'spec.other');
+    context.onTestFinished(() => other.stop());
+    const [[a], alone] = await Promise.all([startThree(), other.start('a')]);
+    await eventually(() => expect(alone.owned).toEqual(HOMES));
+
+    const options = { ...natsOptionsFrom({ NATS_URL: nats.url })!, installation: 'spec', member: 'status' };
+    const onlooker = await connectNats(options, a.runtime);
+    context.onTestFinished(() => onlooker.close());
+    await eventually(async () => expect(await describeCluster(onlooker, systemClock)).toEqual(a.cluster.describe()));
+    expect(a.cluster.describe().members.map(({ identity }) => identity)).toEqual(['a', 'b', 'c']);
+  });
+});
