@@ -48,6 +48,7 @@ export function asFault(error: unknown, offset?: number): Fault {
     error.offset ??= offset;
     return error;
   }
+  if (error instanceof TemplateError) return new Fault(error.reason, offset);
   if (error instanceof RangeError)
     return new Fault(/call stack/.test(error.message) ? 'nesting is too deep' : 'a value is out of range', offset);
   return new Fault(`evaluation failed with ${error instanceof Error ? error.name : 'an exception'}`, offset);
