@@ -1,0 +1,49 @@
+// A claim's actor, the only writer of that claim: it settles the assignment, then records what its pool has ruled.
+import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
+import type { Clock } from '../../../protocols/runtime/clock.js';
+import type { Turn } from '../../kernel/turn.js';
+import { withVerdicts } from '../conditions.js';
+import type { Ruling } from '../pool/rulings.js';
+import { nextStep, type Pools } from './assignment.js';
+import { eventsFor } from './events.js';
+import { poolsNamedBy } from './facts.js';
+import type { LivePools } from './live-pools.js';
+
+export interface ClaimContext {
+  readonly clock: Clock;
+  readonly cachedPools: Pools;
+  readonly livePools: LivePools;
+  rulingOn(claim: QuotaClaim): Ruling | undefined;
+}
+
+/** More than any assignment takes. It ends the pass on a schema that drops what is written. */
+const MAX_STEPS = 12;
+
+export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimContext): Promise<void> {
+  const { clock, cachedPools, livePools } = context;
+  const live = new Map<string, QuotaPool | undefined>();
+  const pools: Pools = { ...cachedPools, get: (name) => (live.has(name) ? live : cachedPools).get(name) };
+
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
+    // The home of a claim follows its pool, so its own write can move it.
+    turn.assertOwned();
+    const step = nextStep(turn.object, pools, clock.now());
+    if (!step) break;
+    const named = [turn.object, ...(step.do === 'write' ? [step.claim] : [])].flatMap(poolsNamedBy);
+    const unread = [...new Set(named)].filter((name) => !live.has(name));
+    if (unread.length > 0) await Promise.all(unread.map(async (name) => live.set(name, await livePools.read(name))));
+    else if (step.do === 'write') await turn.write(step.claim);
+    else await report(turn, step.status, pools);
+  }
+
+  const ruling = context.rulingOn(turn.object);
+  if (ruling?.version !== turn.object.metadata.resourceVersion) return;
+  const { status } = turn.object;
+  await report(turn, { ...status, conditions: withVerdicts(status?.conditions, ruling.verdicts, clock.now()) }, pools);
+}
+
+async function report(turn: Turn<QuotaClaim>, status: QuotaClaimStatus, pools: Pools): Promise<void> {
+  const before = turn.object.status;
+  await turn.writeStatus(status);
+  for (const event of eventsFor(before, status, pools.get)) turn.post(event);
+}

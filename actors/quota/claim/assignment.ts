@@ -1,0 +1,161 @@
+// Which pool a claim belongs to (Q10 to Q16) and when it leaves (Q32 to Q36), one write at a time.
+import { createHash } from 'node:crypto';
+import { equal, own } from '../../../protocols/json/value.js';
+import { isTerminating, type OwnerReference } from '../../../protocols/kubernetes/object.js';
+import { covers, readAmounts } from '../../../protocols/quota/amounts.js';
+import {
+  GROUP,
+  isPoolKind,
+  QUOTA_POOL,
+  RELEASE_ANNOTATION,
+  RELEASED_ANNOTATION,
+} from '../../../protocols/quota/names.js';
+import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
+import { conditionOf } from '../../kernel/conditions.js';
+import { withMetadata } from '../../kernel/metadata.js';
+import { readiness, says, stamped, verdict, withVerdicts } from '../conditions.js';
+import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf } from './facts.js';
+
+export interface Pools {
+  get(name: string): QuotaPool | undefined;
+  all(): QuotaPool[];
+}
+
+export type Step =
+  | { readonly do: 'write'; readonly claim: QuotaClaim }
+  | { readonly do: 'write-status'; readonly status: QuotaClaimStatus };
+
+/**
+ * The next write, or undefined when the claim is as it should be. Spec and metadata go before status, so that a
+ * status is never ahead of what it reports. Only a release starts with status, as its annotation is the request.
+ */
+export function nextStep(stored: QuotaClaim, pools: Pools, now: number): Step | undefined {
+  if (asksForRelease(stored) && isInUse(stored)) return { do: 'write-status', status: disassociated(stored.status) };
+
+  const wanted = stayingOut(stored, pools) ?? assigned(stored, pools, now);
+  const claim = asksForRelease(stored) ? annotated(wanted, RELEASE_ANNOTATION, undefined) : wanted;
+  if (!equal(claim.metadata, stored.metadata) || !equal(claim.spec, stored.spec)) return { do: 'write', claim };
+  return equal(claim.status, stored.status) ? undefined : { do: 'write-status', status: claim.status! };
+}
+
+/** Q10. */
+export function choosePool(claim: QuotaClaim, pools: readonly QuotaPool[]): string | undefined {
+  const eligible = pools
+    .filter((pool) => serves(pool, claim) && missingResource(pool, claim) === undefined)
+    .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const amounts = readAmounts(claim.spec.claim);
+  const roomy = eligible.find((pool) => covers(readAmounts(pool.status?.allocation?.available), amounts));
+  return (roomy ?? eligible[0])?.metadata.name;
+}
+
+/** Q11. */
+function refusal(claim: QuotaClaim, pool: QuotaPool | undefined): string | undefined {
+  const name = claim.spec.pool;
+  if (!name) return 'no pool reference was defined';
+  if (!pool) return `${QUOTA_POOL.kind}.${GROUP} "${name}" not found`;
+  if (!serves(pool, claim)) return 'resourcepool not available';
+  const missing = missingResource(pool, claim);
+  if (missing !== undefined) return `resource ${missing} is not available in pool ${name}`;
+  const current = claim.status?.pool;
+  if (current && isInUse(claim) && (current.name !== name || current.uid !== pool.metadata.uid)) {
+    return `can not change pool while claim is in use for pool ${current.name}`;
+  }
+  return undefined;
+}
+
+/** The claim after assignment, whether that succeeds or fails. */
+function assigned(stored: QuotaClaim, pools: Pools, now: number): QuotaClaim {
+  const flaw = claimProblem(stored);
+  const name = stored.spec.pool || stored.status?.pool?.name || (flaw ? undefined : choosePool(stored, pools.all()));
+  const former = stored.status?.pool && poolOf(stored.status.pool, pools);
+  const isEvicted = stored.status?.pool !== undefined && !(former && serves(former, stored));
+  const claim: QuotaClaim = {
+    // The mark outlasts the write that ends a release, or a crash before that write would renew the release.
+    ...(isReleased(stored) ? stored : annotated(stored, RELEASED_ANNOTATION, undefined)),
+    spec: { ...stored.spec, pool: name ?? stored.spec.pool },
+    status: isEvicted ? disassociated(stored.status) : stored.status,
+  };
+
+  const pool = name ? pools.get(name) : undefined;
+  const problem = flaw ?? refusal(claim, pool);
+  if (pool && problem === undefined) {
+    const reference = { name: pool.metadata.name, uid: pool.metadata.uid };
+    const status = claim.status?.pool?.uid === reference.uid ? claim.status : disassociated(claim.status);
+    return reporting(ownedBy({ ...claim, status: { ...status, pool: reference } }, [reference]), undefined, now);
+  }
+  const owners = claim.status?.pool ? [claim.status.pool] : lastingOwners(stored, pools);
+  return reporting(ownedBy(claim, owners), problem, now);
+}
+
+/** A claim outside any pool keeps an owner only to be collected with it, under `deleteBoundResources` (Q33, Q34). */
+function lastingOwners(stored: QuotaClaim, pools: Pools): OwnerReference[] {
+  const { uid, namespace } = stored.metadata;
+  return poolOwnersOf(stored).filter((owner) => {
+    const pool = poolOf(owner, pools);
+    const collects = pool?.spec.config?.deleteBoundResources === true;
+    if (stored.status?.pool) return collects && own(pool.status?.claims, namespace)?.some((entry) => entry.uid === uid);
+    // A pool that has gone can no longer say that it collects, so its reference is left to the garbage collector.
+    return (collects || !pool) && conditionOf(stored.status?.conditions, 'Ready')?.status === 'False';
+  });
+}
+
+/** A released claim as it should be, for as long as its release lasts (Q36). */
+function stayingOut(claim: QuotaClaim, pools: Pools): QuotaClaim | undefined {
+  const pool = isReleased(claim) ? pools.get(claim.spec.pool ?? '') : undefined;
+  if (!pool || !serves(pool, claim)) return undefined;
+  const facts = JSON.stringify([pool.metadata.uid, pool.status?.namespaces]);
+  const fingerprint = createHash('sha256').update(facts).digest('hex').slice(0, 16);
+  if ((own(claim.metadata.annotations, RELEASED_ANNOTATION) ?? fingerprint) !== fingerprint) return undefined;
+  return annotated(ownedBy(claim, []), RELEASED_ANNOTATION, fingerprint);
+}
+
+function isReleased(claim: QuotaClaim): boolean {
+  return !claim.status?.pool && isObserved(claim) && conditionOf(claim.status?.conditions, 'Ready')?.status === 'True';
+}
+
+function serves(pool: QuotaPool, claim: QuotaClaim): boolean {
+  return !isTerminating(pool) && (pool.status?.namespaces ?? []).includes(claim.metadata.namespace);
+}
+
+function missingResource(pool: QuotaPool, claim: QuotaClaim): string | undefined {
+  const resources = Object.keys(claim.spec.claim ?? {}).sort();
+  return resources.find((resource) => own(pool.status?.allocation?.hard, resource) === undefined);
+}
+
+function poolOf({ name, uid }: { name: string; uid: string }, pools: Pools): QuotaPool | undefined {
+  const pool = pools.get(name);
+  return pool?.metadata.uid === uid ? pool : undefined;
+}
+
+function disassociated(status: QuotaClaimStatus | undefined): QuotaClaimStatus {
+  const conditions = (status?.conditions ?? []).filter(({ type }) => type !== 'Bound' && type !== 'Exhausted');
+  return { ...status, pool: undefined, conditions };
+}
+
+/** Records the outcome as `Ready`, and as `Assigned` for readers of the older form (Q14, Q59). */
+function reporting(claim: QuotaClaim, problem: string | undefined, now: number): QuotaClaim {
+  const ready = readiness(problem);
+  const mirror = verdict('Assigned', problem === undefined, ready.reason, problem ?? '');
+  const { status } = claim;
+  return {
+    ...claim,
+    status: {
+      ...status,
+      observedGeneration: claim.metadata.generation,
+      conditions: withVerdicts(status?.conditions, [ready], now),
+      condition: says(status?.condition, mirror) ? status?.condition : stamped(mirror, now),
+    },
+  };
+}
+
+/** Makes these the only pools among the claim's owners (Q12). */
+function ownedBy(claim: QuotaClaim, pools: readonly { name: string; uid: string }[]): QuotaClaim {
+  const wanted = pools.map(({ name, uid }) => ({ ...QUOTA_POOL, name, uid }));
+  if (equal(poolOwnersOf(claim), wanted)) return claim;
+  const owners = [...(claim.metadata.ownerReferences ?? []).filter((owner) => !isPoolKind(owner)), ...wanted];
+  return { ...claim, metadata: { ...claim.metadata, ownerReferences: owners.length > 0 ? owners : undefined } };
+}
+
+function annotated(claim: QuotaClaim, key: string, value: string | undefined): QuotaClaim {
+  return own(claim.metadata.annotations, key) === value ? claim : withMetadata(claim, { annotations: { [key]: value } });
+}

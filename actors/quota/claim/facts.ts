@@ -1,0 +1,48 @@
+// What both kinds of actor read from a claim.
+import { own } from '../../../protocols/json/value.js';
+import type { OwnerReference } from '../../../protocols/kubernetes/object.js';
+import { amountsProblem } from '../../../protocols/quota/amounts.js';
+import { isObjectName, isPoolKind, nameProblem, RELEASE_ANNOTATION } from '../../../protocols/quota/names.js';
+import type { QuotaClaim } from '../../../protocols/quota/resources.js';
+import { conditionOf } from '../../kernel/conditions.js';
+
+const MAX_RESOURCES = 64;
+/** A qualified name: a DNS subdomain, a slash and 63 characters. */
+const MAX_RESOURCE_NAME = 317;
+/** A claim has one such owner. A tenant who adds more does not get a live read for each. */
+const MAX_POOL_OWNERS = 4;
+
+/** Why no pool could take this claim, whatever it has to offer (Q55). */
+export function claimProblem({ metadata, spec }: QuotaClaim): string | undefined {
+  const resources = Object.keys(spec.claim ?? {});
+  if (resources.length > MAX_RESOURCES) return `spec.claim must not name more than ${MAX_RESOURCES} resources`;
+  if (resources.some(({ length }) => length > MAX_RESOURCE_NAME)) {
+    return `a resource name in spec.claim must not be longer than ${MAX_RESOURCE_NAME} characters`;
+  }
+  return nameProblem(metadata.name) ?? amountsProblem('spec.claim', spec.claim);
+}
+
+/** The single `status.condition` of older releases does not count: there, `Bound` meant allocated (Q59). */
+export function isInUse(claim: QuotaClaim): boolean {
+  return conditionOf(claim.status?.conditions, 'Bound')?.status === 'True';
+}
+
+export function asksForRelease(claim: QuotaClaim): boolean {
+  return own(claim.metadata.annotations, RELEASE_ANNOTATION)?.toLowerCase() === 'true';
+}
+
+/** Whether assignment has looked at the current spec. */
+export function isObserved(claim: QuotaClaim): boolean {
+  return claim.status !== undefined && claim.status.observedGeneration === claim.metadata.generation;
+}
+
+export function poolOwnersOf(claim: QuotaClaim): OwnerReference[] {
+  return (claim.metadata.ownerReferences ?? []).filter(isPoolKind);
+}
+
+/** The pools that a claim is assigned to, asks for or is owned by, in that order. Other text is left out. */
+export function poolsNamedBy(claim: QuotaClaim): string[] {
+  const owners = poolOwnersOf(claim).slice(0, MAX_POOL_OWNERS);
+  const names = [claim.status?.pool?.name ?? '', claim.spec.pool ?? '', ...owners.map(({ name }) => name)];
+  return [...new Set(names)].filter(isObjectName);
+}

@@ -1,0 +1,96 @@
+// The ResourceQuota that a pool keeps in a namespace (Q29, Q30).
+import { equal, own } from '../../../protocols/json/value.js';
+import type { Draft, OwnerReference } from '../../../protocols/kubernetes/object.js';
+import { readAmounts, sameAmounts, sumAmounts, writeAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import {
+  FENCE_ANNOTATION,
+  isPoolKind,
+  MANAGED_BY_LABEL,
+  POOL_LABEL,
+  QUOTA_POOL,
+  quotaNameOf,
+  RESOURCE_QUOTA,
+} from '../../../protocols/quota/names.js';
+import type { QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
+
+export type QuotaDraft = Draft<ResourceQuota> & { metadata: { name: string; namespace: string } };
+
+/** What a namespace may use, given the sum of its ledger entries. */
+export function limitsOf(pool: QuotaPool, claimed: Amounts | undefined): Amounts {
+  const granted = new Map([...(claimed ?? [])].filter(([, { nanos }]) => nanos > 0n));
+  return sumAmounts([granted, readAmounts(pool.spec.defaults)]);
+}
+
+/** The limits, less whatever the quota does not grant already. */
+export function neverAbove(quota: ResourceQuota, limits: Amounts): Amounts {
+  const current = [...readAmounts(quota.spec?.hard)].flatMap(([resource, now]) => {
+    const limit = limits.get(resource);
+    return limit ? [[resource, limit.nanos < now.nanos ? limit : now] as const] : [];
+  });
+  return new Map(current);
+}
+
+/** No precondition can stop a late create, so a new quota holds the defaults alone and grows by a guarded write. */
+export function newQuota(pool: QuotaPool, namespace: string): QuotaDraft {
+  const blank = { ...RESOURCE_QUOTA, metadata: { name: quotaNameOf(pool.metadata.name), namespace } };
+  return managed<QuotaDraft>(blank, pool, limitsOf(pool, undefined));
+}
+
+/** The quota with everything that the pool decides. Amounts that are right keep the spelling that they have. */
+export function managed<T extends Draft<ResourceQuota>>(quota: T, pool: QuotaPool, limits: Amounts): T {
+  const { name, uid } = pool.metadata;
+  const { scopes, scopeSelector } = pool.spec.quota;
+  const { metadata, spec } = quota;
+  const owner = { ...QUOTA_POOL, name, uid, controller: true, blockOwnerDeletion: true };
+  const owners = metadata.ownerReferences ?? [];
+  const isRight = Object.keys(spec?.hard ?? {}).length === limits.size && sameAmounts(readAmounts(spec?.hard), limits);
+  // The API server leaves out empty lists.
+  const expressions = scopeSelector?.matchExpressions?.map((it) => (it.values?.length ? it : { ...it, values: undefined }));
+  return {
+    ...quota,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, [POOL_LABEL]: name, [MANAGED_BY_LABEL]: 'controller' },
+      ownerReferences: owners.some((it) => equal(it, owner))
+        ? owners
+        : [...owners.filter((it) => !namesPool(it, pool)), owner],
+    },
+    spec: {
+      hard: isRight ? spec?.hard : writeAmounts(limits),
+      scopes: scopes?.length ? scopes : undefined,
+      scopeSelector: scopeSelector && { matchExpressions: expressions?.length ? expressions : undefined },
+    },
+  };
+}
+
+/** The API server refuses to change the scopes of a quota, so other scopes take a new one. */
+export function hasOtherScopes(quota: ResourceQuota, pool: QuotaPool): boolean {
+  const scopesOf = (scopes: string[] = []): string[] => [...new Set(scopes)].sort();
+  return !equal(scopesOf(quota.spec?.scopes), scopesOf(pool.spec.quota.scopes));
+}
+
+/** An earlier pool of the same name is not another controller: its quota is adopted. */
+export function otherControllerOf(quota: ResourceQuota, pool: QuotaPool): OwnerReference | undefined {
+  return quota.metadata.ownerReferences?.find((owner) => owner.controller && !namesPool(owner, pool));
+}
+
+/** Whether the pool made or adopted the quota, and so may delete it. */
+export function belongsTo(quota: ResourceQuota, pool: QuotaPool): boolean {
+  const { ownerReferences = [], labels } = quota.metadata;
+  const isMarked = ownerReferences.some((it) => namesPool(it, pool)) || own(labels, POOL_LABEL) === pool.metadata.name;
+  return isMarked && !otherControllerOf(quota, pool);
+}
+
+/** Whether the quota was lowered for a change to this very version of the pool, which may yet be stored. */
+export function isFenced(quota: ResourceQuota, pool: QuotaPool): boolean {
+  return own(quota.metadata.annotations, FENCE_ANNOTATION) === pool.metadata.resourceVersion;
+}
+
+export function fenced<T extends Draft<ResourceQuota>>(quota: T, pool: QuotaPool): T {
+  const annotations = { ...quota.metadata.annotations, [FENCE_ANNOTATION]: pool.metadata.resourceVersion };
+  return { ...quota, metadata: { ...quota.metadata, annotations } };
+}
+
+function namesPool(owner: OwnerReference, pool: QuotaPool): boolean {
+  return isPoolKind(owner) && owner.name === pool.metadata.name;
+}

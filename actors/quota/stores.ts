@@ -1,0 +1,81 @@
+// The four kinds that quota pools watch, and where their actors live.
+import type { ApiError } from '../../protocols/kubernetes/errors.js';
+import type { Kind } from '../../protocols/kubernetes/object.js';
+import { NAMESPACE, poolNameOf, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../protocols/quota/names.js';
+import type { Namespace, QuotaClaim, QuotaPool, ResourceQuota } from '../../protocols/quota/resources.js';
+import type { Logger } from '../../protocols/runtime/log.js';
+import type { Cached } from '../kernel/cached.js';
+import type { Kernel } from '../kernel/kernel.js';
+import { StoreIndex } from '../kernel/store-index.js';
+import type { Store } from '../kernel/store.js';
+import { poolsNamedBy } from './claim/facts.js';
+import { factsOf, type NamespaceFacts } from './pool/selection.js';
+
+export interface ClaimDigest {
+  /** The pools that it names, the one that it is assigned to first. */
+  readonly pools: readonly string[];
+  readonly isBlank: boolean;
+}
+
+export interface QuotaStores {
+  readonly pools: Store<QuotaPool>;
+  readonly claims: Store<QuotaClaim, ClaimDigest>;
+  /** The digest is the name of the pool. */
+  readonly quotas: Store<ResourceQuota, string>;
+  readonly namespaces: Store<Namespace, NamespaceFacts>;
+  /** Claims that have yet to choose are under `NO_POOL`. */
+  readonly claimsByPool: StoreIndex<QuotaClaim, ClaimDigest>;
+  readonly quotasByPool: StoreIndex<ResourceQuota, string>;
+}
+
+export const NO_POOL = '';
+
+export function homeOfPool(name: string): string {
+  return `quota-pool:${name}`;
+}
+
+/** A claim lives with its pool, so the two need no bus to reach each other. */
+export function homeOfClaim({ key, digest }: Cached<QuotaClaim, ClaimDigest>): string {
+  return digest.pools[0] ? homeOfPool(digest.pools[0]) : `quota-claim:${key}`;
+}
+
+/** All are optional: without their CRDs or grants quota pools wait, and the rest of the kernel carries on. */
+export function openStores(kernel: Kernel): QuotaStores {
+  const { cluster, runtime } = kernel;
+  const optional = (kind: Kind) => ({ kind, optional: true, onTrouble: explain(kind, runtime.log) });
+  const pools = kernel.store<QuotaPool>(optional(QUOTA_POOL));
+  const claims = kernel.store<QuotaClaim, ClaimDigest>({
+    ...optional(QUOTA_CLAIM),
+    digest: (claim) => ({ pools: poolsNamedBy(claim), isBlank: !claim.spec.pool }),
+    keepsWhole: (cached) => cluster.owns(homeOfClaim(cached)),
+  });
+  // By name and not by label, because a quota whose labels were removed has to be found and repaired.
+  const quotas = kernel.store<ResourceQuota, string>({
+    ...optional(RESOURCE_QUOTA),
+    keeps: ({ metadata }) => poolNameOf(metadata.name) !== undefined,
+    digest: ({ metadata }) => poolNameOf(metadata.name)!,
+    keepsWhole: ({ digest }) => cluster.owns(homeOfPool(digest)),
+  });
+  const namespaces = kernel.store({ ...optional(NAMESPACE), digest: factsOf, keepsWhole: () => false });
+  return {
+    pools,
+    claims,
+    quotas,
+    namespaces,
+    claimsByPool: new StoreIndex(claims, (digest) => (digest.isBlank ? [NO_POOL, ...digest.pools] : digest.pools)),
+    quotasByPool: new StoreIndex(quotas, (pool) => [pool]),
+  };
+}
+
+/** Says once what an administrator has to do, and once that it has worked. */
+function explain({ apiVersion, kind }: Kind, log: Logger): (error: ApiError | undefined) => void {
+  let said: string | undefined;
+  return (error) => {
+    if (error && error.code !== 403 && error.code !== 404) return;
+    const cure = error && (error.code === 404 ? 'install its CRD' : 'grant get, list and watch on it');
+    if (cure === said) return;
+    said = cure;
+    if (cure) log.warn({ apiVersion, kind }, `Quota pools are waiting for ${kind} (${apiVersion}): ${cure}`);
+    else log.info({ apiVersion, kind }, `Quota pools can now watch ${kind} (${apiVersion})`);
+  };
+}
