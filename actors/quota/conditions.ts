@@ -11,7 +11,12 @@ export function verdict(type: string, holds: boolean, reason: string, message: s
 }
 
 export function readiness(problem: string | undefined): Verdict {
-  return verdict('Ready', problem === undefined, problem === undefined ? 'Succeeded' : 'Failed', problem ?? 'reconciled');
+  return verdict(
+    'Ready',
+    problem === undefined,
+    problem === undefined ? 'Succeeded' : 'Failed',
+    problem ?? 'reconciled',
+  );
 }
 
 export function says(condition: Verdict | undefined, wanted: Verdict): boolean {

@@ -157,5 +157,7 @@ function ownedBy(claim: QuotaClaim, pools: readonly { name: string; uid: string 
 }
 
 function annotated(claim: QuotaClaim, key: string, value: string | undefined): QuotaClaim {
-  return own(claim.metadata.annotations, key) === value ? claim : withMetadata(claim, { annotations: { [key]: value } });
+  return own(claim.metadata.annotations, key) === value
+    ? claim
+    : withMetadata(claim, { annotations: { [key]: value } });
 }

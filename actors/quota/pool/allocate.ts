@@ -42,7 +42,12 @@ export const MAX_LEDGER_BYTES = 1024 * 1024;
 const MAX_FOREIGN_EXHAUSTIONS = 64;
 
 const FITS = verdict('Exhausted', false, 'NoExhaustions', 'resource claimable from pool');
-const LEDGER_FULL = verdict('Exhausted', true, 'PoolExhausted', 'the ledger of the pool has reached its limit of 1 MiB');
+const LEDGER_FULL = verdict(
+  'Exhausted',
+  true,
+  'PoolExhausted',
+  'the ledger of the pool has reached its limit of 1 MiB',
+);
 
 /** Q19. */
 export function inQueueOrder(a: Omit<Candidate, 'amounts' | 'keepsEntry'>, b: typeof a): number {

@@ -95,7 +95,9 @@ export class PoolPass {
 
       const unchecked = changed.filter(({ uid }) => !checked.has(uid));
       if (unchecked.length > 0) {
-        await Promise.all(unchecked.map(async (entry) => ((await this.#check(entry)) ? checked : stuck).add(entry.uid)));
+        await Promise.all(
+          unchecked.map(async (entry) => ((await this.#check(entry)) ? checked : stuck).add(entry.uid)),
+        );
         this.#authority.observed();
         continue;
       }
@@ -137,7 +139,8 @@ export class PoolPass {
     const { object: pool, call } = this.#turn;
     const { api, stores } = this.#context;
     const isHeld = (claim: QuotaClaim): boolean => holdsBack(claim, pool);
-    if (!hasFinalizer(pool, OURS) || stores.claimsByPool.find(pool.metadata.name).some((it) => isHeld(it.object))) return;
+    if (!hasFinalizer(pool, OURS) || stores.claimsByPool.find(pool.metadata.name).some((it) => isHeld(it.object)))
+      return;
     if ((await api.list<QuotaClaim>(QUOTA_CLAIM, {}, call)).some(isHeld)) return this.#turn.wakeIn(RECHECK_MS);
     await this.#turn.write(withoutFinalizer(pool, OURS));
   }

@@ -3,7 +3,13 @@
 // - It grows after the ledger has, by a write that Authority covers.
 // - It is lowered before the ledger is. That write also fences it with the pool's version, even when it has nothing to
 //   take away. So a growth prepared earlier conflicts, and none starts until the pool has left that version.
-import { isAlreadyExists, isConflict, isNamespaceTerminating, isNotFound } from '../../../protocols/kubernetes/errors.js';
+import {
+  ApiError,
+  isAlreadyExists,
+  isConflict,
+  isNamespaceTerminating,
+  isNotFound,
+} from '../../../protocols/kubernetes/errors.js';
 import type { Amounts } from '../../../protocols/quota/amounts.js';
 import { quotaNameOf } from '../../../protocols/quota/names.js';
 import type { QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
@@ -15,7 +21,6 @@ import type { Failures } from './failures.js';
 import {
   belongsTo,
   fenced,
-  hasOtherScopes,
   isFenced,
   limitsOf,
   managed,
@@ -92,12 +97,18 @@ export class QuotaWriter {
       this.#failures.add(this.#describe(namespace), `it is already controlled by ${other.kind} ${other.name}`);
       return undefined;
     }
-    if (quota && !hasOtherScopes(quota, pool)) return this.#update(quota, managed(quota, pool, limitsOf(pool, claimed)));
-    return async () => {
-      if (quota) await this.#delete(quota)();
+    const create = async (): Promise<void> => {
       await this.#create(newQuota(pool, namespace))();
       if (claimed) this.unsettled.add(namespace);
     };
+    if (!quota) return create;
+    const update = this.#update(quota, managed(quota, pool, limitsOf(pool, claimed)));
+    const replace = async (error: unknown): Promise<void> => {
+      if (!refusesOnlyNewScopes(error)) throw error;
+      await this.#delete(quota)();
+      await create();
+    };
+    return update && (() => update().catch(replace));
   }
 
   #create(draft: QuotaDraft): Write {
@@ -167,4 +178,10 @@ export class QuotaWriter {
   #describe(namespace: string): string {
     return `ResourceQuota ${namespace}/${quotaNameOf(this.#turn.object.metadata.name)}`;
   }
+}
+
+/** Scopes are immutable, so new ones take a new quota. If the server has any other objection, the old one stays. */
+function refusesOnlyNewScopes(error: unknown): boolean {
+  const causes = (error instanceof ApiError && error.details.causes) || [];
+  return causes.length > 0 && causes.every((it) => it.field === 'spec.scopes' && it.message?.includes('immutable'));
 }

@@ -45,7 +45,9 @@ export function managed<T extends Draft<ResourceQuota>>(quota: T, pool: QuotaPoo
   const owners = metadata.ownerReferences ?? [];
   const isRight = Object.keys(spec?.hard ?? {}).length === limits.size && sameAmounts(readAmounts(spec?.hard), limits);
   // The API server leaves out empty lists.
-  const expressions = scopeSelector?.matchExpressions?.map((it) => (it.values?.length ? it : { ...it, values: undefined }));
+  const expressions = scopeSelector?.matchExpressions?.map((it) =>
+    it.values?.length ? it : { ...it, values: undefined },
+  );
   return {
     ...quota,
     metadata: {
@@ -61,12 +63,6 @@ export function managed<T extends Draft<ResourceQuota>>(quota: T, pool: QuotaPoo
       scopeSelector: scopeSelector && { matchExpressions: expressions?.length ? expressions : undefined },
     },
   };
-}
-
-/** The API server refuses to change the scopes of a quota, so other scopes take a new one. */
-export function hasOtherScopes(quota: ResourceQuota, pool: QuotaPool): boolean {
-  const scopesOf = (scopes: string[] = []): string[] => [...new Set(scopes)].sort();
-  return !equal(scopesOf(quota.spec?.scopes), scopesOf(pool.spec.quota.scopes));
 }
 
 /** An earlier pool of the same name is not another controller: its quota is adopted. */

@@ -24,7 +24,10 @@ export function withBooks(
     resource,
     { available: formatQuantity(available), requesting: formatQuantity(requesting) },
   ]);
-  const exhausted = { ...(exhaustions.size > 0 ? EXHAUSTED : NOT_EXHAUSTED), observedGeneration: pool.metadata.generation };
+  const exhausted = {
+    ...(exhaustions.size > 0 ? EXHAUSTED : NOT_EXHAUSTED),
+    observedGeneration: pool.metadata.generation,
+  };
   return {
     ...pool.status,
     namespaces: namespaces.size > 0 ? [...namespaces].sort() : undefined,
