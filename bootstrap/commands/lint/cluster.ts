@@ -1,0 +1,67 @@
+// Checks a live installation, whichever operator runs it. It only reads.
+import { warning, type Finding } from '../../../actors/provider/lint/finding.js';
+import { Names } from '../../../protocols/api/names.js';
+import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
+import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
+import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { linterOf, type Subject } from './objects.js';
+import { reportOf, type Located, type Report } from './report.js';
+
+export interface ClusterOptions {
+  domain: string;
+  /** The operator's; by default, the one with the most providers, pools and handles. */
+  namespace?: string;
+  etaEnabled?: boolean;
+}
+
+export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: ClusterOptions): Promise<Report> {
+  const names = new Names('', options.domain);
+  const list = async (kind: Subject['kind']): Promise<Subject[]> => {
+    try {
+      return (await api.list(names.kinds[kind])).map((object) => ({
+        kind,
+        object: { ...object, ...names.kinds[kind] },
+      }));
+    } catch (error) {
+      if (!isKindNotServed(error)) throw error;
+      throw new Error(`this cluster has no ${names.kinds[kind].kind} in ${options.domain}; is --domain right?`, {
+        cause: error,
+      });
+    }
+  };
+  const all = (await Promise.all((['provider', 'pool', 'handle', 'claim'] as const).map(list))).flat();
+
+  const placed = all.filter(({ kind }) => kind !== 'claim').map(({ object }) => object.metadata.namespace);
+  const namespace = options.namespace ?? commonest(placed);
+  if (placed.length > 0 && !placed.includes(namespace)) {
+    throw new Error(
+      `there is no provider, pool or handle in ${namespace}; is the operator's namespace ${commonest(placed)}?`,
+    );
+  }
+  const counts = ({ kind, object }: Subject) => kind === 'claim' || object.metadata.namespace === namespace;
+  const lint = linterOf(all.filter(counts), { etaEnabled: options.etaEnabled, isMove: true });
+  const elsewhere = warning(
+    'ChangesOnMove',
+    '/metadata/namespace',
+    `will be ignored: only those in ${namespace} count`,
+  );
+
+  const checked = all.filter(({ kind, object }) => kind === 'provider' || !names.isIgnored(object));
+  const findings = checked.flatMap((subject) =>
+    (counts(subject) ? lint(subject) : [elsewhere]).map((finding) => locate(subject.object, finding)),
+  );
+  return reportOf(findings, checked.length, 0);
+}
+
+function commonest<T>(values: T[]): T | undefined {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
+}
+
+function locate(
+  { kind, metadata: { name, namespace } }: KubernetesObject,
+  { lineInText, ...finding }: Finding,
+): Located {
+  return { kind, namespace, name, ...finding };
+}

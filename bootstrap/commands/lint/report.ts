@@ -1,0 +1,54 @@
+import type { Finding } from '../../../actors/provider/lint/index.js';
+import { segmentsOf } from '../../../protocols/json/pointer.js';
+
+/** A finding with its place. One from a cluster has no file, and one about a file's syntax has no object. */
+export interface Located extends Pick<Finding, 'severity' | 'reason' | 'message'> {
+  file?: string;
+  line?: number;
+  kind?: string;
+  namespace?: string;
+  name?: string;
+  /** JSON Pointer. */
+  field?: string;
+}
+
+export interface Report {
+  /** How many objects of our kinds were checked. */
+  checked: number;
+  /** How many were of other kinds. */
+  skipped: number;
+  errors: number;
+  warnings: number;
+  findings: Located[];
+}
+
+export function reportOf(findings: Located[], checked: number, skipped: number): Report {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  return { checked, skipped, errors, warnings: findings.length - errors, findings };
+}
+
+/** One line for each finding, in the form that editors and CI systems link to. */
+export function format(report: Report, paint: (severity: Finding['severity'], text: string) => string): string {
+  const lines = report.findings.map(({ file, line, severity, kind, namespace, name, field, message }) => {
+    const place = file && `${file}:${line}`;
+    const object = kind && `${kind} ${!file && namespace ? `${namespace}/` : ''}${name ?? ''}`.trim();
+    const what = [object, field && dotted(field), message].filter(Boolean).join(': ');
+    return `${place ? `${printable(place)}: ` : ''}${paint(severity, severity)}: ${printable(what)}`;
+  });
+  const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
+  const skipped = report.skipped > 0 ? `, skipped ${report.skipped} of other kinds` : '';
+  const verdict = `${count(report.errors, 'error')}, ${count(report.warnings, 'warning')}`;
+  return [...lines, `Checked ${count(report.checked, 'object')}${skipped}: ${verdict}.\n`].join('\n');
+}
+
+/** `/spec/parameters/0/name` as people write it: `spec.parameters[0].name`. */
+function dotted(pointer: string): string {
+  const step = (key: string) =>
+    /^\d+$/.test(key) ? `[${key}]` : /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return (segmentsOf(pointer) ?? []).map(step).join('').replace(/^\./, '');
+}
+
+/** Messages quote what tenants wrote, which must not move the cursor or forge a line. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}

@@ -1,0 +1,28 @@
+import { closest } from '../../actors/provider/lint/finding.js';
+import { Names, type KindName } from '../../protocols/api/names.js';
+import type { Kind } from '../../protocols/kubernetes/object.js';
+
+const KIND_NAMES = new Map(Object.entries(new Names('').kinds).map(([name, { kind }]) => [kind, name as KindName]));
+
+export function groupOf({ apiVersion }: Kind): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/**
+ * Tells our kinds from their namesakes in Kubernetes and Capsule. Files do not say which domain they are for, so
+ * besides `domain` a group counts as ours if Poolboy is in its name or one of the objects is a provider in it.
+ */
+export function kindRecogniser(
+  objects: readonly Kind[],
+  domain: string,
+): (object: Kind) => { name: KindName } | { misspeltFor: string } | undefined {
+  const groups = new Set([domain, ...objects.filter(({ kind }) => kind === 'ResourceProvider').map(groupOf)]);
+  return (object) => {
+    const group = groupOf(object);
+    if (!groups.has(group) && !group.includes('poolboy')) return undefined;
+    const name = KIND_NAMES.get(object.kind);
+    if (name) return { name };
+    const misspeltFor = closest(object.kind, KIND_NAMES.keys());
+    return misspeltFor ? { misspeltFor } : undefined;
+  };
+}
