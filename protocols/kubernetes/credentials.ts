@@ -36,7 +36,8 @@ export class Credentials {
   #tls = '';
   #loadedAt = -Infinity;
   #renewedAt = -Infinity;
-  #loading: Promise<Identity> | undefined;
+  #loading: Promise<void> | undefined;
+  #failure: string | undefined;
   #plugin: Plugin | undefined;
 
   constructor(
@@ -56,15 +57,12 @@ export class Credentials {
     if (refused && refused === this.#identity && now - this.#renewedAt >= RENEW_AT_MOST_EVERY_MS) {
       [this.#renewedAt, this.#loadedAt, this.#plugin] = [now, -Infinity, undefined];
     }
-    if (this.#identity && now - this.#loadedAt < FRESH_FOR_MS) return this.#identity;
-    return (this.#loading ??= this.#load()
-      // A file that is missing for a moment, in mid-rotation, leaves the last credentials in use.
-      .catch((error: unknown) => this.#identity ?? Promise.reject(error))
-      .then((identity) => {
-        this.#loadedAt = this.clock.monotonic();
-        return (this.#identity = identity);
-      })
-      .finally(() => (this.#loading = undefined)));
+    if (now - this.#loadedAt >= FRESH_FOR_MS) {
+      await (this.#loading ??= this.#refresh().finally(() => (this.#loading = undefined)));
+    }
+    if (refused && this.#failure)
+      throw new Error(`the credentials were refused, and renewing them failed: ${this.#failure}`);
+    return this.#identity!;
   }
 
   closeIdle(): void {
@@ -72,6 +70,17 @@ export class Credentials {
       // Taken out at once: the agent itself would hand out a closed socket until its `close` event.
       for (const socket of [...(sockets ?? [])]) socket.destroy().emit('agentRemove');
     }
+  }
+
+  /** A failure, such as a file that is missing in mid-rotation, leaves the last credentials in use. */
+  async #refresh(): Promise<void> {
+    try {
+      [this.#identity, this.#failure] = [await this.#load(), undefined];
+    } catch (error) {
+      if (!this.#identity) throw error;
+      this.#failure = messageOf(error);
+    }
+    this.#loadedAt = this.clock.monotonic();
   }
 
   async #load(): Promise<Identity> {

@@ -38,7 +38,8 @@ export class Discovery {
 
   /** Runs `use` on a kind, and finds out what it means if the server does not know the path. */
   async using<T>(kind: Kind, use: (info: ResourceInfo) => Promise<T>, subresource?: string): Promise<T> {
-    const info = this.#cached(kind) ?? (await this.resolve(kind));
+    // Doubt does not matter here: no edit of a CRD changes its plural or scope.
+    const info = this.#groups.get(kind.apiVersion)?.kinds.get(kind.kind) ?? (await this.resolve(kind));
     try {
       return await use(info);
     } catch (error) {
@@ -63,15 +64,10 @@ export class Discovery {
     return known(group, kind);
   }
 
-  /** The kind's definition may have changed, so the next use asks again. */
+  /** The kind's definition may have changed, so the next `resolve` asks again. */
   doubt({ apiVersion }: Kind): void {
     const group = this.#groups.get(apiVersion);
     if (group) group.doubted = true;
-  }
-
-  #cached({ apiVersion, kind }: Kind): ResourceInfo | undefined {
-    const group = this.#groups.get(apiVersion);
-    return group?.doubted ? undefined : group?.kinds.get(kind);
   }
 
   async #recheck(kind: Kind): Promise<ResourceInfo> {

@@ -48,7 +48,8 @@ function applyOne(root: JsonObject, op: Json | undefined, path: string, from: st
       else parent.splice(Number(key), 0, value);
       return true;
     case 'replace':
-      if (current === undefined) return false;
+      // Unlike RFC 6902, the server lets it add a missing field.
+      if (current === undefined && !isObject(parent)) return false;
       put(parent as JsonObject, key, value);
       return true;
     case 'remove':

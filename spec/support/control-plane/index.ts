@@ -4,3 +4,4 @@ export * from './control-plane.js';
 export * from './eventually.js';
 export * from './processes.js';
 export * from './programs.js';
+export * from './proxy.js';

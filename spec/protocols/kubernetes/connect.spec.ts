@@ -1,0 +1,201 @@
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { connect as dial, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { connect, ConnectError } from '../../../protocols/kubernetes/connect.js';
+import { findTarget, kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
+import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
+import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+
+function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'connect-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const write = (name: string, text: string) => {
+    writeFileSync(join(folder, name), text);
+    return join(folder, name);
+  };
+  return { folder, write };
+}
+
+/** A server that answers with the Authorization header, unless `handle` is given. */
+async function listening(
+  handle = (request: IncomingMessage, response: ServerResponse): unknown => response.end(request.headers.authorization),
+) {
+  const server = createServer(handle);
+  const seen = { connections: 0 };
+  server.on('connection', () => seen.connections++);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { server, seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
+
+const ask = (transport: Transport, request: Partial<HttpRequest> = {}): Promise<any> =>
+  new Promise((done) =>
+    transport.request({ method: 'GET', path: '/api', ...request }, { answered: done, failed: done }),
+  );
+
+describe('finding the cluster', () => {
+  it('fails with one line when there is no configuration, and never falls back to localhost', async () => {
+    const error = await connect({ env: { HOME: scratch().folder } }).catch((error) => error);
+    expect(error).toBeInstanceOf(ConnectError);
+    expect(error.message).toMatch(/^No Kubernetes configuration found[^\n]*$/);
+  });
+
+  it.each([
+    ['users: [{token: secret\n  ]: x', /cannot be read/],
+    ['just text', /not a YAML map/],
+    ['', /no current-context/],
+    ['current-context: x', /no context named "x"/],
+    [kubeconfigText({ server: 'cluster.invalid' }, {}), /not an http or https URL/],
+    [
+      kubeconfigText({ server: 'https://cluster.invalid' }, { tokenFile: 'absent' }),
+      /Cannot load the credentials.*absent/,
+    ],
+    [
+      kubeconfigText({ server: 'https://cluster.invalid' }, { exec: { command: './absent' } }),
+      /credential plugin.*absent/,
+    ],
+  ])('names the fault of bad kubeconfig %#, and quotes no secret', async (text, message) => {
+    const error = await connect({ kubeconfig: scratch().write('config', text) }).catch((error) => error);
+    expect(error.message).toMatch(message);
+    expect(error.message).not.toMatch(/secret|\n/);
+  });
+
+  it('merges the files in KUBECONFIG, the first winning, with paths relative to each', async () => {
+    const [one, two] = [scratch(), scratch()];
+    const first = one.write(
+      'a',
+      'current-context: c\ncontexts: [{name: c, context: {cluster: local, user: local, namespace: n}}]',
+    );
+    const second = two.write('b', kubeconfigText({ server: 'https://cluster.invalid' }, { tokenFile: 'token' }));
+    const env = { KUBECONFIG: [first, join(one.folder, 'absent'), second].join(delimiter) };
+    expect(await findTarget({ env })).toMatchObject({
+      context: 'c',
+      namespace: 'n',
+      user: { tokenFile: join(two.folder, 'token') },
+    });
+    expect(await findTarget({ env, context: 'local', token: 't' })).toMatchObject({
+      namespace: undefined,
+      user: { token: 't' },
+    });
+    expect((await findTarget({ env, server: 'https://other.invalid' })).user).toEqual({});
+  });
+
+  it("uses the Pod's service account, but not in place of a kubeconfig that was named", async () => {
+    const { folder, write } = scratch();
+    const tokenFile = write('token', 't');
+    write('namespace', 'home\n');
+    const env = { HOME: folder, KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '6443' };
+    expect(await findTarget({ env, serviceAccountFolder: folder })).toEqual({
+      cluster: { server: 'https://[::1]:6443', 'certificate-authority': join(folder, 'ca.crt') },
+      user: { tokenFile },
+      namespace: 'home',
+      inCluster: true,
+    });
+    await expect(findTarget({ env: { ...env, KUBECONFIG: join(folder, 'absent') } })).rejects.toThrow(/does not exist/);
+  });
+});
+
+describe('credentials', () => {
+  it('R72: a token file is read again within a minute, and at once on 401', async () => {
+    const [{ write }, clock] = [scratch(), new ManualClock()];
+    const refused: unknown[] = [];
+    const { url } = await listening(({ headers: { authorization } }, response) =>
+      response.writeHead(refused.includes(authorization) ? 401 : 200).end(authorization),
+    );
+    const tokenFile = write('token', 'one\n');
+    const { transport } = await connect({
+      clock,
+      kubeconfig: write('config', kubeconfigText({ server: url }, { tokenFile })),
+    });
+    write('token', 'two');
+    expect((await ask(transport)).body).toBe('Bearer one');
+    await clock.advance(60_000);
+    expect((await ask(transport)).body).toBe('Bearer two');
+    write('token', 'three');
+    refused.push('Bearer two');
+    expect(await ask(transport, { method: 'POST', body: '{}' })).toMatchObject({ code: 200, body: 'Bearer three' });
+    refused.push('Bearer three');
+    await clock.advance(1000);
+    expect((await ask(transport)).code).toBe(401);
+    refused.pop();
+    rmSync(tokenFile);
+    await clock.advance(60_000);
+    expect((await ask(transport)).body).toBe('Bearer three');
+    refused.push('Bearer three');
+    expect((await ask(transport)).message).toMatch(/refused.*ENOENT.*token/);
+  });
+
+  it('R72: an exec plugin runs once for many requests, and again on 401', async () => {
+    const { write } = scratch();
+    const runs = write('runs', '');
+    const script = `const fs = require('fs'); fs.appendFileSync(process.env.RUNS, 'x');
+      const token = JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind + fs.readFileSync(process.env.RUNS);
+      console.log(JSON.stringify({ status: { token, expirationTimestamp: '2999-01-01T00:00:00Z' } }))`;
+    const { url } = await listening(({ headers }, response) =>
+      response.writeHead(headers.authorization === 'Bearer ExecCredentialxx' ? 200 : 401).end(),
+    );
+    const exec = { command: process.execPath, args: ['-e', script], env: [{ name: 'RUNS', value: runs }] };
+    const { transport } = await connect({ kubeconfig: write('config', kubeconfigText({ server: url }, { exec })) });
+    const answers = await Promise.all(Array.from({ length: 10 }, () => ask(transport)));
+    expect([new Set(answers.map(({ code }) => code)), readFileSync(runs, 'utf8')]).toEqual([new Set([200]), 'xx']);
+  });
+
+  it('go through proxy-url, on one kept connection, with the token of an auth provider', async () => {
+    const [target, proxy] = [await listening(), await listening()];
+    proxy.server.on('connect', (_, client) => {
+      const upstream = dial(Number(new URL(target.url).port), '127.0.0.1');
+      client.write('HTTP/1.1 200 OK\r\n\r\n');
+      for (const socket of [client, upstream]) socket.on('error', () => undefined);
+      client.pipe(upstream).pipe(client);
+    });
+    const claims = Buffer.from(JSON.stringify({ exp: 32_000_000_000 })).toString('base64url');
+    const user = { 'auth-provider': { name: 'oidc', config: { 'id-token': `e30.${claims}.s` } } };
+    const config = kubeconfigText({ server: target.url, 'proxy-url': proxy.url }, user);
+    const { transport } = await connect({ kubeconfig: scratch().write('config', config) });
+    for (let i = 0; i < 3; i++) expect((await ask(transport)).body).toBe(`Bearer e30.${claims}.s`);
+    expect(proxy.seen.connections).toBe(1);
+  });
+});
+
+describe('the HTTP transport', () => {
+  it('keeps one connection, frames the body of a DELETE, and reads Retry-After', async () => {
+    const { url, seen } = await listening(({ url, headers }, response) =>
+      response.writeHead(429, { 'Retry-After': 3 }).end(`${url} ${headers['content-length']}`),
+    );
+    const { transport } = await connect({ server: `${url}/prefix/` });
+    for (let i = 0; i < 10; i++) {
+      const answer = await ask(transport, { method: 'DELETE', body: '"ü"', query: { a: 'b=c&d', e: undefined } });
+      expect(answer).toEqual({ code: 429, body: '/prefix/api?a=b%3Dc%26d 4', retryAfterSeconds: 3 });
+    }
+    expect(seen.connections).toBe(1);
+  });
+
+  it('tells a stale connection from a refused one, and drops the other kept ones with it', async () => {
+    const { url, server } = await listening();
+    const { transport } = await connect({ server: url });
+    await Promise.all([ask(transport), ask(transport), ask(transport)]);
+    server.closeAllConnections();
+    expect((await ask(transport)).fate).toBe('stale');
+    expect((await ask(transport)).code).toBe(200);
+    server.close();
+    transport.closeIdle();
+    expect((await ask(transport)).fate).toBe('unsent');
+  });
+
+  it('R63: joins characters that chunks split, and reports a stream that breaks', async () => {
+    const bytes = Buffer.from('a😀');
+    let open!: ServerResponse;
+    const { url } = await listening((_, response) => (open = response).write(bytes.subarray(0, 3)));
+    const { transport } = await connect({ server: url });
+    const heard: string[] = [];
+    const data = (text: string) => (heard.push(text) === 1 ? open.write(bytes.subarray(3)) : open.destroy());
+    await new Promise((failed, wrong) =>
+      transport.stream({ method: 'GET', path: '/' }, { opened() {}, data, failed, answered: wrong, ended: wrong }),
+    );
+    expect(heard).toEqual(['a', '😀']);
+  });
+});
