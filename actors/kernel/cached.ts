@@ -30,6 +30,15 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
 
   keepWhole(whole: boolean): void {
     if (whole) this.#body = this.object;
-    else if (typeof this.#body !== 'string') this.#body = JSON.stringify(this.#body);
+    else if (typeof this.#body !== 'string') this.#body = pack(this.#body);
+  }
+}
+
+/** An object may nest more deeply than JSON.stringify can go. It then stays whole. */
+function pack<T>(object: T): T | string {
+  try {
+    return JSON.stringify(object);
+  } catch {
+    return object;
   }
 }

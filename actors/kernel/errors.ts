@@ -27,5 +27,14 @@ export function reasonOf(error: unknown): string {
 
 /** Whether the cure is something that no watch reports: a grant, a CRD, a namespace (R26). */
 export function awaitsTheUnwatched(error: unknown): boolean {
-  return error instanceof ApiError && [401, 403, 404].includes(error.code);
+  return someCause(error, (cause) => cause instanceof ApiError && [401, 403, 404].includes(cause.code));
+}
+
+/** Whether it is a bug, and so worth a stack trace. */
+export function isCrash(error: unknown): boolean {
+  return someCause(error, (cause) => [TypeError, RangeError, ReferenceError].some((type) => cause instanceof type));
+}
+
+function someCause(error: unknown, test: (cause: unknown) => boolean): boolean {
+  return test(error) || (error instanceof Error && error.cause !== undefined && someCause(error.cause, test));
 }

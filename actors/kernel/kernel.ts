@@ -37,6 +37,7 @@ export class Kernel implements ControllerServices {
   readonly runtime: Runtime;
   readonly system: ActorSystem;
   readonly events: EventRecorder;
+  readonly reporter: Reporter;
   readonly graceMs: number;
   readonly #stores = new Set<AnyStore>();
   readonly #required: AnyStore[] = [];
@@ -50,6 +51,7 @@ export class Kernel implements ControllerServices {
     this.cluster = cluster;
     this.runtime = runtime;
     this.graceMs = graceMs;
+    this.reporter = reporter;
     this.system = new ActorSystem(runtime.log);
     this.events = new EventRecorder(api, runtime, reporter);
     cluster.subscribe({

@@ -9,7 +9,7 @@ import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../prot
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Cached } from './cached.js';
 import type { ControllerOptions } from './controller.js';
-import { awaitsTheUnwatched, reasonOf, TerminalError, TurnEnded } from './errors.js';
+import { awaitsTheUnwatched, isCrash, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
@@ -75,19 +75,11 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     if (this.#pass !== 'admitted') this.#enqueue(priority);
   }
 
-  /** Runs work as a turn of its own, ahead of passes that have not been admitted yet. */
+  /** Runs work as a turn of its own, ahead of passes not yet admitted. After a conflict it decides again (R32). */
   request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const job = async (): Promise<void> => {
-        if (this.#state !== 'live' || !this.isOwned)
-          return reject(new Refusal('not-here', `${this.key} has moved or gone`));
-        const turn = this.#begin('urgent');
-        await work(turn).then(resolve, reject);
-        this.#turn = undefined;
-      };
-      if (this.depth >= MAILBOX_CAPACITY || !this.#mailbox.send(job)) {
-        reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
-      }
+      if (this.depth >= MAILBOX_CAPACITY) return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
+      if (!this.#mailbox.send(() => this.#serve(work).then(resolve, reject))) reject(this.#notHere());
     });
   }
 
@@ -132,6 +124,32 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     return (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
   }
 
+  #notHere(): Refusal {
+    return new Refusal('not-here', `${this.key} has moved or gone`);
+  }
+
+  async #serve<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
+    for (let conflicts = 0; ; conflicts++) {
+      if (this.#state !== 'live' || !this.isOwned) throw this.#notHere();
+      const turn = this.#begin('urgent');
+      try {
+        return await work(turn);
+      } catch (error) {
+        if (error instanceof TurnEnded) throw this.#notHere();
+        if (!isConflict(error) || conflicts >= CONFLICTS_BEFORE_PAUSE) throw error;
+        await this.#refresh(turn, undefined);
+      } finally {
+        this.#turn = undefined;
+      }
+    }
+  }
+
+  /** Reads the object live, unless the watch has already brought something newer than the turn had. */
+  async #refresh(turn: Turn<T, Memory>, author: unknown): Promise<void> {
+    if (this.cached.version !== turn.object.metadata.resourceVersion) return;
+    await this.#host.store.read(turn.object.metadata, { ...turn.call, author }).catch(() => undefined);
+  }
+
   async #runPass(): Promise<void> {
     const priority = this.#due ?? 'normal';
     this.#due = undefined;
@@ -165,12 +183,10 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   /** A conflict is ordinary: no warning and no long wait (R69). */
   async #decideAgain(turn: Turn<T, Memory>): Promise<void> {
-    const { store, runtime } = this.#host;
+    const { runtime } = this.#host;
     this.#host.passEnded('conflict');
     if (turn.warnings) this.warned = new Set([...(this.warned ?? []), ...turn.warnings]);
-    if (this.cached.version === turn.object.metadata.resourceVersion) {
-      await store.read(turn.object.metadata, { ...turn.call, author: this }).catch(() => undefined);
-    }
+    await this.#refresh(turn, this);
     const excess = ++this.#conflicts - CONFLICTS_BEFORE_PAUSE;
     turn.wakeIn(excess > 0 ? backoffMs(excess, runtime.random, { unitMs: 20, maxMs: 5000 }) : 0);
   }
@@ -179,7 +195,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.#host.passEnded('error');
     if (this.#state === 'gone') turn.log.warn({ err: error }, `The gone hook failed: ${messageOf(error)}`);
     else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
-    if (error instanceof TypeError || error instanceof RangeError) turn.log.error({ err: error }, 'A pass crashed');
+    if (isCrash(error)) turn.log.error({ err: error }, 'A pass crashed');
     this.warned = turn.warnings;
     if (error instanceof TerminalError) return void (this.#failures = 0);
     const maxMs = awaitsTheUnwatched(error) ? UNWATCHED_RETRY_MS : undefined;

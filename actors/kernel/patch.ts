@@ -1,6 +1,6 @@
 import jsonMergePatch from 'json-merge-patch';
 import { diff, type PatchOperation } from '../../protocols/json/diff.js';
-import { equal, isObject, normalise, type JsonObject } from '../../protocols/json/value.js';
+import { equal, isObject, normalise, own, type JsonObject } from '../../protocols/json/value.js';
 
 export type Patch = JsonObject | PatchOperation[];
 
@@ -10,7 +10,10 @@ export type Patch = JsonObject | PatchOperation[];
  */
 export function patchBetween(before: object, after: object): Patch | undefined {
   if (equal(before, after)) return undefined;
-  const [from, to] = [normalise(before) as JsonObject, normalise(after) as JsonObject];
+  const [from, to] = [{ ...before }, { ...after }].map((side, _, [a, b]) => {
+    const changed = Object.entries(side).filter(([key]) => own(a, key) !== own(b, key));
+    return normalise(Object.fromEntries(changed)) as JsonObject;
+  }) as [JsonObject, JsonObject];
   return isMergeable(from) && isMergeable(to) ? (jsonMergePatch.generate(from, to) as JsonObject) : diff(from, to);
 }
 

@@ -50,6 +50,8 @@ export interface ClaimStatus {
   provider?: ProviderChoice & { validationErrors?: string[] };
   ready?: boolean;
   resourceHandle?: LooseReference & { detached?: boolean };
+  /** The pool that the handle came from. */
+  resourcePool?: { name: string };
   resources?: ClaimEntryStatus[];
   summary?: JsonObject;
 }

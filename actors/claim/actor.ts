@@ -1,0 +1,93 @@
+// Each claim's actor: which pass it runs, what wakes it, and which messages it takes.
+import { nestsDeeperThan } from '../../protocols/json/value.js';
+import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
+import type { CachedHandle, Installation } from '../installation/installation.js';
+import { conditionsWith, failOn, Problem, problemOf } from '../installation/problems.js';
+import { TerminalError } from '../kernel/errors.js';
+import { tendBound } from './bound.js';
+import { withUnboundConditions } from './conditions.js';
+import { release, tendDetached } from './ending.js';
+import type { ClaimMemory, ClaimTurn } from './memory.js';
+import { withdraw } from './search.js';
+import { tendUnbound } from './unbound.js';
+
+export const MAX_SPEC_DEPTH = 100;
+
+export function addClaims(installation: Installation): void {
+  const { kernel, names, settings, instruments, claims, handles, pools, providers } = installation;
+  const { cluster } = kernel;
+
+  async function manage(turn: ClaimTurn): Promise<void> {
+    const { spec, status } = turn.object;
+    turn.memory.providers = [];
+    if (status?.resourceHandle?.detached) return tendDetached(installation, turn);
+    if (nestsDeeperThan(spec, MAX_SPEC_DEPTH)) return refuseDepth(turn, installation.now);
+    await (status?.resourceHandle ? tendBound : tendUnbound)(installation, turn, installation.context(turn.memory));
+  }
+
+  const controller = kernel.controller({
+    store: claims,
+    needs: [handles, pools, providers],
+    home: ({ digest }) => digest.home,
+    priority: ({ digest }) => (digest.wantsHandle ? 'urgent' : 'normal'),
+    intervalMs: settings.claimsIntervalMs,
+    memory: (): ClaimMemory => ({ providers: [], seenAt: installation.now }),
+    describe: (error) => (error instanceof TerminalError ? error : problemOf(error)).message,
+    reconcile: async (turn: ClaimTurn) => {
+      if (names.isIgnored(turn.object)) return withdraw(installation, turn.memory, turn.object.metadata.uid);
+      if (isTerminating(turn.object))
+        await instruments.timed('ResourceClaim', 'handle_delete', () => release(installation, turn));
+      else await instruments.timed('ResourceClaim', 'manage', () => manage(turn));
+    },
+    released: (memory, { key, uid }) => {
+      if (claims.entry(key)?.uid !== uid) withdraw(installation, memory, uid);
+    },
+  });
+
+  /** A change to a handle's status reaches its claim in a report, together with the states behind it. */
+  function isCoveredByReport(before: CachedHandle | undefined, after: CachedHandle | undefined): boolean {
+    if (!before || !after || after.digest.isTerminating) return false;
+    const [was, is] = [before.object, after.object];
+    return was.metadata.generation === is.metadata.generation && names.isIgnored(was) === names.isIgnored(is);
+  }
+
+  installation.wakeOnProviderChange(controller);
+  handles.subscribe(({ before, after }) => {
+    const key = (after ?? before)!.digest.claim ?? before?.digest.claim;
+    if (key !== undefined && controller.memoryOf(key) && !isCoveredByReport(before, after))
+      controller.wake(key, 'normal');
+  });
+  cluster.subscribe({
+    ownershipChanged: async () => undefined,
+    // A new supervisor knows nothing of who waits, and a handle that did not answer may have a new owner.
+    placementChanged: () => controller.wakeWhere(({ search }) => search?.hasAsked === true),
+  });
+
+  cluster.serve(Offered, ({ claim }) => controller.wake(claim));
+  cluster.serve(Report, (report) => {
+    const key = keyOf(report.handle.spec.resourceClaim ?? { name: '' });
+    const memory = controller.memoryOf(key);
+    if (!memory) return;
+    const isNews = !memory.report || !sameVersions(memory.report, report);
+    memory.report = report;
+    if (isNews) controller.wake(key);
+  });
+}
+
+function sameVersions(a: Snapshot, b: Snapshot): boolean {
+  const versions = ({ handle, states }: Snapshot): string =>
+    [handle, ...states].map((one) => one?.metadata.resourceVersion).join();
+  return versions(a) === versions(b);
+}
+
+/** Only the conditions are written: a spec this deep is not walked, copied or sent anywhere. */
+async function refuseDepth(turn: ClaimTurn, now: number): Promise<void> {
+  const claim = turn.object;
+  const problem = new Problem('InvalidSpec', `spec nests more than ${MAX_SPEC_DEPTH} levels deep`);
+  const conditions = claim.status?.resourceHandle
+    ? conditionsWith(claim.status.conditions, [], [problem], now)
+    : withUnboundConditions(claim, problem, now).status?.conditions;
+  await turn.writeStatus({ ...claim.status, conditions });
+  failOn([problem]);
+}

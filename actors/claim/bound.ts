@@ -1,0 +1,131 @@
+// The pass of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { equal } from '../../protocols/json/value.js';
+import { isTerminating } from '../../protocols/kubernetes/object.js';
+import { Look, Update } from '../../protocols/messages/handle.js';
+import { namesClaim } from '../handle/pairing.js';
+import { following } from '../handle/spec.js';
+import { handleHome } from '../installation/homes.js';
+import type { Installation } from '../installation/installation.js';
+import { attempt, failOn, Problem, problemOf } from '../installation/problems.js';
+import { withFinalizer } from '../kernel/finalizers.js';
+import { TurnEnded } from '../kernel/errors.js';
+import { claimCondition } from '../provider/conditions.js';
+import type { Context } from '../provider/context.js';
+import { assignProviders, initialise, runStages, validate } from './admission.js';
+import { troubleOf, withBoundConditions } from './conditions.js';
+import { deleteClaim, detach } from './ending.js';
+import { grantOf } from './grant.js';
+import { observeLatency } from './latency.js';
+import type { ClaimTurn } from './memory.js';
+import { mirrored, withFirstReadiness, withLifespanOf } from './mirror.js';
+import { saveMain, saveStatus } from './save.js';
+
+export async function tendBound(installation: Installation, turn: ClaimTurn, context: Context): Promise<void> {
+  const { names, finalizer, kernel } = installation;
+  const before = turn.object;
+  const handle = await handleOf(installation, turn);
+  if (!handle)
+    return deleteClaim(installation, turn, `ResourceHandle ${before.status?.resourceHandle?.name} has been deleted`);
+  if (!namesClaim(handle, before))
+    throw new Problem('NotPaired', `ResourceHandle ${handle.metadata.name} does not name this claim`);
+  const isIgnored = names.isIgnored(handle);
+  const report =
+    !isIgnored && turn.memory.report?.handle.metadata.uid === handle.metadata.uid ? turn.memory.report : undefined;
+  if (!report && !isIgnored) kernel.cluster.tell(Look, handleHome(handle), addressOf(handle));
+
+  // Mirroring comes first and stands alone: a claim that has turned invalid still shows current state.
+  const problems: Problem[] = [];
+  let claim = withFinalizer(before, finalizer);
+  if (!isIgnored) claim = withLifespanOf(context, claim, handle, problems);
+  if (report) claim = mirrored(context, claim, report);
+  if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
+
+  const everyProvider = () => installation.allProviders(turn.memory);
+  const admitted = runStages(
+    claim,
+    assignProviders(context, everyProvider),
+    initialise(context),
+    validate(context, handle),
+  );
+  if (admitted.hold instanceof Problem) problems.unshift(admitted.hold);
+  claim = await saveMain(turn, admitted.claim).catch((error: unknown) => {
+    problems.push(problemOf(error, 'Writing the claim'));
+    return { ...turn.object, status: admitted.claim.status };
+  });
+
+  if (!admitted.hold && !isIgnored && equal(claim.spec, admitted.claim.spec)) {
+    const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined =>
+      report && claim.spec[field]?.when
+        ? attempt(problems, () => claimCondition(context, claim, handle, field))
+        : false;
+    if (holds('autoDelete')) {
+      await saveStatus(turn, claim);
+      return deleteClaim(installation, turn, 'spec.autoDelete.when is true');
+    }
+    if (holds('autoDetach')) return detach(installation, turn, claim);
+    const updated = await updateHandle(installation, turn, context, claim, handle).catch((error: unknown) => {
+      problems.push(problemOf(error, 'Updating the handle'));
+    });
+    if (updated) claim = withLifespanOf(context, claim, updated, []);
+  }
+
+  // Until the handle has reported, its trouble is unknown, and the conditions would flicker.
+  const isSettled = report || isIgnored || problems.length > 0;
+  await saveStatus(turn, isSettled ? withBoundConditions(claim, report?.handle, problems, context.now) : claim);
+  announceLifespan(turn, before, handle);
+  if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)
+    observeLatency(installation, turn, 'readySeconds', handle);
+  const trouble = troubleOf(report?.handle);
+  for (const { reason, message } of trouble ? [...problems, trouble] : problems) turn.warn(reason, message);
+  failOn(problems);
+}
+
+const addressOf = ({ metadata: { name, uid } }: Handle): { name: string; uid: string } => ({ name, uid });
+
+/** Undefined only if a live read shows that it is gone or terminating (C27). */
+async function handleOf(installation: Installation, turn: ClaimTurn): Promise<Handle | undefined> {
+  const { handles, names } = installation;
+  const { name } = turn.object.status!.resourceHandle!;
+  const cached = handles.get(installation.key(name));
+  if (cached && !isTerminating(cached) && namesClaim(cached, turn.object)) return cached;
+  const live = await handles.read({ name, namespace: names.namespace }, turn.call);
+  return live && !isTerminating(live) ? live : undefined;
+}
+
+/** C28 to C31. Returns the handle if it has changed. */
+async function updateHandle(
+  installation: Installation,
+  turn: ClaimTurn,
+  context: Context,
+  claim: Claim,
+  handle: Handle,
+): Promise<Handle | undefined> {
+  const { names, kernel, settings, claims, handles } = installation;
+  const { end, isShorter, slidesInMs, cut } = grantOf(context, claim, handle, settings.claimsIntervalMs);
+  if (slidesInMs !== undefined) turn.wakeIn(slidesInMs);
+  if (cut) turn.warn('LifespanLimited', cut.message, cut.identity);
+  if (end === undefined && equal(following(names, handle, claim).spec, handle.spec)) return undefined;
+
+  // The handle's version cannot guard against a stale claim, whose older request would end an environment early.
+  if (
+    isShorter &&
+    (await claims.read(claim.metadata, turn.call))?.metadata.resourceVersion !== claim.metadata.resourceVersion
+  ) {
+    throw new TurnEnded('The claim has changed');
+  }
+  const reply = await kernel.cluster.ask(Update, handleHome(handle), { ...addressOf(handle), claim, end });
+  if (reply.outcome === 'failed') throw new Problem(reply.reason, reply.message, reply.canRetry);
+  return handles.get(installation.key(handle.metadata.name));
+}
+
+/** O26. */
+function announceLifespan(turn: ClaimTurn, before: Claim, { metadata: { name: handle } }: Handle): void {
+  const end = turn.object.status?.lifespan?.end;
+  if (end === before.status?.lifespan?.end) return;
+  const claim = `ResourceClaim ${before.metadata.name} in ${before.metadata.namespace}`;
+  const [reason, message] = end
+    ? ['Lifespan end changed', `Updated lifespan end to ${end} for ${claim} from ResourceHandle ${handle}`]
+    : ['Lifespan end cleared', `Cleared lifespan end for ${claim} after removed from ResourceHandle ${handle}`];
+  turn.post({ type: 'Normal', action: 'LifespanChange', reason, message });
+}

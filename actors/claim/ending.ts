@@ -1,0 +1,60 @@
+// How a claim ends: deleted, detached, or terminating (C27, C38 to C41).
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
+import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import { arePair, recordedClaimUid } from '../handle/pairing.js';
+import type { Installation } from '../installation/installation.js';
+import { withFinalizer, withoutFinalizer } from '../kernel/finalizers.js';
+import { withUnboundConditions } from './conditions.js';
+import { withStatus } from './entries.js';
+import type { ClaimTurn } from './memory.js';
+import { saveStatus } from './save.js';
+
+/** The version guards against a claim that has changed since the decision. */
+export async function deleteClaim({ claims }: Installation, turn: ClaimTurn, because: string): Promise<void> {
+  const { metadata } = turn.object;
+  await claims.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
+  turn.log.info({}, `Deleting the claim: ${because}`);
+  turn.post({ type: 'Normal', reason: 'Deleted', message: `The claim is deleted because ${because}` });
+}
+
+/** The mark comes first, or the handle would take the claim with it (C39, H32). */
+export async function detach(installation: Installation, turn: ClaimTurn, claim: Claim): Promise<void> {
+  const reference = claim.status!.resourceHandle!;
+  const message = `spec.autoDetach.when is true, so ResourceHandle ${reference.name} is deleted and the claim remains as a record`;
+  const marked = withStatus(claim, { resourceHandle: { ...reference, detached: true } });
+  await saveStatus(turn, withUnboundConditions(marked, { reason: 'Detached', message }, installation.now));
+  turn.post({ type: 'Normal', reason: 'Detached', message });
+  await tendDetached(installation, turn);
+}
+
+export async function tendDetached(installation: Installation, turn: ClaimTurn): Promise<void> {
+  turn.memory.report = undefined;
+  await turn.write(withFinalizer(turn.object, installation.finalizer));
+  await deleteHandles(installation, turn, (handle) => arePair(turn.object, handle));
+  const end = instantOf(turn.object.status?.lifespan?.end);
+  if (end !== undefined && end <= installation.now) await deleteClaim(installation, turn, 'its lifespan has ended');
+  else turn.wakeAt(end);
+}
+
+/** A handle that the cache does not show yet finds its claim gone, and deletes itself (H15). */
+export async function release(installation: Installation, turn: ClaimTurn): Promise<void> {
+  const { names, finalizer } = installation;
+  const claim = turn.object;
+  await deleteHandles(
+    installation,
+    turn,
+    (handle) => recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle),
+  );
+  await turn.write(withoutFinalizer(claim, finalizer));
+}
+
+async function deleteHandles(
+  { handles, handlesByClaim }: Installation,
+  turn: ClaimTurn,
+  isOurs: (handle: Handle) => boolean,
+): Promise<void> {
+  for (const { object } of handlesByClaim.find(keyOf(turn.object.metadata))) {
+    if (!isTerminating(object) && isOurs(object)) await handles.delete(object.metadata, turn.call);
+  }
+}

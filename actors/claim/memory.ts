@@ -1,0 +1,29 @@
+import type { Claim } from '../../protocols/api/resources.js';
+import type { Snapshot } from '../../protocols/messages/claim.js';
+import type { Offer } from '../../protocols/messages/supervisor.js';
+import type { ProviderUser } from '../installation/installation.js';
+import type { Turn } from '../kernel/turn.js';
+
+/** What an unbound claim remembers of its search for a handle. */
+export interface Search {
+  /** The supervisor may hold a reservation, or a place in line. */
+  hasAsked?: boolean;
+  /** Sent Bind and not answered yet. It is asked again, since trying another could bind two. */
+  offer?: Offer;
+  /** Drawn for a new handle, and kept until the create has a clear answer. */
+  name?: string;
+  /** Since when other replicas have not answered, on the monotonic clock. */
+  unansweredSince?: number;
+  hasCountedMiss?: boolean;
+}
+
+export interface ClaimMemory extends ProviderUser {
+  readonly seenAt: number;
+  search?: Search;
+  /** The handle's last report. */
+  report?: Snapshot;
+  /** Lowered when the API server refuses a status as too large. */
+  sizeLimit?: number;
+}
+
+export type ClaimTurn = Turn<Claim, ClaimMemory>;

@@ -1,0 +1,177 @@
+// The pass of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
+import { toTimestamp } from '../../protocols/kubernetes/object.js';
+import { Refusal } from '../../protocols/messages/message.js';
+import { backoffMs } from '../../protocols/runtime/backoff.js';
+import type { Installation } from '../installation/installation.js';
+import { failOn, Problem, problemOf } from '../installation/problems.js';
+import { withFinalizer } from '../kernel/finalizers.js';
+import type { Context } from '../provider/context.js';
+import { approve, assignProviders, initialise, runStages, validate, type Outcome, type Wait } from './admission.js';
+import { withBoundConditions, withUnboundConditions } from './conditions.js';
+import { withStatus } from './entries.js';
+import { observeLatency } from './latency.js';
+import type { ClaimTurn } from './memory.js';
+import { committed, mirrored, resumedAt, withLifespanOf } from './mirror.js';
+import { saveMain, saveStatus } from './save.js';
+import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
+import { entriesWantedBy, wishOf, withWantedEntries } from './wishes.js';
+
+/** A handover takes less than this, and is not worth a status write. */
+const SILENCE_BEFORE_WARNING_MS = 10_000;
+
+export async function tendUnbound(installation: Installation, turn: ClaimTurn, context: Context): Promise<void> {
+  const fresh = withFinalizer(turn.object, installation.finalizer);
+  const earlier = await earlierHandle(installation, turn);
+  const start = instantOf(fresh.spec.lifespan?.start);
+  if (!earlier && start !== undefined && start > context.now) {
+    turn.wakeAt(start);
+    return hold(installation, turn, fresh, {
+      reason: 'NotStarted',
+      message: `The lifespan starts at ${toTimestamp(start)}`,
+    });
+  }
+
+  const assigned = runStages(
+    fresh,
+    assignProviders(context, () => installation.allProviders(turn.memory)),
+  );
+  if (assigned.hold) return hold(installation, turn, assigned.claim, assigned.hold);
+  if (earlier) return resume(installation, turn, context, assigned.claim, earlier);
+  const admitted = runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined));
+  if (admitted.hold) return hold(installation, turn, admitted.claim, admitted.hold);
+  await bind(installation, turn, context, admitted.claim);
+}
+
+async function bind(installation: Installation, turn: ClaimTurn, context: Context, admitted: Claim): Promise<void> {
+  let claim = admitted;
+  let found: Found;
+  try {
+    const wish = wishOf(context, claim);
+    claim = withWantedEntries(claim, wish.entries);
+    // Matching writes nothing, so it need not wait for the finalizer. Binding does (O21).
+    const [saved, matched] = await Promise.allSettled([saveMain(turn, claim), match(installation, turn, wish)]);
+    if (saved.status === 'rejected') throw saved.reason;
+    claim = saved.value;
+    if (matched.status === 'rejected') throw matched.reason;
+    const result = await obtainHandle(installation, turn, context, { claim, wish, first: matched.value });
+    turn.memory.search!.unansweredSince = undefined;
+    if (!('handle' in result)) {
+      const message = `No handle is made for this claim, so it waits for a warm one: ${result.message}`;
+      return await saveStatus(turn, withUnboundConditions(claim, { reason: 'WaitingForHandle', message }, context.now));
+    }
+    found = result;
+  } catch (error) {
+    if (error instanceof Refusal) return askAgainSoon(installation, turn, claim, error);
+    return hold(installation, turn, claim, problemOf(error, 'Finding the claim a handle'));
+  }
+  await commit(installation, turn, context, claim, found);
+}
+
+/** It is not sent back for approval, and draws no defaults again (C21). */
+async function resume(
+  installation: Installation,
+  turn: ClaimTurn,
+  context: Context,
+  assigned: Claim,
+  handle: Handle,
+): Promise<void> {
+  const { name } = handle.metadata;
+  if (installation.names.isIgnored(handle)) {
+    return hold(installation, turn, assigned, {
+      reason: 'HandleIgnored',
+      message: `ResourceHandle ${name} is labelled ignore`,
+    });
+  }
+  const agreed = runStages(withValuesOf(turn.object, assigned, handle), (claim): Outcome => {
+    const wanted = entriesWantedBy(context, claim);
+    const differs = handle.spec.resources?.some(
+      ({ provider }, index) => index < wanted.length && wanted[index]!.provider.name !== provider.name,
+    );
+    if (differs)
+      throw new Problem(
+        'HandleMismatch',
+        `ResourceHandle ${name} names this claim, but has other providers than it wants`,
+      );
+    return { claim: withWantedEntries(claim, wanted) };
+  });
+  if (agreed.hold) return hold(installation, turn, assigned, agreed.hold);
+  await commit(installation, turn, context, await saveMain(turn, agreed.claim), { handle });
+}
+
+/** Random defaults may have been drawn again since the handle was bound. Those that it holds are the ones that count. */
+function withValuesOf(stored: Claim, claim: Claim, { spec }: Handle): Claim {
+  const isAccepted = stored.status?.provider?.parameterValues !== undefined;
+  if (isAccepted || !spec.provider || spec.provider.name !== claim.spec.provider?.name) return claim;
+  return withStatus(claim, {
+    provider: { name: spec.provider.name, parameterValues: spec.provider.parameterValues ?? {} },
+  });
+}
+
+async function commit(
+  installation: Installation,
+  turn: ClaimTurn,
+  context: Context,
+  admitted: Claim,
+  found: Found,
+): Promise<void> {
+  const { handle, states, miss } = found;
+  const report = states && { handle, states };
+  const problems: Problem[] = [];
+  let claim = committed(
+    context,
+    withValuesOf(turn.object, admitted, handle),
+    handle,
+    found.at ?? resumedAt(context, admitted, handle),
+  );
+  if (report) claim = mirrored(context, claim, report);
+  claim = withLifespanOf(context, claim, handle, problems);
+  await saveStatus(turn, withBoundConditions(claim, report?.handle, problems, context.now));
+
+  if (miss) withdraw(installation, turn.memory, claim.metadata.uid);
+  turn.memory.search = undefined;
+  turn.memory.report = report;
+  turn.log.info({ handle: handle.metadata.name, source: miss ? 'cold' : 'warm' }, 'Bound');
+  observeLatency(installation, turn, 'bindSeconds', handle);
+  if (claim.status?.lifespan?.firstReady) observeLatency(installation, turn, 'readySeconds', handle);
+  // Seeing the handle bound has woken this claim again, for the stages that follow binding.
+  if (!miss) return;
+  turn.post({
+    type: 'Normal',
+    reason: 'ColdBuild',
+    message: `Building ResourceHandle ${handle.metadata.name} from scratch, because ${miss.message}`,
+  });
+}
+
+/** Shows why the claim stands still. */
+async function hold(installation: Installation, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<void> {
+  if (!turn.memory.search?.offer) withdraw(installation, turn.memory, claim.metadata.uid);
+  // A provider's label that the server refuses must not hide the reason.
+  const saved = await saveMain(turn, claim).catch((error: unknown) => {
+    why = problemOf(error, 'Writing the claim');
+    return { ...turn.object, status: claim.status };
+  });
+  await saveStatus(turn, withUnboundConditions(saved, why, installation.now));
+  if (why instanceof Problem) failOn([why]);
+}
+
+/** What needs another replica waits for it. It never falls back on building a handle. */
+async function askAgainSoon(
+  installation: Installation,
+  turn: ClaimTurn,
+  claim: Claim,
+  refusal: Refusal,
+): Promise<void> {
+  const { clock, random } = installation.kernel.runtime;
+  const search = (turn.memory.search ??= {});
+  const silence = clock.monotonic() - (search.unansweredSince ??= clock.monotonic());
+  turn.wakeIn(backoffMs(1, random, { unitMs: Math.min(1000, 50 + silence / 4) }));
+  if (silence < SILENCE_BEFORE_WARNING_MS) return turn.log.debug({ refusal: refusal.reason }, refusal.message);
+  const why = {
+    reason: 'ReplicaUnreachable',
+    message: 'Binding needs another replica of the operator, which does not answer. Is NATS up?',
+  };
+  await saveStatus(turn, withUnboundConditions(claim, why, installation.now));
+  turn.warn(why.reason, why.message);
+}

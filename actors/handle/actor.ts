@@ -1,0 +1,91 @@
+// Each handle's actor: what wakes it, and which messages it answers.
+import type { Claim } from '../../protocols/api/resources.js';
+import { equal } from '../../protocols/json/value.js';
+import { isTerminating } from '../../protocols/kubernetes/object.js';
+import { Bind, CorrectEnd, Look, Update } from '../../protocols/messages/handle.js';
+import { Refusal } from '../../protocols/messages/message.js';
+import { messageOf } from '../../protocols/runtime/log.js';
+import type { CachedHandle, Installation } from '../installation/installation.js';
+import { Problem } from '../installation/problems.js';
+import type { ManagedObjects } from '../managed/objects.js';
+import { cleanUp } from './clean-up.js';
+import type { HandleMemory, HandleTurn } from './memory.js';
+import { bind, correctEnd, replyOfBound, update } from './messages.js';
+import { manage } from './pass.js';
+import { Requesters } from './requesters.js';
+import type { HandleServices } from './services.js';
+
+export function addHandles(installation: Installation, objects: ManagedObjects): void {
+  const { kernel, names, settings, instruments, handles, claims, pools, providers } = installation;
+  const { cluster } = kernel;
+  const requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
+  const services: HandleServices = { installation, objects, requesters };
+
+  const controller = kernel.controller({
+    store: handles,
+    needs: [claims, pools, providers],
+    home: ({ digest }) => digest.home,
+    flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.home,
+    priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
+    intervalMs: settings.handlesIntervalMs,
+    memory: (): HandleMemory => ({ providers: [], entries: [] }),
+    describe: (error) => (error instanceof Problem ? error.detail : messageOf(error)),
+    reconcile: async (turn: HandleTurn) => {
+      if (names.isIgnored(turn.object)) return;
+      if (isTerminating(turn.object))
+        await instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(services, turn));
+      else await instruments.timed('ResourceHandle', 'manage', () => manage(services, turn));
+    },
+  });
+
+  installation.wakeOnProviderChange(controller);
+  claims.subscribe(({ key, before, after }) => {
+    if (!cluster.owns((after ?? before)!.digest.home) || !concernsHandle(before?.object, after?.object)) return;
+    for (const handle of installation.handlesByClaim.find(key)) controller.wake(handle.key);
+  });
+  objects.listener = {
+    changed: ({ key }, author) => author !== controller.memoryOf(key) && controller.wake(key),
+    coverageChanged: (isAffected) => controller.wakeWhere((_, cached) => isAffected(cached)),
+  };
+
+  function addressee({ name, uid }: { name: string; uid: string }): CachedHandle {
+    const cached = handles.entry(installation.key(name));
+    if (cached?.uid !== uid) throw new Refusal('not-here', `ResourceHandle ${name} is not known here`);
+    return cached;
+  }
+
+  /** A change that a message makes wakes no pass by itself, since the actor made it. */
+  async function change<Reply>(
+    address: { name: string; uid: string },
+    work: (turn: HandleTurn) => Promise<Reply>,
+  ): Promise<Reply> {
+    const { key } = addressee(address);
+    const reply = await controller.request(key, work);
+    controller.wake(key);
+    return reply;
+  }
+
+  cluster.serve(Bind, (request) => {
+    const { key, digest, object } = addressee(request);
+    // The claim's commit wakes the handle for its first pass as a bound one.
+    return digest.claim
+      ? replyOfBound(services, object, request)
+      : controller.request(key, (turn) => bind(services, turn, request));
+  });
+  cluster.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
+  cluster.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));
+  cluster.serve(Look, (request) => controller.wake(addressee(request).key));
+}
+
+/** Mirroring is left out, or a claim and its handle could wake each other for ever (O12). */
+function concernsHandle(before: Claim | undefined, after: Claim | undefined): boolean {
+  const essence = ({ metadata, status }: Claim): unknown => [
+    metadata.generation,
+    metadata.labels,
+    metadata.annotations,
+    metadata.deletionTimestamp,
+    status?.resourceHandle,
+    status?.provider?.parameterValues,
+  ];
+  return !before || !after || !equal(essence(before), essence(after));
+}

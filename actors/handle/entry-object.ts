@@ -1,0 +1,159 @@
+// One entry's managed object during one pass: reading it, creating it and updating it (P37 to P42, H21).
+import type { Provider, State } from '../../protocols/api/resources.js';
+import { canonical, equal } from '../../protocols/json/value.js';
+import { ApiError, isAlreadyExists, isConflict, isKindNotServed } from '../../protocols/kubernetes/errors.js';
+import { isTerminating, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { Problem } from '../installation/problems.js';
+import { guarded } from '../kernel/patch.js';
+import type { ObjectCall } from '../managed/objects.js';
+import type { Definition } from '../provider/definition.js';
+import { updateOperations } from '../provider/update.js';
+import type { EntryMemory, HandleTurn } from './memory.js';
+import { isAnnotatedFor } from './references.js';
+import { otherOwner, type HandleServices } from './services.js';
+
+const MAX_ATTEMPTS = 4;
+const UNWATCHED_LEFTOVER_MS = 5000;
+
+export class EntryObject {
+  reference?: ObjectReference;
+  /** Every create has been refused outright, so the reference is not fixed yet. */
+  isRefused: boolean;
+  state?: State;
+  /** It could not be read, so `state` is the last one known. */
+  isUnknown = false;
+  /** Set when this pass created it. */
+  created?: 'first' | 'again';
+  readonly #services: HandleServices;
+  readonly #turn: HandleTurn;
+  readonly #memory: EntryMemory;
+  /** A terminating object that is not this entry's holds the name (P42). */
+  #isBlocked = false;
+
+  constructor(
+    services: HandleServices,
+    turn: HandleTurn,
+    index: number,
+    known: { reference?: ObjectReference; isRefused: boolean; hasExisted: boolean },
+  ) {
+    this.#services = services;
+    this.#turn = turn;
+    this.#memory = turn.memory.entries[index] ??= {};
+    this.#memory.hasExisted ||= known.hasExisted;
+    this.reference = known.reference;
+    this.isRefused = known.isRefused;
+  }
+
+  get hasExisted(): boolean {
+    return this.#memory.hasExisted === true;
+  }
+
+  get #call(): ObjectCall {
+    return { ...this.#turn.call, author: this.#turn.memory };
+  }
+
+  async load(): Promise<void> {
+    const { reference } = this;
+    const { objects } = this.#services;
+    if (!reference || this.isRefused) return;
+    try {
+      const isKnownAbsent = this.#memory.isAbsent && objects.isWatched(reference);
+      await this.#take(
+        objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.read(reference, this.#call)),
+      );
+    } catch (error) {
+      if (isKindNotServed(error)) return this.#noteRefusal(error);
+      this.isUnknown = !(error instanceof Problem);
+      this.state = this.isUnknown ? this.#memory.state : undefined;
+      throw error;
+    }
+  }
+
+  /** Whether the reference may change to that one. A crash may have left an object under a refused reference. */
+  async mayMoveTo(wanted: ObjectReference): Promise<boolean> {
+    if (!this.reference || equal(wanted, this.reference)) return true;
+    const found = await this.#services.objects.read(this.reference, this.#call).catch((error: unknown) => {
+      if (isOutrightRefusal(error)) return undefined;
+      throw error;
+    });
+    if (!found || !isAnnotatedFor(this.#services.installation.names, found, this.#turn.object)) return true;
+    await this.#take(found);
+    return false;
+  }
+
+  /** The reference must be stored by now. */
+  async apply(provider: Provider, definition: Definition): Promise<void> {
+    const { objects } = this.#services;
+    for (let attempts = 1; !this.#isBlocked; attempts++) {
+      try {
+        if (!this.state) return await this.#create(definition);
+        await this.#update(provider, this.state, definition);
+        if (this.state) return;
+      } catch (error) {
+        if (!isConflict(error) && !isAlreadyExists(error)) throw error;
+        if (attempts >= MAX_ATTEMPTS) return this.#turn.wakeIn(1000);
+        await this.#take(await objects.read(this.reference!, this.#call));
+      }
+    }
+  }
+
+  remember(): void {
+    this.#memory.state = this.state;
+  }
+
+  async #create(definition: Definition): Promise<void> {
+    const again = this.hasExisted;
+    this.#turn.assertOwned();
+    try {
+      await this.#take(await this.#services.objects.create(this.reference!, definition, this.#call));
+      this.created = again ? 'again' : 'first';
+    } catch (error) {
+      if (error instanceof ApiError && error.mayHaveApplied) this.#memory.mayExist = true;
+      this.#noteRefusal(error);
+      throw error;
+    }
+  }
+
+  async #update(provider: Provider, state: State, definition: Definition): Promise<void> {
+    const { objects, installation } = this.#services;
+    const operationsFor = (body: State) => updateOperations(installation.names, provider, body, definition);
+    const operations = isTerminating(state) ? [] : operationsFor(state);
+    if (operations.length === 0) return;
+    if (this.#memory.futileUpdate === canonical([state.metadata.resourceVersion, operations])) return;
+    const answer = await objects.patch(state, guarded(operations, state.metadata.resourceVersion), this.#call);
+    // The server rewrites some values, such as quantities and a Secret's stringData (R79).
+    const left = answer ? operationsFor(answer) : [];
+    this.#memory.futileUpdate = left.length > 0 ? canonical([answer?.metadata.resourceVersion, left]) : undefined;
+    await this.#take(answer);
+  }
+
+  /** Decides what an object found under the reference is to this entry (P41, P42). */
+  async #take(found: State | undefined): Promise<void> {
+    this.state = undefined;
+    this.#memory.isAbsent = !found;
+    if (!found) return;
+    if (isTerminating(found) && !isAnnotatedFor(this.#services.installation.names, found, this.#turn.object)) {
+      this.#isBlocked = true;
+      this.isRefused = false;
+      return this.#turn.wakeIn(UNWATCHED_LEFTOVER_MS);
+    }
+    const owner = await otherOwner(this.#services, this.#turn, found);
+    if (owner) {
+      this.#isBlocked = true;
+      this.isRefused = !this.hasExisted;
+      const message = `${found.kind} ${found.metadata.name} already belongs to ResourceHandle ${owner}`;
+      throw new Problem('OwnedByAnotherHandle', message, true);
+    }
+    this.state = found;
+    this.isRefused = false;
+    this.#memory.hasExisted = true;
+  }
+
+  #noteRefusal(error: unknown): void {
+    if (isOutrightRefusal(error) && !this.hasExisted && !this.#memory.mayExist) this.isRefused = true;
+  }
+}
+
+export function isOutrightRefusal(error: unknown): boolean {
+  return error instanceof ApiError && !error.mayHaveApplied && [400, 403, 404, 405, 413, 415, 422].includes(error.code);
+}

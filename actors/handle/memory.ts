@@ -1,0 +1,23 @@
+import type { Handle, State } from '../../protocols/api/resources.js';
+import type { ProviderUser } from '../installation/installation.js';
+import type { Turn } from '../kernel/turn.js';
+
+export interface EntryMemory {
+  /** What the handle's status was last computed from. */
+  state?: State;
+  hasExisted?: boolean;
+  /** A create got no clear answer. */
+  mayExist?: boolean;
+  /** A live read found nothing, and the watch has shown nothing since. */
+  isAbsent?: boolean;
+  /** An update that the server accepts without the object coming to look like it, and the version it was sent to. */
+  futileUpdate?: string;
+}
+
+export interface HandleMemory extends ProviderUser {
+  entries: EntryMemory[];
+  /** A requester read after this mark is fresh enough for the first provisioning (P36). */
+  requesterMark?: number;
+}
+
+export type HandleTurn = Turn<Handle, HandleMemory>;

@@ -1,0 +1,167 @@
+// Deals with a handle's entries in order. One that waits or fails does not hold up the others (H20 to H25).
+import type { Claim, Entry, Provider, WaitingFor } from '../../protocols/api/resources.js';
+import { equal } from '../../protocols/json/value.js';
+import { keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { problemOf, type Problem } from '../installation/problems.js';
+import { requireProvider } from '../provider/context.js';
+import { buildDefinition, type Definition, type Requester } from '../provider/definition.js';
+import { followLinks } from '../provider/links.js';
+import { EntryObject, isOutrightRefusal } from './entry-object.js';
+import type { HandleTurn } from './memory.js';
+import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from './references.js';
+import type { Seeded } from './seed.js';
+import type { HandleServices } from './services.js';
+import type { EntryOutcome } from './status.js';
+
+export class Provisioning {
+  readonly #services: HandleServices;
+  readonly #turn: HandleTurn;
+  readonly #claim: Claim | undefined;
+  readonly #seeded: Seeded;
+  readonly #problems: Problem[];
+  readonly #objects: EntryObject[];
+
+  constructor(
+    services: HandleServices,
+    turn: HandleTurn,
+    claim: Claim | undefined,
+    seeded: Seeded,
+    problems: Problem[],
+  ) {
+    this.#services = services;
+    this.#turn = turn;
+    this.#claim = claim;
+    this.#seeded = seeded;
+    this.#problems = problems;
+    const handle = turn.object;
+    const references = recordedReferences(handle);
+    const refused = refusedIndexes(services.installation.names, handle);
+    this.#objects = (handle.spec.resources ?? []).map((_, index) => {
+      const [ours, mirrored] = [handle.status?.resources?.[index], claim?.status?.resources?.[index]];
+      return new EntryObject(services, turn, index, {
+        reference: references[index] ?? mirrored?.reference,
+        isRefused: refused.includes(index),
+        hasExisted: ours?.healthy !== undefined || ours?.ready === true || mirrored?.state !== undefined,
+      });
+    });
+  }
+
+  async run(): Promise<EntryOutcome[]> {
+    const turn = this.#turn;
+    const entries = turn.object.spec.resources ?? [];
+    const failed = new Set<number>();
+    const waits: (WaitingFor | undefined)[] = [];
+    for (const [index, object] of this.#objects.entries()) {
+      await object.load().catch((error) => failed.add(index) && this.#fail(error, object.reference));
+    }
+    for (const [index, entry] of entries.entries()) {
+      waits[index] = failed.has(index)
+        ? turn.object.status?.resources?.[index]?.waitingFor
+        : await this.#provide(entry, index);
+      // A link may point at a later entry (H24).
+      if (this.#objects[index]!.created && waits.includes('Linked ResourceProvider')) turn.wakeIn(0);
+    }
+    const refused = this.#objects.flatMap(({ isRefused }, index) => (isRefused ? index : []));
+    await turn.write(withRefusedIndexes(this.#services.installation.names, turn.object, refused));
+    for (const object of this.#objects) object.remember();
+    return this.#objects.map(({ reference, state, isUnknown, hasExisted }, index) => ({
+      reference,
+      state,
+      isUnknown,
+      hasExisted,
+      waitingFor: waits[index],
+    }));
+  }
+
+  async #provide(entry: Entry, index: number): Promise<WaitingFor | undefined> {
+    const object = this.#objects[index]!;
+    let provider: Provider;
+    let definition: Definition | WaitingFor;
+    try {
+      provider = requireProvider(this.#seeded.context, entry.provider.name);
+      definition = await this.#define(provider, index);
+    } catch (error) {
+      this.#problems.push(problemOf(error, `The definition of entry ${index}`));
+      return 'Resource Definition';
+    }
+    if (typeof definition === 'string') return definition;
+
+    await this.#turn.write(this.#seeded.keepSeed(this.#turn.object));
+    await this.#record(index);
+    await object.apply(provider, definition).catch((error) => this.#fail(error, object.reference));
+    if (object.created === 'again') this.#announceRecreation(object.reference!);
+    return undefined;
+  }
+
+  async #define(provider: Provider, index: number): Promise<Definition | WaitingFor> {
+    const { context } = this.#seeded;
+    const object = this.#objects[index]!;
+    const [handle, claim] = [this.#turn.object, this.#claim];
+    if (provider.spec.resourceRequiresClaim && !claim) return 'ResourceClaim';
+    const input = { handle, claim, index, states: this.#objects.map(({ state }) => state) };
+    const { waiting, variables, warnings } = followLinks(context, input);
+    for (const warning of warnings) this.#turn.warn('LinkSkipped', warning);
+    if (waiting) return 'Linked ResourceProvider';
+
+    const requester = await this.#requester();
+    const references = this.#objects.map(({ reference }) => reference);
+    const build = (fixed: boolean): Definition =>
+      buildDefinition(context, { ...input, references, fixed, requester, variables });
+    if (object.reference && !object.isRefused) return build(true);
+    const definition = await this.#inScope(build(false));
+    const {
+      apiVersion,
+      kind,
+      metadata: { name, namespace },
+    } = definition;
+    const wanted = { apiVersion, kind, name, ...(namespace && { namespace }) };
+    if (!(await object.mayMoveTo(wanted))) return build(true);
+    object.reference = wanted;
+    return definition;
+  }
+
+  /** A cluster-scoped object has no namespace, whatever its definition says. */
+  async #inScope(definition: Definition): Promise<Definition> {
+    const info = await this.#services.installation.kernel.api
+      .resolve(definition, this.#turn.call)
+      .catch((error: unknown) => {
+        if (isOutrightRefusal(error)) return undefined; // the create will say so
+        throw error;
+      });
+    if (info?.namespaced !== false) return definition;
+    const { namespace, ...metadata } = definition.metadata;
+    return { ...definition, metadata } as Definition;
+  }
+
+  async #requester(): Promise<Requester | undefined> {
+    const { requesters, installation } = this.#services;
+    const { memory } = this.#turn;
+    if (!this.#claim) return undefined;
+    const hasProvisioned = this.#objects.some(({ state }) => hasServedClaim(installation.names, state));
+    const mark = hasProvisioned ? undefined : (memory.requesterMark ??= requesters.mark());
+    return requesters.of(this.#claim.metadata.namespace!, mark);
+  }
+
+  /** Stores a new reference before its object is created, so that a crash cannot leak the object (H21). */
+  async #record(index: number): Promise<void> {
+    const { spec, status } = this.#turn.object;
+    const { reference } = this.#objects[index]!;
+    if (equal(status?.resources?.[index]?.reference, reference)) return;
+    const resources = [...(status?.resources ?? [])];
+    for (const [position, { name }] of (spec.resources ?? []).entries()) resources[position] ??= { name };
+    resources[index] = { ...resources[index], reference, waitingFor: undefined };
+    await this.#turn.writeStatus({ ...status, resources });
+  }
+
+  #fail(error: unknown, reference: ObjectReference | undefined): void {
+    this.#problems.push(problemOf(error, reference && `${reference.kind} ${keyOf(reference)}`));
+  }
+
+  #announceRecreation(reference: ObjectReference): void {
+    const message = `${reference.kind} ${keyOf(reference)} had been deleted, and was created again without what it held`;
+    const event = { type: 'Warning', reason: 'ResourceRecreated', message } as const;
+    this.#turn.log.warn({ reason: event.reason }, message);
+    this.#turn.post(event);
+    if (this.#claim && !this.#services.installation.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);
+  }
+}

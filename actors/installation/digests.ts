@@ -1,0 +1,74 @@
+// What every replica knows of every claim and handle, whoever owns it.
+import type { Names } from '../../protocols/api/names.js';
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import { recordedReferences, refusedIndexes } from '../handle/references.js';
+import { conditionOf } from '../kernel/conditions.js';
+import { referenceKey } from '../managed/keys.js';
+import { standingOf } from '../provider/standing.js';
+import { claimHome, handleHome } from './homes.js';
+
+export interface ClaimDigest {
+  readonly home: string;
+  /** Neither bound nor terminating. */
+  readonly wantsHandle: boolean;
+}
+
+/** What a pool needs to know of an unbound handle. */
+export interface Membership {
+  readonly pool: string;
+  readonly isIgnored: boolean;
+  readonly standing?: boolean;
+  readonly ready?: boolean;
+  /** As ready as it can be without a claim, whether or not its providers have a readiness check. */
+  readonly isUsable: boolean;
+  readonly trouble?: { readonly reason: string; readonly message: string };
+}
+
+export interface HandleDigest {
+  readonly home: string;
+  readonly isTerminating: boolean;
+  /** The key of its claim. */
+  readonly claim?: string;
+  /** Only while it is a member of its pool (PL1). */
+  readonly member?: Membership;
+  readonly scalingUid?: string;
+  /** Its managed objects, as reference keys. */
+  readonly references: readonly string[];
+}
+
+export function digestClaim(claim: Claim): ClaimDigest {
+  return {
+    home: claimHome(keyOf(claim.metadata)),
+    wantsHandle: !claim.status?.resourceHandle && !isTerminating(claim),
+  };
+}
+
+export function digestHandle(names: Names, handle: Handle): HandleDigest {
+  const refused = refusedIndexes(names, handle);
+  return {
+    home: handleHome(handle),
+    isTerminating: isTerminating(handle),
+    claim: handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim),
+    member: membershipOf(names, handle),
+    scalingUid: handle.metadata.annotations?.[names.keys.scalingUid],
+    references: recordedReferences(handle).flatMap((reference, index) =>
+      reference && !refused.includes(index) ? referenceKey(reference) : [],
+    ),
+  };
+}
+
+function membershipOf(names: Names, handle: Handle): Membership | undefined {
+  const { resourceClaim, resourcePool } = handle.spec;
+  if (resourceClaim || resourcePool?.namespace !== names.namespace || isTerminating(handle)) return undefined;
+  const readiness = conditionOf(handle.status?.conditions, 'Ready');
+  const trouble = conditionOf(handle.status?.conditions, 'Degraded');
+  return {
+    pool: resourcePool.name,
+    isIgnored: names.isIgnored(handle),
+    standing: standingOf(handle),
+    ready: handle.status?.ready,
+    isUsable: readiness?.status === 'True' || readiness?.reason === 'WaitingForClaim',
+    trouble: trouble && { reason: trouble.reason, message: trouble.message },
+  };
+}

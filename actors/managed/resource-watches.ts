@@ -1,0 +1,86 @@
+// ResourceWatch objects record what is being watched (W1). poolkeeper does not act on them, but Poolboy does, and
+// has to be able to take a cluster back (O24). The replica that hosts the supervisor keeps them.
+import type { ResourceWatch } from '../../protocols/api/resources.js';
+import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
+import { backoffMs } from '../../protocols/runtime/backoff.js';
+import type { Timer } from '../../protocols/runtime/clock.js';
+import { messageOf } from '../../protocols/runtime/log.js';
+import { SUPERVISOR_HOME } from '../installation/homes.js';
+import type { Installation } from '../installation/installation.js';
+import { withoutFinalizer } from '../kernel/finalizers.js';
+import type { Turn } from '../kernel/turn.js';
+import { watchName, type WatchScope } from './keys.js';
+import type { Needs } from './needs.js';
+
+interface Memory {
+  unneededSince?: number;
+}
+
+export function keepResourceWatches(installation: Installation, needs: Needs): void {
+  const { kernel, watches, handles, finalizer, settings } = installation;
+  const { clock } = kernel.runtime;
+  const ensure = createMissing(installation, needs);
+
+  async function reconcile(turn: Turn<ResourceWatch, Memory>): Promise<void> {
+    await turn.write(withoutFinalizer(turn.object, finalizer));
+    if (needs.has(turn.object.spec)) return void (turn.memory.unneededSince = undefined);
+    const left = (turn.memory.unneededSince ??= clock.monotonic()) + settings.refreshIntervalMs - clock.monotonic();
+    if (left > 0) turn.wakeIn(left);
+    else await watches.delete(turn.object.metadata, turn.call);
+  }
+
+  const controller = kernel.controller({
+    store: watches,
+    needs: [handles],
+    home: () => SUPERVISOR_HOME,
+    priority: () => 'background',
+    memory: (): Memory => ({}),
+    reconcile,
+  });
+  needs.subscribe((scope, isNeeded) => {
+    const key = installation.key(watchName(scope));
+    const memory = controller.memoryOf(key);
+    if (memory) memory.unneededSince = undefined;
+    controller.wake(key);
+    if (isNeeded) ensure([scope]);
+  });
+  watches.subscribe(({ before, after }) => before && !after && ensure([before.object.spec]));
+  kernel.cluster.subscribe({ ownershipChanged: async () => ensure(needs.scopes()) });
+}
+
+/** An actor that creates the ResourceWatches of the scopes it is given, for as long as they are needed. */
+function createMissing(installation: Installation, needs: Needs): (scopes: readonly WatchScope[]) => void {
+  const { kernel, watches, names } = installation;
+  const { clock, random, log } = kernel.runtime;
+  const pending = new Map<string, WatchScope>();
+  let failures = 0;
+  let retry: Timer | undefined;
+
+  const mailbox = kernel.system.spawn<undefined>(2, async () => {
+    retry?.cancel();
+    let hasFailed = false;
+    for (const [name, { apiVersion, kind, namespace }] of [...pending]) {
+      const spec = { apiVersion, kind, namespace };
+      try {
+        if (kernel.cluster.owns(SUPERVISOR_HOME) && needs.has(spec) && !watches.entry(installation.key(name))) {
+          const metadata = { name, namespace: names.namespace };
+          await watches.create({ ...names.kinds.watch, metadata, spec }, { priority: 'normal', flow: 'watches' });
+        }
+        pending.delete(name);
+      } catch (error) {
+        if (isAlreadyExists(error)) pending.delete(name);
+        else log.warn({ name }, `Could not create a ResourceWatch: ${messageOf(error)}`);
+        hasFailed ||= pending.has(name);
+      }
+    }
+    failures = hasFailed ? failures + 1 : 0;
+    if (hasFailed) retry = clock.after(backoffMs(failures, random), () => mailbox.send(undefined));
+  });
+  kernel.add({ stop: () => mailbox.close().then(() => retry?.cancel()) });
+
+  return (scopes) => {
+    if (!kernel.cluster.owns(SUPERVISOR_HOME)) return;
+    for (const scope of scopes) pending.set(watchName(scope), scope);
+    mailbox.send(undefined);
+  };
+}

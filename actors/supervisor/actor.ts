@@ -1,0 +1,108 @@
+// The one actor that matches claims to unbound handles. It awaits no I/O, so binds run in parallel behind it.
+import { Offered } from '../../protocols/messages/claim.js';
+import { Refusal } from '../../protocols/messages/message.js';
+import { Match, Withdraw } from '../../protocols/messages/supervisor.js';
+import type { Timer } from '../../protocols/runtime/clock.js';
+import { claimHome, SUPERVISOR_HOME } from '../installation/homes.js';
+import type { CachedHandle, Installation } from '../installation/installation.js';
+import type { Mailbox } from '../kernel/mailbox.js';
+import { Matcher } from './matcher.js';
+
+type Job = (matcher: Matcher | undefined) => void;
+
+const MAILBOX_CAPACITY = 10_000;
+
+export class Supervisor {
+  readonly #installation: Installation;
+  readonly #mailbox: Mailbox<undefined>;
+  /** Taken a batch at a time, since a turn of the mailbox costs more than a match. */
+  #jobs: Job[] = [];
+  /** Keys of handles that have changed since the last turn. */
+  readonly #changed = new Set<string>();
+  #isWoken = false;
+  /** Only on the replica that hosts the supervisor. */
+  #matcher?: Matcher;
+  #timer?: Timer;
+
+  constructor(installation: Installation) {
+    const { kernel, handles } = (this.#installation = installation);
+    const { cluster, runtime } = kernel;
+    this.#mailbox = kernel.system.spawn(2, () => this.#turn());
+    cluster.serve(Match, (wish) => this.#ask((matcher) => matcher.match(wish)));
+    cluster.serve(Withdraw, ({ uid }) => this.#ask((matcher) => matcher.withdraw(uid)));
+    cluster.subscribe({ ownershipChanged: async () => this.#takeOrYield() });
+    handles.subscribe(({ key, before, after }) => {
+      if (!this.#matcher || !(isUnbound(before) || isUnbound(after))) return;
+      this.#changed.add(key);
+      this.#wake();
+    });
+    kernel.add({ stop: () => this.#stop() });
+    const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
+      runtime.metrics.gauge({ name, help, labels: [] }, () => (this.#matcher ? [[{}, read(this.#matcher)]] : []));
+    gauge('poolkeeper_claims_waiting', 'Claims in line for an unbound handle', ({ waiting }) => waiting);
+    gauge('poolkeeper_unbound_handles', "Handles in the supervisor's index", ({ shelf }) => shelf.size);
+  }
+
+  #takeOrYield(): void {
+    const { kernel, handles, names, settings } = this.#installation;
+    if (!kernel.cluster.owns(SUPERVISOR_HOME)) {
+      this.#matcher = undefined;
+      this.#changed.clear();
+    } else if (!this.#matcher) {
+      const { provider } = this.#installation.context();
+      this.#matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs);
+      for (const cached of handles.entries()) if (isUnbound(cached)) this.#changed.add(cached.key);
+    }
+    this.#wake();
+  }
+
+  #ask<Reply>(work: (matcher: Matcher) => Reply): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      if (this.#jobs.length >= MAILBOX_CAPACITY) throw new Refusal('busy', "The supervisor's mailbox is full");
+      if (!this.#wake()) throw new Refusal('not-here', 'The supervisor has stopped');
+      this.#jobs.push((matcher) => {
+        try {
+          if (!matcher) throw new Refusal('not-here', 'The supervisor has moved');
+          resolve(work(matcher));
+        } catch (error) {
+          reject(error);
+        }
+      });
+    });
+  }
+
+  #wake(): boolean {
+    return (this.#isWoken ||= this.#mailbox.send(undefined));
+  }
+
+  #turn(): void {
+    const [matcher, jobs] = [this.#matcher, this.#jobs];
+    const { handles, kernel } = this.#installation;
+    const { clock } = kernel.runtime;
+    this.#isWoken = false;
+    this.#jobs = [];
+    for (const key of this.#changed) matcher?.observe(key.slice(key.indexOf('/') + 1), handles.get(key));
+    this.#changed.clear();
+    for (const job of jobs) {
+      this.#serveLine();
+      job(matcher);
+    }
+    this.#serveLine();
+    this.#timer?.cancel();
+    const lapse = matcher?.nextLapse;
+    if (lapse !== undefined) this.#timer = clock.after(lapse - clock.monotonic(), () => this.#wake());
+  }
+
+  #serveLine(): void {
+    const { cluster } = this.#installation.kernel;
+    for (const { claim } of this.#matcher?.serveLine() ?? []) cluster.tell(Offered, claimHome(claim), { claim });
+  }
+
+  async #stop(): Promise<void> {
+    this.#matcher = undefined;
+    await this.#mailbox.close();
+    this.#timer?.cancel();
+  }
+}
+
+const isUnbound = (cached: CachedHandle | undefined): boolean => cached !== undefined && !cached.digest.claim;

@@ -1,0 +1,54 @@
+import type { Entry } from '../api/resources.js';
+import type { MessageType } from './message.js';
+import { boolean, entry, listOf, number, optional, shape, text } from './shape.js';
+
+export interface Wish {
+  /** The claim, as `namespace/name`. */
+  readonly claim: string;
+  readonly uid: string;
+  readonly createdAt: number;
+  /** `generated` names the parts of a template that came from chance, and so are no difference. */
+  readonly entries: readonly (Entry & { generated?: string[] })[];
+  /** Consider only this pool's handles. */
+  readonly pool?: string;
+  /** No handle will be made for the claim, so keep it in line for the next one that suits. */
+  readonly waits: boolean;
+  /** The handle last offered, which would not be bound. */
+  readonly refused?: string;
+}
+
+export interface Offer {
+  readonly name: string;
+  readonly uid: string;
+  /** Where to send Bind. */
+  readonly home: string;
+}
+
+export interface Miss {
+  readonly reason: string;
+  readonly message: string;
+}
+
+export type MatchReply = { readonly offer: Offer } | { readonly offer?: undefined; readonly miss: Miss };
+
+/** From a claim. Answered with a handle that is now reserved for it, or why there is none. Asking twice is safe. */
+export const Match: MessageType<Wish, MatchReply> = {
+  name: 'supervisor.match',
+  version: 1,
+  accepts: shape<Wish>({
+    claim: text,
+    uid: text,
+    createdAt: number,
+    entries: listOf(entry),
+    pool: optional(text),
+    waits: boolean,
+    refused: optional(text),
+  }),
+};
+
+/** From a claim that no longer wants its reservation or its place in line. Not answered: both lapse anyway. */
+export const Withdraw: MessageType<{ readonly uid: string }> = {
+  name: 'supervisor.withdraw',
+  version: 1,
+  accepts: shape<{ uid: string }>({ uid: text }),
+};
