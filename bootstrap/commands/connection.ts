@@ -1,0 +1,65 @@
+// The flags that say which cluster and which installation a command is about.
+import type { Command } from 'commander';
+import type { Names } from '../../protocols/api/names.js';
+import { KubernetesClient } from '../../protocols/kubernetes/client.js';
+import { connect, type ConnectOptions } from '../../protocols/kubernetes/connect.js';
+import { silentLogger } from '../../protocols/runtime/log.js';
+import { namesFrom } from '../config.js';
+import { systemRuntime } from '../replica.js';
+
+export interface TargetFlags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly server?: string;
+  readonly token?: string;
+  readonly certificateAuthority?: string;
+  readonly insecureSkipTlsVerify?: boolean;
+}
+
+export interface ConnectionFlags extends TargetFlags {
+  readonly operatorNamespace?: string;
+  readonly domain?: string;
+}
+
+export interface OpenApi {
+  /** It does not retry, so that a command fails at once. Close it when done. */
+  readonly api: KubernetesClient;
+  readonly names: Names;
+  /** The context's namespace, or `default`. */
+  readonly namespace: string;
+}
+
+export function withTargetFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)')
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--server <url>', 'the address of the API server')
+    .option('--token <token>', 'a bearer token for the API server')
+    .option('--certificate-authority <file>', "the certificate of the API server's authority")
+    .option('--insecure-skip-tls-verify', "do not check the API server's certificate");
+}
+
+export function withConnectionFlags(command: Command): Command {
+  return withTargetFlags(command)
+    .option('--operator-namespace <name>', "the operator's namespace (default: $OPERATOR_NAMESPACE, then poolboy)")
+    .option('--domain <group>', 'the API group (default: $OPERATOR_DOMAIN, then poolboy.gpte.redhat.com)');
+}
+
+export function targetOf(flags: TargetFlags): ConnectOptions {
+  const { kubeconfig, context, server, token, certificateAuthority, insecureSkipTlsVerify } = flags;
+  return { kubeconfig, context, server, token, certificateAuthority, insecureSkipTlsVerify };
+}
+
+export function namesOf({ operatorNamespace, domain }: ConnectionFlags, env = process.env): Names {
+  return namesFrom({
+    ...env,
+    OPERATOR_NAMESPACE: operatorNamespace || env.OPERATOR_NAMESPACE || 'poolboy',
+    OPERATOR_DOMAIN: domain || env.OPERATOR_DOMAIN,
+  });
+}
+
+export async function openApi(flags: ConnectionFlags): Promise<OpenApi> {
+  const names = namesOf(flags);
+  const { transport, namespace = 'default' } = await connect(targetOf(flags));
+  return { api: new KubernetesClient(transport, systemRuntime(silentLogger), { retries: 0 }), names, namespace };
+}

@@ -1,0 +1,27 @@
+// How commands print: `-o json` for programs, and colour only on a terminal.
+import { Option, type Command } from 'commander';
+
+export { printable } from '../printable.js';
+
+export interface OutputFlags {
+  readonly output: 'text' | 'json';
+}
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+
+export type Paint = (style: keyof typeof CODES, text: string) => string;
+
+export function withOutputFlag(command: Command): Command {
+  return command.addOption(
+    new Option('-o, --output <format>', 'the output format').choices(['text', 'json']).default('text'),
+  );
+}
+
+export function painter(stream: { readonly isTTY?: boolean } = process.stdout, env = process.env): Paint {
+  const hasColour = stream.isTTY === true && !env.NO_COLOR && env.TERM !== 'dumb';
+  return (style, text) => (hasColour ? `\u001b[${CODES[style]}m${text}\u001b[0m` : text);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}

@@ -1,0 +1,51 @@
+// The operator's settings (O13, O14). Anything wrong stops start-up with one line that names the variable.
+import type { Settings } from '../actors/installation/installation.js';
+import { DEFAULT_DOMAIN, Names } from '../protocols/api/names.js';
+import { choiceFrom, integerFrom, switchFrom, textFrom, type Env } from './env.js';
+
+export interface Config extends Settings {
+  readonly quotaPoolsEnabled: boolean;
+  readonly metricsEnabled: boolean;
+  readonly metricsPort: number;
+}
+
+const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
+const YEAR_SECONDS = 365 * 86_400;
+
+/** @param podNamespace the service account's namespace, when running in a pod */
+export function namesFrom(env: Env, podNamespace?: string): Names {
+  const namespace =
+    podNamespace ?? textFrom(env, 'OPERATOR_NAMESPACE', new RegExp(`^${LABEL}$`), 'the name of a namespace');
+  if (!namespace)
+    throw new Error('OPERATOR_NAMESPACE must name the namespace that holds the providers, pools and handles');
+  const domain = textFrom(
+    env,
+    'OPERATOR_DOMAIN',
+    new RegExp(`^${LABEL}(\\.${LABEL})+$`),
+    `an API group such as ${DEFAULT_DOMAIN}`,
+  );
+  return new Names(
+    namespace,
+    domain,
+    textFrom(env, 'OPERATOR_VERSION', new RegExp(`^${LABEL}$`), 'an API version such as v1'),
+  );
+}
+
+export function configFrom(env: Env, podNamespace?: string): Config {
+  const interval = (name: string, seconds: number): number =>
+    (integerFrom(env, name, 1, YEAR_SECONDS) ?? seconds) * 1000;
+  // poolkeeper does the whole job in either mode. A worker mode would mean that Poolboy's manager started it.
+  choiceFrom(env, 'OPERATOR_MODE', ['all-in-one', 'manager'], 'all-in-one');
+  return {
+    names: namesFrom(env, podNamespace),
+    claimsIntervalMs: interval('MANAGE_CLAIMS_INTERVAL', 60),
+    handlesIntervalMs: interval('MANAGE_HANDLES_INTERVAL', 60),
+    poolsIntervalMs: interval('MANAGE_POOLS_INTERVAL', 10),
+    refreshIntervalMs: interval('RESOURCE_REFRESH_INTERVAL', 600),
+    etaEnabled: switchFrom(env, 'ETA_TEMPLATES_ENABLED'),
+    quotaPoolsEnabled: switchFrom(env, 'QUOTA_POOLS_ENABLED'),
+    clusterDomain: env.CLUSTER_DOMAIN ?? '',
+    metricsEnabled: (env.METRICS_ENABLED?.trim() || 'true').toLowerCase() === 'true',
+    metricsPort: integerFrom(env, 'METRICS_PORT', 0, 65_535) ?? 9091,
+  };
+}
