@@ -13,6 +13,8 @@ import {
   type Transport,
 } from './transport.js';
 
+/** A page of 500 very large objects would be longer than a string can be. */
+const LONGEST_ANSWER = 64 * 2 ** 20;
 const CONNECTION_LOST = ['ECONNRESET', 'EPIPE'];
 
 export class HttpTransport implements Transport {
@@ -63,7 +65,12 @@ export class HttpTransport implements Transport {
         return;
       }
       let body = '';
-      incoming.on('data', (text: string) => (body += text));
+      incoming.on('data', (text: string) => {
+        body += text;
+        if (body.length <= LONGEST_ANSWER) return;
+        fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
+        incoming.destroy();
+      });
       incoming.on('end', () => {
         if (code === 401 && renew) return renew();
         const retryAfterSeconds = secondsOf(incoming.headers['retry-after']);

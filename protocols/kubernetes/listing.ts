@@ -16,7 +16,7 @@ interface Page {
   items?: unknown[] | null;
 }
 
-const PAGE_SIZE = '500';
+const PAGE_SIZE = 500;
 const MOST_RESTARTS = 3;
 
 export function subjectOf(verb: Verb, info: ResourceInfo, namespace?: string, subresource?: string): Subject {
@@ -35,14 +35,20 @@ export async function listPages<T extends KubernetesObject>(
   const path = collectionPath(info, namespace);
   let items: T[] = [];
   let token: string | undefined;
+  let limit = PAGE_SIZE;
   for (let restarts = 0; ;) {
-    const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
+    const query = { labelSelector, fieldSelector, limit: String(limit), continue: token };
     const fetch = (): Promise<unknown> => sender.send(subject, { method: 'GET', path, query }, options);
     let page: Page;
     try {
       page = (await (token ? sender.retrying({ ...options, repeatable: true }, fetch) : fetch())) as Page;
     } catch (error) {
-      if (!token || !(error instanceof ApiError) || error.code !== 410 || ++restarts > MOST_RESTARTS) throw error;
+      if (!(error instanceof ApiError)) throw error;
+      if (error.reason === 'AnswerTooLarge' && limit > 1) {
+        limit = Math.ceil(limit / 5);
+        continue;
+      }
+      if (!token || error.code !== 410 || ++restarts > MOST_RESTARTS) throw error;
       [items, token] = [[], undefined];
       continue;
     }

@@ -56,7 +56,9 @@ export function refusalOf(subject: Subject, { code, body, retryAfterSeconds }: H
 }
 
 export function silenceOf(subject: Subject, { message, fate }: TransportError): ApiError {
-  const reason = fate === 'stale' ? 'StaleConnection' : 'NoAnswer';
+  const reason = { stale: 'StaleConnection', oversized: 'AnswerTooLarge', unsent: 'NoAnswer', unknown: 'NoAnswer' }[
+    fate
+  ];
   return new ApiError(`${cannot(subject)}: ${message}`, 0, reason, {}, fate !== 'unsent' && isWrite(subject));
 }
 

@@ -1,4 +1,5 @@
 // Sends requests: within the bound on those in flight, under a deadline, counted, and again where that is safe.
+import { setMaxListeners } from 'node:events';
 import { backoffMs } from '../runtime/backoff.js';
 import type { Timer } from '../runtime/clock.js';
 import { Limiter, type Ticket } from '../runtime/limiter.js';
@@ -120,7 +121,7 @@ export class Sender {
           },
         });
       });
-      if (!exchange) signal?.addEventListener('abort', callOff);
+      if (!exchange) onAbort(signal, callOff);
     });
   }
 
@@ -163,7 +164,7 @@ export class Sender {
       };
       const timer = this.runtime.clock.after(ms, wake);
       this.#pending.add(wake);
-      signal?.addEventListener('abort', wake);
+      onAbort(signal, wake);
     });
   }
 
@@ -174,8 +175,15 @@ export class Sender {
   }
 }
 
+/** Any number of calls may share a signal, which Node would report as a leak. */
+function onAbort(signal: AbortSignal | undefined, listener: () => void): void {
+  if (!signal) return;
+  setMaxListeners(0, signal);
+  signal.addEventListener('abort', listener);
+}
+
 function isTransient(error: ApiError): boolean {
-  if (error.reason === 'Aborted' || isTooLarge(error)) return false;
+  if (error.reason === 'Aborted' || error.reason === 'AnswerTooLarge' || isTooLarge(error)) return false;
   const { code, details } = error;
   return code === 0 || code === 429 || code >= 500 || details.retryAfterSeconds !== undefined;
 }

@@ -24,8 +24,11 @@ export class TransportError extends Error {
 
   constructor(
     message: string,
-    /** `unsent`: the server cannot have seen it. `stale`: a kept connection was dead, and a new one may work at once. */
-    readonly fate: 'unsent' | 'stale' | 'unknown' = 'unknown',
+    /**
+     * `unsent`: the server cannot have seen it. `stale`: a kept connection was dead, and a new one may work at once.
+     * `oversized`: the answer was too long to read.
+     */
+    readonly fate: 'unsent' | 'stale' | 'oversized' | 'unknown' = 'unknown',
   ) {
     super(message);
   }

@@ -4,10 +4,11 @@
 // Caveats: no RBAC, admission webhooks, CEL, server-side apply or strategic merge patch. Built-in kinds are stored as
 // they are written, without validation of their fields or canonical quantities. No Pod runs, and no quota is enforced.
 import type { PatchOperation } from '../../json/diff.js';
+import { frozen } from '../../json/frozen.js';
 import { equal, type JsonObject } from '../../json/value.js';
 import type { Clock } from '../../runtime/clock.js';
 import type { Random } from '../../runtime/random.js';
-import type { DeleteOptions, Scope, WriteOptions } from '../api.js';
+import type { DeleteOptions, ResourceInfo, Scope, WriteOptions } from '../api.js';
 import { ApiError } from '../errors.js';
 import type { Draft, DraftMetadata, Kind, KubernetesObject, ObjectReference } from '../object.js';
 import { homePath, objectPath } from '../paths.js';
@@ -124,6 +125,11 @@ export class MemoryApiServer {
     this.delete({ ...CRD, name: this.#served(kind).collection });
   }
 
+  /** What discovery would say of the kind. */
+  serves(kind: Kind): ResourceInfo | undefined {
+    return this.#catalogue.byKind(kind);
+  }
+
   /** Creates those that do not exist yet. */
   addNamespace(...names: string[]): void {
     for (const name of names) {
@@ -217,10 +223,4 @@ export class MemoryApiServer {
     this.#catalogue.replace(crd.metadata.name, type === 'DELETED' ? [] : servedBy(crd));
     for (const follower of [...this.#store.collection(crd.metadata.name).followers]) follower.dismissed();
   }
-}
-
-function frozen<T>(value: T): T {
-  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
-  for (const item of Object.values(Object.freeze(value))) frozen(item);
-  return value;
 }

@@ -32,6 +32,14 @@ describe('lists', () => {
     expect(queries).toEqual([undefined, 'one', 'two'].map((token) => ({ limit: '500', continue: token })));
   });
 
+  it('R62: ask for smaller pages when one is too long to read', async () => {
+    const { api, wire } = setUp();
+    const oversized = new TransportError('too long', 'oversized');
+    answering(wire, [oversized, page(['a'], 'one'), oversized, page(['b'])]);
+    expect(await api.list(WIDGET)).toHaveLength(2);
+    expect(wire.sent.slice(1).map(({ query }) => query!.limit)).toEqual(['500', '100', '100', '20']);
+  });
+
   it('R62: start again on an expired token, and retry only the page that failed', async () => {
     const { api, wire, within } = setUp();
     answering(wire, [page(['old'], 'one'), [410, {}], page(['a'], 'two'), [500, {}], page(['b'])]);

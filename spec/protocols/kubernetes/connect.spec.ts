@@ -186,6 +186,12 @@ describe('the HTTP transport', () => {
     expect((await ask(transport)).fate).toBe('unsent');
   });
 
+  it('stops reading an answer that has no end', async () => {
+    const chunk = Buffer.alloc(2 ** 20, 'x');
+    const { url } = await listening((_, response) => response.on('drain', () => response.write(chunk)).write(chunk));
+    expect((await ask((await connect({ server: url })).transport)).fate).toBe('oversized');
+  });
+
   it('R63: joins characters that chunks split, and reports a stream that breaks', async () => {
     const bytes = Buffer.from('a😀');
     let open!: ServerResponse;
