@@ -50,21 +50,22 @@ export function asFault(error: unknown, offset?: number): Fault {
   }
   if (error instanceof TemplateError) return new Fault(error.reason, offset);
   if (error instanceof RangeError)
-    return new Fault(/call stack/.test(error.message) ? 'nesting is too deep' : 'a value is out of range', offset);
+    return new Fault(error.message.includes('call stack') ? 'nesting is too deep' : 'a value is out of range', offset);
   return new Fault(`evaluation failed with ${error instanceof Error ? error.name : 'an exception'}`, offset);
 }
 
-/** @param offset Counted with every line ending as one character, as the lexer sees them. */
-export function positionIn(source: string, offset = 0): Position {
-  const position = { line: 1, column: 1 };
-  for (let at = 0, seen = 0; seen < offset && at < source.length; at++, seen++) {
-    if (source[at] === '\r' && source[at + 1] === '\n') at++;
-    if (source[at] === '\r' || source[at] === '\n') {
-      position.line++;
-      position.column = 1;
-    } else position.column++;
-  }
-  return position;
+/** Finds the positions of ascending offsets, which count every line ending as one character as the lexer does. */
+export function locator(source: string): (offset: number) => Position {
+  let [at, seen, line, column] = [0, 0, 1, 1];
+  return (offset) => {
+    for (; seen < offset && at < source.length; at++, seen++, column++) {
+      if (source[at] !== '\r' && source[at] !== '\n') continue;
+      if (source.startsWith('\r\n', at)) at++;
+      line++;
+      column = 0;
+    }
+    return { line, column };
+  };
 }
 
 /** A name from a template's source, cut to a length that suits an event. */

@@ -8,8 +8,14 @@ import { isYes } from './builtins/text-filters.js';
 import { parseDuration } from './durations.js';
 import { Fault, TemplateError, asFault, fail, quoted } from './errors.js';
 import { defineLazily, lazyCopy, luxon, toJson } from './eta/data.js';
-import { type Output, type Program, compileCondition, compileTemplate, offsetOfLine } from './eta/program.js';
-import { withTimeLimit } from './eta/program.js';
+import {
+  type Output,
+  type Program,
+  compileCondition,
+  compileTemplate,
+  offsetOfLine,
+  withTimeLimit,
+} from './eta/program.js';
 import { Job, type RenderOptions, templateError } from './job.js';
 import { generate } from './strgen.js';
 import { normalise } from './syntax/lexer.js';

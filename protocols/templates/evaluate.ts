@@ -8,7 +8,7 @@ import { TESTS } from './builtins/tests.js';
 import { TEXT_FILTERS } from './builtins/text-filters.js';
 import { callTimestamp } from './builtins/time.js';
 import { asFault, fail } from './errors.js';
-import { type Operand, type Scope, StringVar, textOf, truthOf, valueOf } from './scope.js';
+import { MacroFunction, type Operand, type Scope, StringVar, textOf, truthOf, valueOf } from './scope.js';
 import type { Application, Arguments, Expression } from './syntax/nodes.js';
 import { failUnknown } from './syntax/parse.js';
 import { Timestamp } from './time/values.js';
@@ -54,6 +54,7 @@ function operandOf(node: Expression, scope: Scope): Operand {
     case 'call':
       return call(evaluateValue(node.subject, scope), node.args, scope);
     case 'filter':
+      if (escapesMarkup(node)) return evaluate(node.subject, scope);
       return applyFilter(node, evaluate(node.subject, scope), scope);
     case 'test':
       return applyTest(node, evaluate(node.subject, scope), scope);
@@ -81,6 +82,12 @@ function operandOf(node: Expression, scope: Scope): Operand {
   }
 }
 
+/** Jinja leaves alone what was just escaped or marked safe. */
+function escapesMarkup({ name, subject }: Application & { subject: Expression }): boolean {
+  if ((name !== 'e' && name !== 'escape') || subject.kind !== 'filter') return false;
+  return ['e', 'escape', 'safe', 'tojson'].includes(subject.name);
+}
+
 const NO_ELSE = new Undefined(() => '... if ...');
 
 function orMissing(found: Operand | undefined, node: Expression): Operand {
@@ -101,12 +108,19 @@ function evaluateAll(nodes: Expression[], scope: Scope): Value[] {
   return nodes.map((node) => evaluateValue(node, scope));
 }
 
-function evaluateArguments({ positional, named, spread, spreadNamed }: Arguments, scope: Scope): [Value[], Named] {
+const evaluateArguments = (args: Arguments, scope: Scope): [Value[], Named] =>
+  readArguments(args, scope, evaluateValue);
+
+function readArguments<T>(
+  { positional, named, spread, spreadNamed }: Arguments,
+  scope: Scope,
+  read: (node: Expression, scope: Scope) => T,
+): [(T | Value)[], ReadonlyMap<string, T | Value>] {
   step();
-  const given = evaluateAll(positional, scope);
+  const given = positional.map((node) => read(node, scope));
   const args = spread ? [...given, ...listOf(evaluateValue(spread, scope))] : given;
   if (named.length === 0 && !spreadNamed) return [args, NO_NAMES];
-  const byName = new Map(named.map(([name, value]) => [name, evaluateValue(value, scope)]));
+  const byName = new Map<string, T | Value>(named.map(([name, node]) => [name, read(node, scope)]));
   if (spreadNamed) {
     const map = evaluateValue(spreadNamed, scope);
     for (const [key, value] of map instanceof Dict ? map.entries() : wrongType(map, "a map after '**'")) {
@@ -120,6 +134,7 @@ function evaluateArguments({ positional, named, spread, spreadNamed }: Arguments
 
 function call(callee: Value, args: Arguments, scope: Scope): Value {
   if (callee instanceof Timestamp) return callTimestamp(callee, ...evaluateArguments(args, scope), scope.world);
+  if (callee instanceof MacroFunction) return callee.expand(...readArguments(args, scope, evaluate));
   if (!(callee instanceof Callable)) return wrongType(callee, 'a function to call');
   return callee.call(...evaluateArguments(args, scope), scope.world);
 }

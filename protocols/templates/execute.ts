@@ -3,9 +3,9 @@
 import { Writer, nested, step } from './budget.js';
 import { asFault, fail, quoted } from './errors.js';
 import { applyFilter, evaluate, evaluateValue } from './evaluate.js';
-import { type Operand, type Scope, textOf, truthOf, valueOf } from './scope.js';
+import { MacroFunction, type Operand, type Scope, textOf, truthOf, valueOf } from './scope.js';
 import type { Loop, Macro, Statement, Target } from './syntax/nodes.js';
-import { listOf, unpack } from './values/sequences.js';
+import { itemsOf, listOf, unpack } from './values/sequences.js';
 import { Bag, Callable, Dict, Sequence, Undefined, type Value } from './values/value.js';
 
 /** The text that the statements produce. */
@@ -78,8 +78,9 @@ function runLoop({ target, items: source, filter, body, otherwise }: Loop, scope
     assign(target, item, inner);
     return inner;
   };
-  const all = listOf(evaluateValue(source, scope));
-  const items = filter ? all.filter((item) => truthOf(evaluate(filter, scopeFor(item)))) : all;
+  const value = evaluateValue(source, scope);
+  // As in Python, a loop goes on over what its body appends to the list.
+  const items = filter ? listOf(value).filter((item) => truthOf(evaluate(filter, scopeFor(item)))) : itemsOf(value);
   if (items.length === 0) return run(otherwise, scope.inner(), out);
 
   let index = 0;
@@ -91,7 +92,7 @@ function runLoop({ target, items: source, filter, body, otherwise }: Loop, scope
   }
 }
 
-function loopAttribute(name: string, items: Value[], index: number): Value | undefined {
+function loopAttribute(name: string, items: readonly Value[], index: number): Value | undefined {
   switch (name) {
     case 'index':
       return BigInt(index + 1);
@@ -121,7 +122,7 @@ function loopAttribute(name: string, items: Value[], index: number): Value | und
 }
 
 function defineMacro({ name, parameters, body, takes }: Macro, scope: Scope): Callable {
-  return new Callable(name, (args, named) => {
+  return new MacroFunction(name, (args, named) => {
     step(4 + named.size);
     const inner = scope.inner();
     const extra = new Map(named);
@@ -131,9 +132,9 @@ function defineMacro({ name, parameters, body, takes }: Macro, scope: Scope): Ca
       inner.set(parameter, value === undefined ? new Undefined(() => parameter) : value);
       return value !== undefined;
     });
-    if (takes.varargs) inner.set('varargs', new Sequence(args.slice(parameters.length)));
+    if (takes.varargs) inner.set('varargs', new Sequence(args.slice(parameters.length).map(valueOf)));
     else if (args.length > parameters.length) fail(`the macro ${quoted(name)} was given too many arguments`);
-    if (takes.kwargs) inner.set('kwargs', Dict.of(extra));
+    if (takes.kwargs) inner.set('kwargs', Dict.of([...extra].map(([key, value]) => [key, valueOf(value)])));
     else if (extra.size > 0) fail(`the macro ${quoted(name)} was given an unknown or repeated argument`);
 
     return nested(() => {

@@ -3,7 +3,7 @@
 import { DEFAULT_LIMITS } from './budget.js';
 import { FILTERS } from './builtins/filters.js';
 import { TESTS } from './builtins/tests.js';
-import { type Position, positionIn } from './errors.js';
+import { type Position, locator } from './errors.js';
 import { templateError } from './job.js';
 import { isGlobal } from './render.js';
 import type { Arguments, Expression, Mention, Statement, Target } from './syntax/nodes.js';
@@ -35,16 +35,13 @@ export function inspect(source: string, { condition = false }: { condition?: boo
     if (Array.isArray(root)) survey.statements(root, new Set(), []);
     else survey.expression(root, new Set(), []);
 
-    const inOrder = <T extends { at: number }>(uses: T[]): T[] => uses.toSorted((a, b) => a.at - b.at);
-    const missing = (kind: Mention['kind']): NameUse[] =>
-      inOrder([...unknown, ...survey.unknown])
-        .filter((mention) => mention.kind === kind)
-        .map(({ name, at }) => ({ name, ...positionIn(source, at) }));
-    return {
-      variables: inOrder(survey.free).map(({ at, ...use }) => ({ ...use, ...positionIn(source, at) })),
-      unknownFilters: missing('filter'),
-      unknownTests: missing('test'),
+    const located = <T extends { at: number }>(uses: T[]): (Omit<T, 'at'> & Position)[] => {
+      const locate = locator(source);
+      return uses.toSorted((a, b) => a.at - b.at).map(({ at, ...use }) => ({ ...use, ...locate(at) }));
     };
+    const missing = (kind: Mention['kind']): NameUse[] =>
+      located([...unknown, ...survey.unknown].filter((use) => use.kind === kind).map(({ name, at }) => ({ name, at })));
+    return { variables: located(survey.free), unknownFilters: missing('filter'), unknownTests: missing('test') };
   } catch (error) {
     throw templateError(error, source);
   }
@@ -57,11 +54,13 @@ function rootOf(node: Expression): string[] {
 }
 
 /** The variables known to be defined when a test has come out this way. */
-function definedWhen(node: Expression, outcome: boolean): string[] {
-  if (node.kind === 'not') return definedWhen(node.subject, !outcome);
-  if (node.kind === 'test') return node.name === (outcome ? 'defined' : 'undefined') ? rootOf(node.subject) : [];
-  if (node.kind !== (outcome ? 'and' : 'or') || !('left' in node)) return [];
-  return [...definedWhen(node.left, outcome), ...definedWhen(node.right, outcome)];
+function definedWhen(node: Expression, outcome: boolean, names: string[] = []): string[] {
+  if (node.kind === 'not') definedWhen(node.subject, !outcome, names);
+  else if (node.kind === 'test' && node.name === (outcome ? 'defined' : 'undefined'))
+    names.push(...rootOf(node.subject));
+  else if (node.kind === (outcome ? 'and' : 'or') && 'left' in node)
+    definedWhen(node.right, outcome, definedWhen(node.left, outcome, names));
+  return names;
 }
 
 const argumentsIn = ({ positional, named, spread, spreadNamed }: Arguments): Expression[] =>

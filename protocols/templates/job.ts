@@ -5,7 +5,7 @@ import { escapeSegment } from '../json/pointer.js';
 import { type Json, type JsonObject, isObject, put } from '../json/value.js';
 import { DEFAULT_LIMITS, type Limits, checkDepth, withBudget } from './budget.js';
 import { chanceStream } from './chance.js';
-import { Fault, TemplateError, asFault, positionIn, quoted } from './errors.js';
+import { Fault, TemplateError, asFault, locator, quoted } from './errors.js';
 
 export interface RenderOptions {
   /** Plain data: JSON, which may also hold `Date`s, `undefined` and own enumerable getters. Never changed. */
@@ -119,7 +119,7 @@ export class Job {
     }
   }
 
-  /** A var that cannot be parsed fails every template. It may be a password that only looks like one, so none of it is quoted. */
+  /** A var that cannot be parsed fails every template. It may be a password with braces, so none of it is quoted. */
   checkVars(isTemplate: (text: string) => boolean, parse: (source: string) => unknown): void {
     for (const [name, source] of Object.entries(this.vars)) {
       try {
@@ -165,11 +165,11 @@ export class Job {
 }
 
 function describeVar(name: string, source: string, { offset }: Fault): string {
-  const { line, column } = positionIn(source, offset);
+  const { line, column } = locator(source)(offset ?? 0);
   return `the var ${quoted(name)} at ${line}:${column}`;
 }
 
 export function templateError(error: unknown, source: string, path = ''): TemplateError {
   const { message, offset } = asFault(error);
-  return new TemplateError(message, path, positionIn(source, offset));
+  return new TemplateError(message, path, locator(source)(offset ?? 0));
 }

@@ -4,7 +4,7 @@ import { step } from './budget.js';
 import { isNo, isYes } from './builtins/text-filters.js';
 import { typedValue } from './typing.js';
 import { toText } from './values/print.js';
-import { type Value, type World, isTrue } from './values/value.js';
+import { Callable, type Value, type World, isTrue } from './values/value.js';
 
 /** A string var. It is rendered on first use, and acts as its text or as its typed value according to the use. */
 export class StringVar {
@@ -35,6 +35,16 @@ export const textOf = (operand: Operand): string => (operand instanceof StringVa
 export function truthOf(operand: Operand): boolean {
   if (!(operand instanceof StringVar)) return isTrue(operand);
   return isYes(operand.text) || (!isNo(operand.text) && isTrue(operand.value));
+}
+
+/** Unlike a built-in, a macro takes string vars as they are. */
+export class MacroFunction extends Callable {
+  constructor(
+    name: string,
+    readonly expand: (args: Operand[], named: ReadonlyMap<string, Operand>) => string,
+  ) {
+    super(name, expand);
+  }
 }
 
 /** The names that a template has set, inside those that it was given. */

@@ -4,8 +4,18 @@ import { step } from '../budget.js';
 import { TimeValue } from '../time/values.js';
 import { sliceList, sliceText } from '../values/sequences.js';
 import { codePoints, split } from '../values/text.js';
-import { Bag, Callable, Dict, Sequence, UNDEFINED, Undefined, type Value, type World } from '../values/value.js';
-import { numeric, wrongType } from '../values/value.js';
+import {
+  Bag,
+  Callable,
+  Dict,
+  Sequence,
+  UNDEFINED,
+  Undefined,
+  type Value,
+  type World,
+  numeric,
+  wrongType,
+} from '../values/value.js';
 import { LIST_METHODS, MAP_METHODS, TUPLE_METHODS } from './collections.js';
 import { type Builtin, type Optional, asCount, bind, unlessNone } from './define.js';
 import { STRING_METHODS } from './string-methods.js';

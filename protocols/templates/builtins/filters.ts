@@ -54,7 +54,7 @@ function selector(keep: boolean, byAttribute: boolean): Builtin {
     const [name, ...rest] = args.slice(byAttribute ? 1 : 0);
     const test = name === undefined ? isTrue : byName(TESTS, name, 'test');
     return listOf(value).filter((item) => {
-      step();
+      step(1 + rest.length + named.size);
       return test(read(item), rest, named, world) === keep;
     });
   };

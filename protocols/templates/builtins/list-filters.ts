@@ -7,8 +7,17 @@ import { equals, extreme, sortBy } from '../values/compare.js';
 import { toText } from '../values/print.js';
 import { itemsOf, listOf, sizeOf, sliceText } from '../values/sequences.js';
 import { codePoints, join, lower, split } from '../values/text.js';
-import { Dict, Sequence, UNDEFINED, Undefined, type Value, type World } from '../values/value.js';
-import { hashOf, isTrue, wrongType } from '../values/value.js';
+import {
+  Dict,
+  Sequence,
+  UNDEFINED,
+  Undefined,
+  type Value,
+  type World,
+  hashOf,
+  isTrue,
+  wrongType,
+} from '../values/value.js';
 import { attributeReader } from './access.js';
 import { pairsOf } from './collections.js';
 import { type Builtin, type Optional, asCount, asFlag, define } from './define.js';
@@ -65,7 +74,7 @@ export const LIST_FILTERS: Record<string, Builtin> = {
   sort: define('reverse? case_sensitive? attribute?', (value, [reverse, caseSensitive, attribute], world) => {
     const attributes = typeof attribute === 'string' ? split(attribute, ',') : [attribute];
     const readers = attributes.map((each) => keyReader(each, caseSensitive, world));
-    // As a list, keys that are equal need not have an order.
+    // In a list, keys that are equal need not have an order: Jinja can sort [none, none].
     return sortBy(itemsOf(value), (item) => readers.map((read) => read(item)), asFlag(reverse));
   }),
   unique: define('case_sensitive? attribute?', (value, [caseSensitive, attribute], world) => {

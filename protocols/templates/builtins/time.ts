@@ -15,13 +15,23 @@ import {
   Timestamp,
   UTC,
   Zone,
+  type TimeValue,
 } from '../time/values.js';
-import type { TimeValue } from '../time/values.js';
 import { divideInts } from '../values/arithmetic.js';
 import { lengthOf } from '../values/text.js';
 import { type Value, type World, isTrue, tuple, wrongType } from '../values/value.js';
-import { type Builtin, type Optional, asCount, asFlag, asNumber, asString, bind, define } from './define.js';
-import { table, unlessNone } from './define.js';
+import {
+  type Builtin,
+  type Optional,
+  asCount,
+  asFlag,
+  asNumber,
+  asString,
+  bind,
+  define,
+  table,
+  unlessNone,
+} from './define.js';
 
 const asZone = (value: Optional): Zone | undefined =>
   unlessNone(value, (zone) => (zone instanceof Zone ? zone : wrongType(zone, 'a timezone')));

@@ -159,10 +159,11 @@ const FUNCTIONS = table<QueryFunction>({
   values: typed('object', (map: Dict) => map.values()),
   items: typed('object', (map: Dict) => pairsOf(map).map(listOf)),
   from_items: typed('array', (pairs: Value[]) => Dict.of(pairs.map((pair) => unpack(pair, 2) as [Value, Value]))),
-  merge: typed('object...', (maps: Dict[]) => Dict.of(maps.flatMap((map) => (step(map.size), map.entries())))),
+  merge: typed('object...', (maps: Dict[]) => Dict.of(maps.flatMap((map) => map.entries()))),
   zip: typed('array...', (lists: Value[][]) => {
     const length = lists.reduce((least, list) => Math.min(least, list.length), Infinity);
     reserveList(length * lists.length);
+    step(length);
     return Array.from({ length }, (_, i) => lists.map((list) => list[i]!));
   }),
   not_null: typed('any...', (values: Value[]) => values.find((value) => value !== null) ?? null),

@@ -40,25 +40,32 @@ const cache = new SourceCache<ParsedQuery>(1024, 1 << 17);
 let library: typeof Library | undefined;
 
 export function parseQuery(query: string): ParsedQuery {
-  step(query.length);
+  step(2 * query.length);
   return cache.get(query, parse);
+}
+
+function jsonOf(literal: string): string {
+  const body = literal.slice(1, -1);
+  if (literal.startsWith("'")) return JSON.stringify(body.replace(/\\(['\\])/g, '$1'));
+  const json = body.replaceAll('\\`', '`');
+  JSON.parse(json);
+  return json;
 }
 
 function parse(query: string): ParsedQuery {
   library ??= createRequire(import.meta.url)('@jmespath-community/jmespath') as typeof Library;
   const literals: string[] = [];
   try {
-    const numbered = query.replace(QUOTED, (quoted) => {
+    let numbered = '';
+    let done = 0;
+    // One match at a time: after an unclosed quote, finding all the others would take quadratic time.
+    for (const { 0: quoted, index } of query.matchAll(QUOTED)) {
       if (quoted.length === 1) throw new SyntaxError('unclosed quote');
-      if (quoted.startsWith('"')) return quoted;
-      const body = quoted.slice(1, -1);
-      const json = quoted.startsWith('`')
-        ? body.replaceAll('\\`', '`')
-        : JSON.stringify(body.replace(/\\(['\\])/g, '$1'));
-      JSON.parse(json);
-      return `\`${literals.push(json) - 1}\``;
-    });
-    return { root: library.compile(numbered) as Query, literals };
+      if (quoted.startsWith('"')) continue;
+      numbered += `${query.slice(done, index)}\`${literals.push(jsonOf(quoted)) - 1}\``;
+      done = index + quoted.length;
+    }
+    return { root: library.compile(numbered + query.slice(done)) as Query, literals };
   } catch {
     // The library's message quotes the query, which may have been assembled from data.
     return fail('the query is not valid JMESPath');

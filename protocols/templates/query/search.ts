@@ -1,6 +1,6 @@
 // Evaluates JMESPath over template values, within the budget.
 
-import { checkList, nested, reserveList, step } from '../budget.js';
+import { nested, reserveList, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { type Operator, applySign, calculate } from '../values/arithmetic.js';
 import { COMPARISONS, type Comparison } from '../values/compare.js';
@@ -143,7 +143,7 @@ function project(items: Value, right: Query, scope: Scope): Value {
 
 function flatten(items: Value): Value {
   if (!Array.isArray(items)) return null;
-  checkList(items.length);
+
   step(items.length / 2);
   reserveList(items.reduce<number>((sum, item) => sum + (Array.isArray(item) ? item.length : 1), 0));
   return items.flat();

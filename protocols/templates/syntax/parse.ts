@@ -48,8 +48,8 @@ export function failUnknown({ kind, name, at }: Omit<Mention, 'conditional'>): n
 
 function compiler<Root>(
   parse: (source: string, limits: Limits) => Parsed<Root>,
+  cache: SourceCache<Parsed<Root>>,
 ): (source: string, limits: Limits) => Root {
-  const cache = new SourceCache<Parsed<Root>>();
   return (source, limits) => {
     checkString(source.length);
     const { root, unknown, depth } = cache.get(source, (text) => parse(text, limits));
@@ -60,5 +60,5 @@ function compiler<Root>(
 }
 
 /** These parse through a cache, and refuse a filter or test that is certain to be missed. */
-export const compileTemplate = compiler(parseTemplate);
-export const compileCondition = compiler(parseCondition);
+export const compileTemplate = compiler(parseTemplate, new SourceCache());
+export const compileCondition = compiler(parseCondition, new SourceCache(1024, 1 << 17));

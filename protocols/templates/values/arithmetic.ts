@@ -2,7 +2,7 @@ import { reserveList, reserveString, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { timeArithmetic } from '../time/arithmetic.js';
 import { Delta, TimeValue } from '../time/values.js';
-import { abs, checkBits, checkedInt, floorDivide, floorModulo, roughBits, toFloat } from './numbers.js';
+import { abs, checkBits, checkedInt, floorDivide, floorModulo, ratioOf, roughBits, toFloat } from './numbers.js';
 import { percentFormat } from './percent-format.js';
 import { repeat } from './text.js';
 import { Sequence, Undefined, type Value, aType, isTuple, numeric, wrongType } from './value.js';
@@ -84,11 +84,22 @@ function withFloats(operator: Operator, a: number, b: number): number {
     case '%':
       return floatModulo(a, b);
     case '**': {
-      const power = a === 1 ? 1 : a ** b;
+      const power = a === 1 ? 1 : floatPower(a, b);
       if (Number.isFinite(power) || !Number.isFinite(a) || !Number.isFinite(b)) return power;
       return fail(a === 0 ? 'division by zero' : 'a power is too large or not a real number');
     }
   }
+}
+
+/** V8's `**` can be wrong in the last digit, which shows in `10 ** -5`. Everyday powers are worked out exactly. */
+function floatPower(a: number, b: number): number {
+  const estimate = a ** b;
+  if (!Number.isInteger(b) || Math.abs(b) > 400 || !(Math.abs(estimate) > 1e-280 && Math.abs(estimate) < 1e280))
+    return b === 0.5 && a > 0 ? Math.sqrt(a) : estimate;
+  if (b === 0) return 1;
+  step(2 * Math.abs(b));
+  const [top, bottom] = ratioOf(a).map((part) => part ** BigInt(Math.abs(b))) as [bigint, bigint];
+  return b > 0 ? divideInts(top, bottom) : divideInts(bottom, top);
 }
 
 function floatModulo(a: number, b: number): number {

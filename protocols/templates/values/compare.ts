@@ -1,4 +1,4 @@
-import { crawl, nested, scan, step } from '../budget.js';
+import { nested, scan, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { DateTime, TimeValue, Timestamp, Zone } from '../time/values.js';
 import { chargeSearch, compareText } from './text.js';
@@ -104,7 +104,6 @@ export function sortBy<T>(items: readonly T[], keyOf: (item: T) => Value, revers
 
 /** The first of the greatest items, or with a negative `sign` of the least. */
 export function extreme(items: readonly Value[], keyOf: (item: Value) => Value, sign: 1 | -1): Value | undefined {
-  crawl(items.length);
   let best: { item: Value; key: Value } | undefined;
   for (const item of items) {
     const key = keyOf(item);

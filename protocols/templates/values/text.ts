@@ -19,7 +19,7 @@ const isVisibleAscii = (character: string): boolean => character.charCodeAt(0) >
 export function codePoints(text: string): string | string[] {
   scan(text.length);
   if (!SURROGATE.test(text)) return text;
-  step(text.length / 2);
+  step(text.length);
   return Array.from(text);
 }
 
@@ -123,7 +123,7 @@ export function replace(text: string, old: string, replacement: string, most = -
   let start = 0;
   if (old === '') {
     for (let done = 0; done !== most && start <= text.length; done++) {
-      step(0.5);
+      step();
       const width = (text.codePointAt(start) ?? 0) > 0xffff ? 2 : 1;
       out.write(replacement + text.slice(start, (start += width)));
     }
@@ -182,5 +182,5 @@ export function lower(text: string): string {
 export function capitalize(text: string): string {
   const [first = ''] = text;
   const [head = '', ...rest] = first.toUpperCase();
-  return head + lower(rest.join('') + text.slice(first.length));
+  return head + rest.join('').toLowerCase() + lower(text).slice(first.toLowerCase().length);
 }

@@ -4,6 +4,7 @@
 import { allocate, checkList, nested, scan, step } from '../budget.js';
 import { fail, quoted } from '../errors.js';
 import { DateTime, Delta, TimeValue } from '../time/values.js';
+import { printInt } from './numbers.js';
 
 export type Value =
   null | boolean | bigint | number | string | Value[] | Sequence | Dict | Undefined | Callable | Bag | TimeValue;
@@ -99,6 +100,14 @@ export class Dict {
     this.all().delete(hashOf(key));
   }
 
+  /** Reads no more of the caller's object than it must, as its getters may be costly. */
+  get isEmpty(): boolean {
+    if (this.known.size > 0 || !this.host) return this.known.size === 0;
+    const keys = Object.keys(this.host);
+    step(keys.length / 2);
+    return keys.every((key) => this.get(key) === undefined);
+  }
+
   get size(): number {
     return this.all().size;
   }
@@ -142,7 +151,7 @@ function describeKey(key: Value): string {
   step();
   if (typeof key === 'string') return `s${key}`;
   if (typeof key === 'number' && !Number.isInteger(key)) return `f${key}`;
-  if (typeof key !== 'object') return `i${BigInt(key).toString(16)}`;
+  if (typeof key !== 'object') return `i${printInt(BigInt(key), 16)}`;
   if (key === null || key instanceof Undefined) return typeName(key);
   if (key instanceof TimeValue) return `${key.type} ${key.rank} ${key instanceof DateTime && !key.zone}`;
   if (!isTuple(key)) return fail(`${aType(key)} cannot be a map key`);
@@ -178,7 +187,7 @@ export function isTrue(value: Value): boolean {
   if (typeof value === 'number') return value !== 0;
   if (typeof value !== 'object' || value === null) return Boolean(value);
   if (Array.isArray(value)) return value.length > 0;
-  if (value instanceof Dict) return value.size > 0;
+  if (value instanceof Dict) return !value.isEmpty;
   if (value instanceof Sequence) return value.items.length > 0;
   if (value instanceof Delta) return value.micros !== 0n;
   return !(value instanceof Undefined);
