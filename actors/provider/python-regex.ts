@@ -110,8 +110,9 @@ class Reader {
     if (this.take(/\[/y)) return this.set();
     if (this.take(/\./y)) return same(this.flags.includes('s') ? '[\\s\\S]' : '[^\\n]');
     if (this.take(/\^/y)) return multiline ? piece('(?<![^\\n])', '(?m:^)') : same('^');
-    // Python's `$` also matches before a final newline.
-    if (this.take(/\$/y)) return multiline ? piece('(?![^\\n])', '(?m:$)') : piece('(?=\\n?$)', '(?:\\n?$)');
+    if (multiline && this.take(/\$/y)) return piece('(?![^\\n])', '(?m:$)');
+    // Python's `$` also matches before a final newline. RE2 has to consume that, which is right only if nothing follows.
+    if (this.take(/\$/y)) return piece('(?=\\n?$)', this.take(/(?=[|)$]|\s*$)/y) ? '(?:\\n?$)' : undefined);
     if (this.take(/\\A/y)) return same('^');
     if (this.take(/\\[Zz]/y)) return same('$');
     const boundary = this.take(/\\[bB]/y);

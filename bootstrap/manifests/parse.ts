@@ -58,9 +58,9 @@ export function parseManifests(file: string, content: Uint8Array | string): Read
     if (!isObject(value)) throw source.fault(lineOf(''), 'expected a Kubernetes object, with apiVersion and kind');
 
     const { apiVersion = apiVersionOfItems, kind = kindOfItems } = value;
-    if (typeof kind === 'string' && kind.endsWith('List') && (Array.isArray(value.items) || value.items === null)) {
+    if (typeof kind === 'string' && /list$/i.test(kind) && (Array.isArray(value.items) || value.items === null)) {
       // The API server leaves apiVersion and kind off the items of a typed list.
-      const isTyped = kind !== 'List';
+      const isTyped = kind.length > 'List'.length;
       return each(
         value.items ?? [],
         '/items',

@@ -1,6 +1,6 @@
 // Checks a live installation, whichever operator runs it. It only reads.
 import { warning, type Finding } from '../../../actors/provider/lint/finding.js';
-import { Names } from '../../../protocols/api/names.js';
+import type { Names } from '../../../protocols/api/names.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
@@ -8,14 +8,14 @@ import { linterOf, type Subject } from './objects.js';
 import { reportOf, type Located, type Report } from './report.js';
 
 export interface ClusterOptions {
-  domain: string;
-  /** The operator's; by default, the one with the most providers, pools and handles. */
-  namespace?: string;
+  names: Names;
+  /** If not, the operator's namespace is taken to be the one with the most providers, pools and handles. */
+  isNamespaceGiven: boolean;
   etaEnabled?: boolean;
 }
 
 export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: ClusterOptions): Promise<Report> {
-  const names = new Names('', options.domain);
+  const { names } = options;
   const list = async (kind: Subject['kind']): Promise<Subject[]> => {
     try {
       return (await api.list(names.kinds[kind])).map((object) => ({
@@ -24,7 +24,7 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
       }));
     } catch (error) {
       if (!isKindNotServed(error)) throw error;
-      throw new Error(`this cluster has no ${names.kinds[kind].kind} in ${options.domain}; is --domain right?`, {
+      throw new Error(`this cluster has no ${names.kinds[kind].kind} in ${names.domain}; is --domain right?`, {
         cause: error,
       });
     }
@@ -32,7 +32,7 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
   const all = (await Promise.all((['provider', 'pool', 'handle', 'claim'] as const).map(list))).flat();
 
   const placed = all.filter(({ kind }) => kind !== 'claim').map(({ object }) => object.metadata.namespace);
-  const namespace = options.namespace ?? commonest(placed);
+  const namespace = options.isNamespaceGiven ? names.namespace : commonest(placed);
   if (placed.length > 0 && !placed.includes(namespace)) {
     throw new Error(
       `there is no provider, pool or handle in ${namespace}; is the operator's namespace ${commonest(placed)}?`,

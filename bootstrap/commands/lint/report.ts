@@ -1,5 +1,6 @@
 import type { Finding } from '../../../actors/provider/lint/index.js';
 import { segmentsOf } from '../../../protocols/json/pointer.js';
+import { printable, type Paint } from '../output.js';
 
 /** A finding with its place. One from a cluster has no file, and one about a file's syntax has no object. */
 export interface Located extends Pick<Finding, 'severity' | 'reason' | 'message'> {
@@ -28,12 +29,12 @@ export function reportOf(findings: Located[], checked: number, skipped: number):
 }
 
 /** One line for each finding, in the form that editors and CI systems link to. */
-export function format(report: Report, paint: (severity: Finding['severity'], text: string) => string): string {
+export function format(report: Report, paint: Paint): string {
   const lines = report.findings.map(({ file, line, severity, kind, namespace, name, field, message }) => {
     const place = file && `${file}:${line}`;
     const object = kind && `${kind} ${!file && namespace ? `${namespace}/` : ''}${name ?? ''}`.trim();
     const what = [object, field && dotted(field), message].filter(Boolean).join(': ');
-    return `${place ? `${printable(place)}: ` : ''}${paint(severity, severity)}: ${printable(what)}`;
+    return `${place ? `${printable(place)}: ` : ''}${paint(severity === 'error' ? 'red' : 'yellow', severity)}: ${printable(what)}`;
   });
   const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const skipped = report.skipped > 0 ? `, skipped ${report.skipped} of other kinds` : '';
@@ -46,9 +47,4 @@ function dotted(pointer: string): string {
   const step = (key: string) =>
     /^\d+$/.test(key) ? `[${key}]` : /^[\w$-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
   return (segmentsOf(pointer) ?? []).map(step).join('').replace(/^\./, '');
-}
-
-/** Messages quote what tenants wrote, which must not move the cursor or forge a line. */
-function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

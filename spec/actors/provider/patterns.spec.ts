@@ -10,6 +10,7 @@ describe('patterns', () => {
     ['^[a-z]+$', 'abc\n', 'abc\nd'],
     ['^[a-z]+\\Z', 'abc', 'abc\n'],
     ['\\Aab', 'ab', 'cab'],
+    ['a$\\n', 'a\n', 'a'],
     ['^\\w+$', 'José_1', 'a-b'],
     ['(?a)^\\w+$', 'Jose', 'José'],
     ['^[\\w.-]+$', 'a.b-c', 'a b'],

@@ -29,6 +29,7 @@ describe('parseManifests', () => {
     ['UTF-16LE', Buffer.from(`\ufeff${yaml}`, 'utf16le')],
     ['UTF-16BE', Buffer.from(`\ufeff${yaml}`, 'utf16le').swap16()],
     ['a List', stringify(list)],
+    ['a list in another letter case', stringify({ ...list, kind: 'LIST' })],
     ['a List in a List', stringify({ ...list, items: [list, { ...list, items: null }] })],
     [
       'a typed list',

@@ -1,0 +1,67 @@
+import { Command } from 'commander';
+import { switchFrom } from '../env.js';
+import { readManifests } from '../manifests/read.js';
+import { namesOf, openApi, withConnectionFlags, type ConnectionFlags } from './connection.js';
+import { lintCluster } from './lint/cluster.js';
+import { lintFiles } from './lint/files.js';
+import { format, type Report } from './lint/report.js';
+import { painter, printJson, withOutputFlag, type OutputFlags } from './output.js';
+
+interface Flags extends ConnectionFlags, OutputFlags {
+  readonly cluster?: boolean;
+  readonly eta?: boolean;
+  readonly strict?: boolean;
+}
+
+const HELP = `
+Examples:
+  poolkeeper lint providers/ pool.yaml
+  kustomize build . | poolkeeper lint -
+  poolkeeper lint --cluster              before a move from Poolboy
+  poolkeeper lint providers/ --strict -o json
+
+Exit codes: 0 no errors, 1 errors found, 2 could not run.`;
+
+export function command(): Command {
+  const lint = new Command('lint')
+    .description('Find mistakes in providers, pools, handles and claims')
+    .argument('[files...]', 'YAML or JSON files, folders, or - for standard input')
+    .option('--cluster', 'check a live installation instead of files')
+    .option('--eta', 'the operator has eta templates enabled (default: $ETA_TEMPLATES_ENABLED)')
+    .option('--no-eta', 'the operator has eta templates disabled')
+    .option('--strict', 'exit 1 on warnings too');
+  return withConnectionFlags(withOutputFlag(lint)).addHelpText('after', HELP).action(run);
+}
+
+async function run(files: string[], flags: Flags): Promise<void> {
+  if (flags.cluster && files.length > 0) throw new Error('give files or --cluster, not both');
+  const { env } = process;
+  const etaEnabled = flags.eta ?? (env.ETA_TEMPLATES_ENABLED ? switchFrom(env, 'ETA_TEMPLATES_ENABLED') : undefined);
+  const report = await (flags.cluster ? ofCluster(flags, etaEnabled) : ofFiles(files, flags, etaEnabled));
+
+  if (flags.output === 'json') printJson(report);
+  else process.stdout.write(format(report, painter()));
+  if (report.errors > 0 || (flags.strict && report.warnings > 0)) process.exitCode = 1;
+}
+
+async function ofFiles(files: string[], flags: Flags, etaEnabled: boolean | undefined): Promise<Report> {
+  if (files.length === 0) throw new Error('give files to check, - for standard input, or --cluster');
+  const read = await readManifests(files);
+  // An export that failed leaves an empty file, and that must not pass for a clean one.
+  if (read.manifests.length + read.problems.length === 0) {
+    throw new Error(
+      `there are no objects in ${files.map((file) => (file === '-' ? 'standard input' : file)).join(', ')}`,
+    );
+  }
+  return lintFiles(read, { domain: namesOf(flags).domain, etaEnabled });
+}
+
+async function ofCluster(flags: Flags, etaEnabled: boolean | undefined): Promise<Report> {
+  const { api, names } = await openApi(flags);
+  const isNamespaceGiven = Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE);
+  try {
+    return await lintCluster(api, { names, isNamespaceGiven, etaEnabled });
+  } finally {
+    api.close();
+  }
+}
