@@ -15,7 +15,17 @@ import { Timestamp } from './time/values.js';
 import { applySign, calculate } from './values/arithmetic.js';
 import { COMPARISONS } from './values/compare.js';
 import { listOf } from './values/sequences.js';
-import { Callable, Dict, NO_NAMES, type Named, Sequence, Undefined, type Value, wrongType } from './values/value.js';
+import {
+  Callable,
+  Dict,
+  NO_NAMES,
+  type Named,
+  Sequence,
+  Undefined,
+  type Value,
+  numeric,
+  wrongType,
+} from './values/value.js';
 
 export function evaluate(node: Expression, scope: Scope): Operand {
   try {
@@ -146,7 +156,14 @@ export function applyFilter({ name, at, args }: Application, subject: Operand, s
     return subject instanceof Undefined || (truthOf(whenFalse) && !truthOf(subject)) ? fallback : subject;
   }
   const value = subject instanceof StringVar && Object.hasOwn(TEXT_FILTERS, name) ? subject.text : valueOf(subject);
-  return filter(value, ...evaluateArguments(args, scope), scope.world);
+  const read = name === 'replace' || name === 'format' ? evaluatePrintable : evaluateValue;
+  return filter(value, ...readArguments(args, scope, read), scope.world);
+}
+
+/** For an argument that will be printed: a string var gives its text, unless it is a number that a format may need. */
+function evaluatePrintable(node: Expression, scope: Scope): Value {
+  const operand = evaluate(node, scope);
+  return operand instanceof StringVar && numeric(operand.value) === undefined ? operand.text : valueOf(operand);
 }
 
 /** Such a `default` can hand on a string var as it is, so that one that is not chosen is never rendered. */

@@ -36,6 +36,7 @@ export function writeJson(root: Value, { sortKeys, indent, compact }: JsonStyle 
 
   function writeAll<T>(items: readonly T[], brackets: string, level: number, each: (item: T) => void): void {
     if (items.length === 0) return out.write(brackets);
+    step(4);
     nested(() =>
       items.forEach((item, i) => {
         out.write((i === 0 ? brackets[0] : comma) + newline(level + 1));

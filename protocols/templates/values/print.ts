@@ -52,6 +52,7 @@ function writeAll<T>(
   out: Writer,
   each: (item: T, out: Writer) => void,
 ): void {
+  step(4);
   out.write(open);
   nested(() =>
     items.forEach((item, i) => {

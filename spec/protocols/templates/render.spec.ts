@@ -48,6 +48,7 @@ describe('string vars', () => {
     ["{{ map }} {{ map.a }} {{ map.b | default(0) }} {{ map | json_query('a') }}", '{"a": 1.0} 1.0 0 1.0'],
     ['{{ not word }} {{ word | bool }} {{ word.upper() }}', 'False False MAYBE'],
     ['{% macro m(flag) %}{{ not flag }}{% endmacro %}{% set kept = no %}{{ m(kept) }}', 'True'],
+    ["{{ '%s %02d' | format(map, n) }}", '{"a": 1.0} 02'],
     ['{{ bad is defined }} {{ 1 | default(bad) }}', 'True 1'],
   ])('T3 %s', (template, expected) => expect(render(template, { vars })).toBe(expected));
 
