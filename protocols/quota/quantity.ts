@@ -13,6 +13,7 @@ export type QuantityProblem = string;
 
 export const ZERO: Quantity = { nanos: 0n, family: 'decimal' };
 
+const MILLI = 10n ** 6n;
 const ONE = 10n ** 9n;
 /** Kubernetes caps a quantity at 2^63-1. */
 const MAX_NANOS = (2n ** 63n - 1n) * ONE;
@@ -69,6 +70,11 @@ export function subtract(left: Quantity, right: Quantity): Quantity {
 
 export function atLeastZero(quantity: Quantity): Quantity {
   return quantity.nanos < 0n ? ZERO : quantity;
+}
+
+/** The API server rounds the amounts of a ResourceQuota up to whole thousandths. */
+export function roundUpToMilli({ nanos, family }: Quantity): Quantity {
+  return { nanos: ((nanos + MILLI - 1n) / MILLI) * MILLI, family };
 }
 
 /** In base units, and rounded: for metrics, never for decisions. */

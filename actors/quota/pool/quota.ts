@@ -11,6 +11,7 @@ import {
   quotaNameOf,
   RESOURCE_QUOTA,
 } from '../../../protocols/quota/names.js';
+import { roundUpToMilli } from '../../../protocols/quota/quantity.js';
 import type { QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
 
 export type QuotaDraft = Draft<ResourceQuota> & { metadata: { name: string; namespace: string } };
@@ -18,7 +19,8 @@ export type QuotaDraft = Draft<ResourceQuota> & { metadata: { name: string; name
 /** What a namespace may use, given the sum of its ledger entries. */
 export function limitsOf(pool: QuotaPool, claimed: Amounts | undefined): Amounts {
   const granted = new Map([...(claimed ?? [])].filter(([, { nanos }]) => nanos > 0n));
-  return sumAmounts([granted, readAmounts(pool.spec.defaults)]);
+  const exact = sumAmounts([granted, readAmounts(pool.spec.defaults)]);
+  return new Map([...exact].map(([resource, quantity]) => [resource, roundUpToMilli(quantity)]));
 }
 
 /** The limits, less whatever the quota does not grant already. */

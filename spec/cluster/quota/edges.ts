@@ -1,7 +1,7 @@
 // What only a real API server can show beyond the scenarios: its schemas, its quantities and its immutable fields.
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { formatQuantity, parseQuantity, type Quantity } from '../../../protocols/quota/quantity.js';
+import { formatQuantity, parseQuantity, roundUpToMilli, type Quantity } from '../../../protocols/quota/quantity.js';
 import { eventually } from '../../support/control-plane/index.js';
 import { conditionsOf, IN_USE, namespaceRef, poolRef, quotaRef, READY, refused } from '../../support/quota/objects.js';
 import type { Site } from './site.js';
@@ -41,17 +41,24 @@ export async function badInput(site: Site) {
 export async function canonicalForms(site: Site) {
   const suffixes = ['', ...'n u m k M G T P Ki Mi Gi Ti Pi e0 e3 E4 e-2 e-7 e+11'.split(' ')];
   const whole = fc.oneof(fc.nat(5000), fc.constantFrom(0, 1000, 1024, 2000, 2048));
-  const parts = fc.tuple(whole, fc.constantFrom('', '', '.5', '.25', '.001', '.0000000004'), fc.constantFrom(...suffixes));
-  const texts = fc.sample(parts, { seed: 4, numRuns: 600 }).map((it) => it.join(''));
-  const canonical = (text: string) => formatQuantity(parseQuantity(text) as Quantity);
+  const written = fc.tuple(whole, fc.constantFrom('', '', '.5', '.25', '.001', '.0000000004'), fc.constantFrom(...suffixes));
+  const parts = fc.sample(written, { seed: 4, numRuns: 600 });
+  const texts = parts.map((it) => it.join(''));
+  const canonical = (text: string) => formatQuantity(roundUpToMilli(parseQuantity(text) as Quantity));
   const namespace = await site.namespace('none');
-  const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'forms', namespace } };
-  // Under kubernetes.io, a resource may have a fraction.
-  const named = Object.fromEntries(texts.map((text, index) => [`kubernetes.io/r${index}`, text]));
-  const stored: any = await site.api.create({ ...quota, spec: { hard: named } } as any);
-  expect(texts.map((text, index) => [text, stored.spec.hard[`kubernetes.io/r${index}`]])).toEqual(
-    texts.map((text) => [text, canonical(text)]),
-  );
+  const store = async (name: string, amounts: string[]) => {
+    // Under kubernetes.io, a resource may have a fraction.
+    const hard = Object.fromEntries(amounts.map((text, index) => [`kubernetes.io/r${index}`, text]));
+    const quota: any = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name, namespace }, spec: { hard } };
+    const { spec } = (await site.api.create(quota)) as any;
+    return Object.keys(hard).map((resource) => spec.hard[resource]);
+  };
+  // The server echoes some spellings as they came. With a long fraction it works the form out itself.
+  const padded = parts.map(([whole, fraction, suffix]) => `${whole}${(fraction || '.').padEnd(21, '0')}${suffix}`);
+  expect(await store('padded', padded)).toEqual(texts.map(canonical));
+  // The one canonical form that reads back in another family is a binary value without a suffix, such as 2000.
+  const ours = texts.map(canonical);
+  expect(await store('ours', ours)).toEqual(ours.map(canonical));
 }
 
 export async function driftAndScopes(site: Site) {

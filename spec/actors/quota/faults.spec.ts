@@ -1,0 +1,134 @@
+// Each spec stages one race. The world's audit checks every write on the way; the spec checks where it ends.
+import { describe, expect, it } from 'vitest';
+import type { RequestMatch } from '../../../protocols/kubernetes/memory/server.js';
+import { GRANTED, notFound, poolRef, quotaRef, READY } from '../../support/quota/objects.js';
+import { QuotaWorld } from '../../support/quota/world.js';
+
+const LONG_MS = 20_000;
+const QUOTA_PATCH = { verb: 'patch', resource: 'resourcequotas' } as const;
+const LEDGER_PATCH = { verb: 'patch', resource: 'resourcepools', subresource: 'status' } as const;
+
+async function started() {
+  const world = new QuotaWorld();
+  world.addPool('main', { cpu: 4 }, ['a', 'b']);
+  const one = world.start();
+  await world.settle();
+  /** The replica gets as far as sending that request, and nothing more is heard of it until the request lands. */
+  const freezeAt = async (match: RequestMatch, cause: () => unknown) => {
+    one.transport.fail(match, { delayMs: LONG_MS });
+    cause();
+    await world.settle(1000);
+    one.transport.disconnect();
+  };
+  const hold = async (namespace: string, cpu: number) => {
+    const claim = world.addClaim(namespace, 'holder', { cpu }, 'main');
+    await world.settle();
+    return claim;
+  };
+  const lagging = async (resource: string) => {
+    const two = world.start('two');
+    await world.settle();
+    two.transport.watchLagMs = (watch) => (watch.resource === resource ? LONG_MS : 0);
+  };
+  return { world, server: world.server, one, freezeAt, hold, lagging };
+}
+
+describe('quota pools under faults (Q28, I4)', () => {
+  it('fails a late growth of a quota whose claim has gone meanwhile', async () => {
+    const { world, server, freezeAt } = await started();
+    let claim!: any;
+    await freezeAt(QUOTA_PATCH, () => (claim = world.addClaim('a', 'first', { cpu: 4 })));
+    server.delete(claim);
+    world.addClaim('b', 'second', { cpu: 4 });
+    world.start('two');
+    await world.settle(2 * LONG_MS);
+    expect(server.count({ ...QUOTA_PATCH, client: 'one' })).toBe(1);
+    expect([world.limits('a', 'main'), world.limits('b', 'main')]).toEqual([undefined, { cpu: '4' }]);
+  });
+
+  it('grants nothing by a late create of a quota', async () => {
+    const { world, server, freezeAt, hold } = await started();
+    await hold('a', 4);
+    await freezeAt({ verb: 'create', resource: 'resourcequotas' }, () => server.delete(quotaRef('a', 'main')));
+    world.label('a', 'other');
+    world.start('two');
+    await world.settle(2 * LONG_MS);
+    expect(world.get(quotaRef('a', 'main'))).toBeUndefined();
+  });
+
+  it.each([
+    ['ledger write', LEDGER_PATCH],
+    ['lowering of the quota', QUOTA_PATCH],
+  ])('keeps a claim whose resize was taken back before a late %s', async (_, match) => {
+    const { world, server, freezeAt, hold } = await started();
+    const claim = await hold('a', 4);
+    await freezeAt(match, () => server.patch(claim, { spec: { claim: { cpu: 9 } } }));
+    server.patch(claim, { spec: { claim: { cpu: 4 } } });
+    world.start('two');
+    await world.settle(2 * LONG_MS);
+    expect([world.conditions(claim), world.limits('a', 'main')]).toEqual([GRANTED, { cpu: '4' }]);
+    expect(server.requests.filter(({ client, code }) => client === 'one' && code === 409).length).toBe(match === LEDGER_PATCH ? 1 : 0);
+  });
+
+  it('keeps the entry of a claim that its cache has not seen', async () => {
+    const { world, hold, lagging } = await started();
+    await lagging('resourcepoolclaims');
+    const claim = await hold('a', 4);
+    expect([world.conditions(claim), world.pool('main').status.claimCount]).toEqual([GRANTED, 1]);
+  });
+
+  it('keeps a namespace that its cache has not seen', async () => {
+    const { world, server, hold, lagging } = await started();
+    await lagging('namespaces');
+    world.label('default', 'main');
+    const claim = await hold('default', 4);
+    expect(world.conditions(claim)).toEqual(GRANTED);
+    expect(server.count({ verb: 'delete' })).toBe(0);
+  });
+
+  it('writes no quota from a ledger that its cache is behind on', async () => {
+    const { world, server, hold, lagging } = await started();
+    const claim = await hold('a', 4);
+    await lagging('resourcepools');
+    server.delete(claim);
+    await hold('b', 4);
+    expect([world.limits('a', 'main'), world.limits('b', 'main')]).toEqual([undefined, { cpu: '4' }]);
+  });
+
+  it('gives a claim no owner that has gone, which would have it collected', async () => {
+    const { world, server, lagging, one } = await started();
+    await lagging('resourcepools');
+    server.delete(poolRef('main'));
+    await world.settle();
+    one.transport.disconnect();
+    const claim = world.addClaim('a', 'late', { cpu: 1 }, 'main');
+    await world.settle();
+    expect(world.conditions(claim)).toEqual(notFound('main'));
+  });
+
+  it('passes nothing on from a namespace whose quota cannot be lowered, and serves the rest', async () => {
+    const { world, server, one, hold } = await started();
+    const claim = await hold('a', 3);
+    const heal = one.transport.fail({ ...QUOTA_PATCH, namespace: 'a' }, { refuse: 403 }, Infinity);
+    server.delete(claim);
+    const [large, small] = [world.addClaim('b', 'large', { cpu: 3 }), world.addClaim('b', 'small', { cpu: 1 })];
+    await world.settle();
+    expect([world.conditions(small), world.limits('b', 'main')]).toEqual([GRANTED, { cpu: '1' }]);
+    expect(world.conditions(poolRef('main')).Ready).toMatch(/^False\/Failed: ResourceQuota a\//);
+    heal();
+    await world.settle(60_000);
+    expect([world.conditions(large), world.conditions(poolRef('main')).Ready]).toEqual([GRANTED, READY]);
+  });
+
+  it('settles although the reply to every other write is lost', async () => {
+    const { world, server, one, hold } = await started();
+    let writes = 0;
+    one.transport.intercept = ({ verb }) => (verb === 'patch' && writes++ % 2 === 0 ? { loseReply: true } : undefined);
+    const first = await hold('a', 4);
+    await world.settle(LONG_MS);
+    const second = await hold('b', 4);
+    server.delete(first);
+    await world.settle(LONG_MS);
+    expect([world.conditions(second), world.pool('main').status.claimCount]).toEqual([GRANTED, 1]);
+  });
+});
