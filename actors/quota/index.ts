@@ -21,7 +21,7 @@ export function addQuotaPools(kernel: Kernel): void {
   const allPools = (): QuotaPool[] => [...stores.pools.entries()].map(({ object }) => object);
   const shared = {
     needs: [stores.pools, stores.claims, stores.quotas, stores.namespaces],
-    reporter: { component: REPORTING_CONTROLLER, instance: 'poolkeeper', apiVersion: 'events.k8s.io/v1' },
+    reporter: { component: REPORTING_CONTROLLER, instance: kernel.reporter.instance, apiVersion: 'events.k8s.io/v1' },
   } as const;
 
   const poolContext: PoolContext = { api, clock, stores, wakeClaim: (key) => claims.wake(key) };

@@ -40,6 +40,8 @@ export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimConte
   if (ruling?.version !== turn.object.metadata.resourceVersion) return;
   const { status } = turn.object;
   await report(turn, { ...status, conditions: withVerdicts(status?.conditions, ruling.verdicts, clock.now()) }, pools);
+  // A claim that is no longer in use may now move.
+  if (nextStep(turn.object, pools, clock.now())) turn.wakeIn(0);
 }
 
 async function report(turn: Turn<QuotaClaim>, status: QuotaClaimStatus, pools: Pools): Promise<void> {

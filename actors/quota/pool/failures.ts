@@ -5,19 +5,20 @@ const MAX_LISTED = 3;
 
 /** What went wrong with single claims, namespaces and quotas in a pass that carried on without them (Q28). */
 export class Failures {
-  readonly #texts = new Set<string>();
+  readonly #errors = new Map<string, unknown>();
   #ended?: TurnEnded;
 
   add(subject: string, error: unknown): void {
     if (error instanceof TurnEnded) this.#ended = error;
-    else this.#texts.add(`${subject}: ${messageOf(error)}`);
+    else this.#errors.set(`${subject}: ${messageOf(error)}`, error);
   }
 
   /** The text is sorted, so that the same failures do not cause a second write. */
   throwIfAny(): void {
     if (this.#ended) throw this.#ended;
-    if (this.#texts.size === 0) return;
-    const more = this.#texts.size > MAX_LISTED ? [`and ${this.#texts.size - MAX_LISTED} more`] : [];
-    throw new Error([...[...this.#texts].sort().slice(0, MAX_LISTED), ...more].join('; '));
+    const texts = [...this.#errors.keys()].sort();
+    if (texts.length === 0) return;
+    const more = texts.length > MAX_LISTED ? [`and ${texts.length - MAX_LISTED} more`] : [];
+    throw new Error([...texts.slice(0, MAX_LISTED), ...more].join('; '), { cause: this.#errors.get(texts[0]!) });
   }
 }

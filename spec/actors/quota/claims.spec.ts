@@ -55,7 +55,10 @@ describe('a quota claim', () => {
     const ownerReferences = [other, ...world.get(claim).metadata.ownerReferences];
     server.patch(claim, { metadata: { ownerReferences }, spec: { pool: 'next' } });
     await world.settle();
-    expect(world.conditions(claim)).toEqual({ ...IN_USE, ...refused('can not change pool while claim is in use for pool main') });
+    expect(world.conditions(claim)).toEqual({
+      ...IN_USE,
+      ...refused('can not change pool while claim is in use for pool main'),
+    });
 
     world.use('a', 'main', { cpu: '0' });
     await world.settle();
@@ -73,14 +76,20 @@ describe('a quota claim', () => {
   });
 
   it('stays released across a restart, until its spec changes (Q35, Q36)', async () => {
-    const { world, server, claim, replica } = await granted({ isUsed: true, spec: { config: { deleteBoundResources: true } } });
+    const { world, server, claim, replica } = await granted({
+      isUsed: true,
+      spec: { config: { deleteBoundResources: true } },
+    });
     server.patch(claim, RELEASE);
     await world.settle();
     await replica.stop();
     world.start();
     await world.settle();
     expect(world.conditions(claim)).toEqual({ Ready: READY });
-    expect([world.get(claim).metadata.ownerReferences, world.pool('main').status.claims]).toEqual([undefined, undefined]);
+    expect([world.get(claim).metadata.ownerReferences, world.pool('main').status.claims]).toEqual([
+      undefined,
+      undefined,
+    ]);
     server.patch(claim, { spec: { claim: { cpu: 1 } } });
     await world.settle();
     expect(world.conditions(claim)).toEqual(IN_USE);
@@ -121,7 +130,8 @@ describe('a quota claim', () => {
     const { world, server, claim } = await granted({ isUsed: true });
     world.use('a', 'main', { cpu: '0' });
     await world.settle();
-    const since = (type: string) => world.get(claim).status.conditions.find((it: any) => it.type === type).lastTransitionTime;
+    const since = (type: string) =>
+      world.get(claim).status.conditions.find((it: any) => it.type === type).lastTransitionTime;
     const [ready, times] = [since('Ready'), new Set()];
     for (const cpu of [8, 9]) {
       server.patch(claim, { spec: { claim: { cpu } } });
@@ -129,7 +139,12 @@ describe('a quota claim', () => {
       times.add(since('Exhausted'));
     }
     expect([since('Ready'), times.size]).toEqual([ready, 2]);
-    expect(world.get(claim).status.condition).toMatchObject({ type: 'Assigned', status: 'True', reason: 'Succeeded', message: '' });
+    expect(world.get(claim).status.condition).toMatchObject({
+      type: 'Assigned',
+      status: 'True',
+      reason: 'Succeeded',
+      message: '',
+    });
 
     world.label('a', 'other');
     await world.settle();

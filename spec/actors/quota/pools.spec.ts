@@ -58,17 +58,27 @@ describe('a quota pool', () => {
     await replica.stop();
     world.start();
     await world.settle(60_000);
-    expect(server.requests.filter(({ verb, resource }) => !['list', 'watch'].includes(verb) && resource !== 'discovery')).toEqual([]);
+    expect(
+      server.requests.filter(({ verb, resource }) => !['list', 'watch'].includes(verb) && resource !== 'discovery'),
+    ).toEqual([]);
   });
 
   it('reports a quota that has another controller, and serves the other namespaces (Q28, Q29, Q40)', async () => {
     const world = new QuotaWorld();
     const { server } = world;
     world.addPool('main', { cpu: 4 }, ['a', 'b']);
-    const { uid } = server.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'boss', namespace: 'a' } }).metadata;
+    const { uid } = server.create({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'boss', namespace: 'a' },
+    }).metadata;
     const { name, namespace, ...kind } = quotaRef('a', 'main');
     const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'boss', uid, controller: true }];
-    const foreign = server.create({ ...kind, metadata: { name, namespace, ownerReferences }, spec: { hard: { cpu: '9' } } });
+    const foreign = server.create({
+      ...kind,
+      metadata: { name, namespace, ownerReferences },
+      spec: { hard: { cpu: '9' } },
+    });
     const claim = world.addClaim('b', 'first', { cpu: 1 });
     world.start();
     await world.settle();

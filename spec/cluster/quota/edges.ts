@@ -21,7 +21,10 @@ export async function badInput(site: Site) {
   const named = (name: string) => site.claim(namespace, { 'requests.cpu': 1 }, site.name, name);
   await site.reaches(await named('a.b'), refused('metadata.name must not contain a dot'));
   await site.reaches(await named('a'.repeat(64)), refused('metadata.name must not be longer than 63 characters'));
-  await site.reaches(await site.claim(namespace, {}, '../x?y'), refused('ResourcePool.capsule.clastix.io "../x?y" not found'));
+  await site.reaches(
+    await site.claim(namespace, {}, '../x?y'),
+    refused('ResourcePool.capsule.clastix.io "../x?y" not found'),
+  );
   await expect(site.claim(namespace, { 'requests.cpu': 'plenty' })).rejects.toMatchObject({ code: 422 });
 
   await site.edit(good, { claim: { 'requests.cpu': -3 } });
@@ -41,7 +44,11 @@ export async function badInput(site: Site) {
 export async function canonicalForms(site: Site) {
   const suffixes = ['', ...'n u m k M G T P Ki Mi Gi Ti Pi e0 e3 E4 e-2 e-7 e+11'.split(' ')];
   const whole = fc.oneof(fc.nat(5000), fc.constantFrom(0, 1000, 1024, 2000, 2048));
-  const written = fc.tuple(whole, fc.constantFrom('', '', '.5', '.25', '.001', '.0000000004'), fc.constantFrom(...suffixes));
+  const written = fc.tuple(
+    whole,
+    fc.constantFrom('', '', '.5', '.25', '.001', '.0000000004'),
+    fc.constantFrom(...suffixes),
+  );
   const parts = fc.sample(written, { seed: 4, numRuns: 600 });
   const texts = parts.map((it) => it.join(''));
   const canonical = (text: string) => formatQuantity(roundUpToMilli(parseQuantity(text) as Quantity));

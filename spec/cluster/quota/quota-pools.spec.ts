@@ -6,7 +6,13 @@ import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { QUOTA_CLAIM, QUOTA_POOL } from '../../../protocols/quota/names.js';
-import { describeCluster, eventually, quietRuntime, readManifests, uniqueName } from '../../support/control-plane/describe.js';
+import {
+  describeCluster,
+  eventually,
+  quietRuntime,
+  readManifests,
+  uniqueName,
+} from '../../support/control-plane/describe.js';
 import { startNats, type Nats } from '../../support/nats.js';
 import { inProject, OPERATOR_RIGHTS, QUOTA_CRDS, quotaRef } from '../../support/quota/objects.js';
 import { quotaReplica } from '../../support/quota/replica.js';
@@ -33,12 +39,14 @@ describeCluster('quota pools', (cluster) => {
       return quotaReplica(member, transport, quietRuntime, bus);
     };
     replicas = await Promise.all(Array.from({ length: count }, (_, index) => launch(`replica-${index}`)));
-    const sharing = ({ cluster }: (typeof replicas)[0]) => cluster.describe().members.filter(({ shards }) => shards > 0);
+    const sharing = ({ cluster }: (typeof replicas)[0]) =>
+      cluster.describe().members.filter(({ shards }) => shards > 0);
     await eventually(() => replicas.every((replica) => sharing(replica).length === count));
   }
 
   function scenarios(pattern = /./) {
-    for (const [title, run] of Object.entries(SCENARIOS)) if (pattern.test(title)) it.concurrent(title, () => run(site()));
+    for (const [title, run] of Object.entries(SCENARIOS))
+      if (pattern.test(title)) it.concurrent(title, () => run(site()));
   }
 
   /** The server takes a moment to use a schema that has been replaced. `isInForce` probes for it. */
@@ -75,7 +83,11 @@ describeCluster('quota pools', (cluster) => {
     const api = await cluster.client(cluster.kubeconfigFor(tenant));
     const namespace = await cluster.namespace();
     const labels = { 'projectcapsule.dev/managed-by': 'controller' };
-    const quota = (name: string, labels?: any) => ({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name, namespace, labels } });
+    const quota = (name: string, labels?: any) => ({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name, namespace, labels },
+    });
     await eventually(() => denied(api.create(quota(uniqueName('forged'), labels)), MANAGED));
     const managed = referenceTo(await cluster.api.create(quota('managed', labels)));
     await denied(api.patch(managed, { spec: { hard: { pods: '9' } } }), MANAGED);
@@ -89,7 +101,11 @@ describeCluster('quota pools', (cluster) => {
   describe("on Capsule's CRDs", () => {
     if (!existsSync(CAPSULE_CRDS)) return void it.skip(`needs ${CAPSULE_CRDS}`);
     const withoutPool = (probe: Site) =>
-      probe.api.create({ ...QUOTA_CLAIM, metadata: { name: probe.name, namespace: 'default' }, spec: { claim: {} } } as any);
+      probe.api.create({
+        ...QUOTA_CLAIM,
+        metadata: { name: probe.name, namespace: 'default' },
+        spec: { claim: {} },
+      } as any);
     beforeAll(async () => {
       await useCrds(readManifests(CAPSULE_CRDS), (probe) => expect(withoutPool(probe)).rejects.toThrow('spec.pool'));
       await start();
@@ -109,7 +125,9 @@ describeCluster('quota pools', (cluster) => {
     scenarios();
     it.concurrent('fails bad input alone (Q55)', () => badInput(site()));
     it.concurrent('prints quantities as the API server stores them (Q3, Q4)', () => canonicalForms(site()));
-    it.concurrent('adopts and repairs quotas, and replaces them for valid new scopes (Q29)', () => driftAndScopes(site()));
+    it.concurrent('adopts and repairs quotas, and replaces them for valid new scopes (Q29)', () =>
+      driftAndScopes(site()),
+    );
     it.concurrent('posts events that the server accepts (Q41)', () => events(site()));
   });
 

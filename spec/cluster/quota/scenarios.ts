@@ -39,7 +39,10 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.granted(await site.claim(a, { 'limits.memory': '128Mi' }));
     const second = await site.claim(b, { 'limits.memory': '512Mi' });
     await site.granted(second);
-    await site.reaches(await site.claim(c, { 'limits.memory': '10Gi' }), waiting(short('limits.memory', '10Gi', '1408Mi')));
+    await site.reaches(
+      await site.claim(c, { 'limits.memory': '10Gi' }),
+      waiting(short('limits.memory', '10Gi', '1408Mi')),
+    );
     const allocation = {
       hard: STANDARD,
       used: { ...ZEROS, 'limits.memory': '640Mi' },
@@ -65,7 +68,9 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.label(b, 'other');
     await site.gone(quotaRef(b, site.name));
     await site.shows({ claimCount: 1, allocation: { available: { 'limits.memory': '1920Mi' } } });
-    expect((await site.reaches(second, refused('resourcepool not available'))).metadata.ownerReferences).toBeUndefined();
+    expect(
+      (await site.reaches(second, refused('resourcepool not available'))).metadata.ownerReferences,
+    ).toBeUndefined();
 
     await site.api.delete(namespaceRef(c));
     await site.shows({ namespaces: [a], namespaceCount: 1 });
@@ -126,7 +131,10 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.granted(claim);
     await site.runPod(namespace);
     await site.reaches(claim, IN_USE);
-    await denied(resize(9), `cannot change the requested resources while claim is allocated to a resourcepool ${site.name}`);
+    await denied(
+      resize(9),
+      `cannot change the requested resources while claim is allocated to a resourcepool ${site.name}`,
+    );
   },
 
   async '6. selection (Q11, Q13, Q15, Q20)'(site) {
@@ -172,7 +180,9 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.createPool();
     const namespace = await site.namespace();
     const granted = { 'limits.memory': '1Gi', 'requests.memory': '512Mi' };
-    const claims = await Promise.all(Object.entries(granted).map(([key, value]) => site.claim(namespace, { [key]: value })));
+    const claims = await Promise.all(
+      Object.entries(granted).map(([key, value]) => site.claim(namespace, { [key]: value })),
+    );
     for (const claim of claims) await site.granted(claim);
     const budget = (hard: object) => site.edit(site.pool, { quota: { hard } });
 

@@ -40,7 +40,12 @@ export class Site {
   /** The quota controller admits no Pod until it has counted the namespace. */
   async runPod(namespace: string, cpu = '100m') {
     const container = { name: 'work', image: 'work', resources: { requests: { cpu } } };
-    const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'work', namespace }, spec: { containers: [container] } };
+    const pod = {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name: 'work', namespace },
+      spec: { containers: [container] },
+    };
     await eventually(async () => (await this.quota(namespace)).status?.hard?.['requests.cpu'] !== undefined);
     await eventually(() => this.api.create(pod));
     return { apiVersion: 'v1', kind: 'Pod', name: 'work', namespace };
@@ -51,7 +56,8 @@ export class Site {
       const stored = await this.get(claim);
       expect(objects.conditionsOf(stored)).toEqual(conditions);
       const generations = [stored.status, ...stored.status.conditions].flatMap((it) => it.observedGeneration ?? []);
-      if (conditions.Ready === objects.READY) expect(new Set(generations)).toEqual(new Set([stored.metadata.generation]));
+      if (conditions.Ready === objects.READY)
+        expect(new Set(generations)).toEqual(new Set([stored.metadata.generation]));
       return stored;
     });
   }

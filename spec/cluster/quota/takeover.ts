@@ -63,7 +63,10 @@ export async function leftByCapsule(site: Site, form: '0.12' | '0.14') {
   const conditions = [ready, condition('Exhausted', 'True', 'PoolExhausted', 'Pool has exhaustions', 1)];
   await api.patch(site.pool, { metadata: { finalizers: ['controller.projectcapsule.dev/finalize'] } });
   await setStatus(site.pool, isOld ? books : { ...books, conditions, observedGeneration: 1 });
-  const labels = { 'projectcapsule.dev/pool': site.name, ...(!isOld && { 'projectcapsule.dev/managed-by': 'controller' }) };
+  const labels = {
+    'projectcapsule.dev/pool': site.name,
+    ...(!isOld && { 'projectcapsule.dev/managed-by': 'controller' }),
+  };
   const ownerReferences = [{ ...owner, controller: true, blockOwnerDeletion: true }];
   const quota: any = await api.create({
     apiVersion: 'v1',

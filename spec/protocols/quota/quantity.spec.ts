@@ -7,7 +7,11 @@ const q = (value: string | number) => parseQuantity(value) as Quantity;
 const seeded = { seed: 3, numRuns: 500 };
 const quantity = fc.record({
   nanos: fc
-    .tuple(fc.bigInt(-5000n, 5000n), fc.constantFrom(1n, 10n ** 6n, 10n ** 9n), fc.constantFrom(1n, 1000n, 1024n, 2n ** 40n))
+    .tuple(
+      fc.bigInt(-5000n, 5000n),
+      fc.constantFrom(1n, 10n ** 6n, 10n ** 9n),
+      fc.constantFrom(1n, 1000n, 1024n, 2n ** 40n),
+    )
     .map(([a, b, c]) => a * b * c),
   family: fc.constantFrom('decimal' as const, 'binary' as const, 'exponent' as const),
 });
@@ -41,7 +45,8 @@ describe('quantities', () => {
   );
 
   it('refuses what is enormous without working it out', () => {
-    for (const text of ['8Ei', '9223372036854775808', `1e${'9'.repeat(60)}`]) expect(parseQuantity(text)).toMatch(/2\^63-1/);
+    for (const text of ['8Ei', '9223372036854775808', `1e${'9'.repeat(60)}`])
+      expect(parseQuantity(text)).toMatch(/2\^63-1/);
     expect(parseQuantity('1'.repeat(1e6))).toBe('is longer than 64 characters');
     expect(parseQuantity(2 ** 53)).toMatch(/write it as a string/);
   });
@@ -66,7 +71,8 @@ describe('quantities', () => {
     const isLargest = (value: Quantity) => {
       const text = formatQuantity(value);
       const digits = BigInt(/^-?\d+/.exec(text)![0]);
-      const isBinary = value.family === 'binary' && /\d$|i$/.test(text) && (digits ** 2n >= 1024n ** 2n || text.endsWith('i'));
+      const isBinary =
+        value.family === 'binary' && /\d$|i$/.test(text) && (digits ** 2n >= 1024n ** 2n || text.endsWith('i'));
       return digits === 0n || digits % (isBinary ? 1024n : 1000n) !== 0n;
     };
     fc.assert(fc.property(quantity, isLargest), seeded);
@@ -79,7 +85,10 @@ describe('quantities', () => {
 
   it('never throws on any text', () => {
     const text = fc.string({ unit: fc.constantFrom(...'0123456789.+-eEKMinm'), maxLength: 12 });
-    fc.assert(fc.property(text, (it) => void parseQuantity(it)), seeded);
+    fc.assert(
+      fc.property(text, (it) => void parseQuantity(it)),
+      seeded,
+    );
   });
 });
 

@@ -41,7 +41,8 @@ export class QuotaAudit {
     const breaches = Object.keys(before?.status?.claims ?? {}).flatMap((namespace) => this.#quota(pool, namespace));
     for (const resource of new Set(entriesOf(pool).flatMap((entry) => Object.keys(entry.claims ?? {})))) {
       const allowed = Math.max(millis(pool.spec.quota.hard?.[resource]), totalOf(entriesOf(before), resource));
-      if (totalOf(entriesOf(pool), resource) > allowed) breaches.push(`${pool.metadata.name} is overdrawn in ${resource}`);
+      if (totalOf(entriesOf(pool), resource) > allowed)
+        breaches.push(`${pool.metadata.name} is overdrawn in ${resource}`);
     }
     for (const { name, namespace, uid, claims } of entriesOf(before)) {
       const claim: any = this.server.get(claimRef(namespace, name));
@@ -56,7 +57,8 @@ export class QuotaAudit {
 
   #claim(type: Change['type'], claim: any, before: any): string[] {
     const hasLeft = before?.status?.pool && before.status.pool.uid !== claim.status?.pool?.uid;
-    if (hasLeft || (before && !sameAmounts(before.spec.claim, claim.spec.claim))) this.#hasChanged.add(claim.metadata.uid);
+    if (hasLeft || (before && !sameAmounts(before.spec.claim, claim.spec.claim)))
+      this.#hasChanged.add(claim.metadata.uid);
     return type === 'DELETED' ? [] : this.#promise(claim);
   }
 
@@ -73,7 +75,8 @@ export class QuotaAudit {
   #quota(pool: any, namespace: string): string[] {
     const quota: any = this.server.get(quotaRef(namespace, pool.metadata.name));
     if (quota?.metadata.ownerReferences?.[0]?.uid !== pool.metadata.uid) return [];
-    const allowed = (resource: string) => totalOf(entriesOf(pool, namespace), resource) + millis(pool.spec.defaults?.[resource]);
+    const allowed = (resource: string) =>
+      totalOf(entriesOf(pool, namespace), resource) + millis(pool.spec.defaults?.[resource]);
     return Object.entries<string>(quota.spec?.hard ?? {})
       .filter(([resource, amount]) => millis(amount) > allowed(resource))
       .map(([resource]) => `the quota of ${pool.metadata.name} in ${namespace} exceeds its ledger in ${resource}`);

@@ -17,9 +17,21 @@ const claim = (name: string, amounts: any, rest: Partial<Candidate> = {}): Candi
 const ledgerOf = (...claims: Candidate[]) => new Map(claims.map((it) => [it.uid, entryFor(it, it.amounts)]));
 
 function pass(hard: any, candidates: Candidate[], rest: Partial<Demand> = {}) {
-  const result = allocate({ hard: readAmounts(hard), candidates, isOrdered: false, ledger: new Map(), held: new Set(), ...rest });
+  const result = allocate({
+    hard: readAmounts(hard),
+    candidates,
+    isOrdered: false,
+    ledger: new Map(),
+    held: new Set(),
+    ...rest,
+  });
   const granted = [...result.ledger].map(([uid, { amounts }]) => [uid, writeAmounts(amounts)]);
-  return { ...result, granted, uids: [...result.ledger.keys()], says: (uid: string) => result.verdicts.get(uid)?.message };
+  return {
+    ...result,
+    granted,
+    uids: [...result.ledger.keys()],
+    says: (uid: string) => result.verdicts.get(uid)?.message,
+  };
 }
 
 describe('the allocation pass', () => {
@@ -34,7 +46,12 @@ describe('the allocation pass', () => {
   });
 
   it('grants everything or nothing, and zero only while something is free (Q20)', () => {
-    const claims = [claim('a', { cpu: 0 }), claim('b', { cpu: 1, gpu: 1 }), claim('c', { cpu: 1 }), claim('d', { cpu: 0 })];
+    const claims = [
+      claim('a', { cpu: 0 }),
+      claim('b', { cpu: 1, gpu: 1 }),
+      claim('c', { cpu: 1 }),
+      claim('d', { cpu: 0 }),
+    ];
     const { uids, says } = pass({ cpu: 1 }, claims);
     expect(uids).toEqual(['a', 'c']);
     expect(says('b')).toBe('requested: cpu=1, available: cpu=0; requested: gpu=1, available: gpu=0');
@@ -85,7 +102,9 @@ describe('the allocation pass', () => {
 
   it('strikes a negative amount from a ledger that it takes over (Q55)', () => {
     const stored = { name: 'a', namespace: 'team', uid: 'a', claims: { cpu: '-5', gpu: '1' } };
-    expect(writeLedger(readLedger({ claims: { team: [stored] } }))).toEqual({ team: [{ ...stored, claims: { gpu: '1' } }] });
+    expect(writeLedger(readLedger({ claims: { team: [stored] } }))).toEqual({
+      team: [{ ...stored, claims: { gpu: '1' } }],
+    });
   });
 
   it('never overdraws, ignores the order of its input, and ends where nothing changes (Q20, Q27)', () => {
@@ -101,7 +120,8 @@ describe('the allocation pass', () => {
         ledger = first.ledger;
         expect([run(claims).granted, run(claims).verdicts]).toEqual([first.granted, first.verdicts]);
         const used = sumAmounts([...ledger.values()].map((entry) => entry.amounts));
-        for (const resource of ['cpu', 'gpu']) expect(amountOf(used, resource).nanos).toBeLessThanOrEqual(9_000_000_000n);
+        for (const resource of ['cpu', 'gpu'])
+          expect(amountOf(used, resource).nanos).toBeLessThanOrEqual(9_000_000_000n);
       }
     };
     fc.assert(fc.property(fc.array(round, { maxLength: 5 }), fc.boolean(), holds), { seed: 27, numRuns: 200 });
@@ -112,7 +132,10 @@ describe('claims in use (Q31)', () => {
   const picked = (used: any, ...claims: Candidate[]) => [...claimsInUse(readAmounts(used), claims)];
 
   it('picks the highest score until the usage is covered', () => {
-    expect(picked({ cpu: 4 }, claim('a', { cpu: 1 }), claim('b', { cpu: 3 }), claim('c', { cpu: 2 }))).toEqual(['b', 'a']);
+    expect(picked({ cpu: 4 }, claim('a', { cpu: 1 }), claim('b', { cpu: 3 }), claim('c', { cpu: 2 }))).toEqual([
+      'b',
+      'a',
+    ]);
   });
 
   it('scores in base units, so that bytes outweigh cores', () => {

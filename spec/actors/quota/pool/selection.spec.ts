@@ -3,7 +3,9 @@ import { selectionOf } from '../../../../actors/quota/pool/selection.js';
 
 const selection = (selectors: any, metadata = {}) => selectionOf({ metadata, spec: { selectors } } as any);
 const namespace = { labels: { team: 'a', tier: '' }, isActive: true };
-const requiring = (key: string, operator: string, values?: string[]) => ({ matchExpressions: [{ key, operator, values }] });
+const requiring = (key: string, operator: string, values?: string[]) => ({
+  matchExpressions: [{ key, operator, values }],
+});
 const TEAM = { matchLabels: { team: 'a' } };
 
 describe('selecting namespaces', () => {
