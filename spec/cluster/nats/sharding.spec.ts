@@ -8,7 +8,8 @@ import { systemClock } from '../../../protocols/runtime/clock.js';
 import { type NatsSettings, startNats } from '../../support/nats.js';
 import { eventually } from '../../support/sharding/bus-contract.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
-import { HOMES, WHO } from '../../support/sharding/replica.js';
+import { startReplicaProcess } from '../../support/sharding/replica-process.js';
+import { HOMES, isCovered, WHO } from '../../support/sharding/replica.js';
 
 async function setUp({ onTestFinished }: TestContext, settings?: NatsSettings) {
   const nats = await startNats(settings);
@@ -79,6 +80,27 @@ describe.concurrent('sharding on real NATS', () => {
     await serving();
     expect(fleet.overlaps).toBe(0);
     await eventually(async () => expect((await a.bus.roster()).entries).toHaveLength(3));
+  });
+
+  it('covers for a stopped process, which lets go on waking, rejoins, and exits when told', async (context) => {
+    const { nats, fleet } = await setUp(context);
+    const [a, other] = await Promise.all([fleet.start('a'), startReplicaProcess(nats.url, 'other')]);
+    context.onTestFinished(() => void other.signal('SIGKILL'));
+    const shared = () =>
+      eventually(() => expect([other.counts.at(-1)! > 0, other.counts.at(-1)! + a.owned.length]).toEqual([true, 256]));
+    await eventually(() => expect(a.owned).not.toEqual([]));
+    await shared();
+    const [share] = other.counts.splice(0).slice(-1);
+
+    other.signal('SIGSTOP');
+    await eventually(() => expect(isCovered([a])).toBe(true));
+    other.signal('SIGCONT');
+    await shared();
+    expect(other.counts.slice(0, 2)).toEqual([0, share]);
+
+    other.signal('SIGTERM');
+    expect(await other.exited).toBe(0);
+    await eventually(() => expect(isCovered([a])).toBe(true));
   });
 
   it('declares nobody dead over a server that was frozen', async (context) => {
