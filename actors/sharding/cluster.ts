@@ -8,7 +8,10 @@ export interface OwnershipListener {
    * their next owner waits for that, up to a deadline.
    */
   ownershipChanged(): Promise<void>;
-  /** Some homes have a new owner, here or elsewhere, which remembers nothing that the old one was told. */
+  /**
+   * Some homes have a new owner, here or elsewhere, which remembers nothing that the old one was told; or their owner
+   * is within reach again and may have missed messages. Either way, it is the time to repeat what was refused.
+   */
   placementChanged?(): void;
 }
 

@@ -46,6 +46,7 @@ export class Membership {
   #waits: Wait[] = [];
   #term = 1;
   #serial = 0;
+  #reunions = 0;
   #published = '';
   #timer: Timer | undefined;
   #complainAt: number;
@@ -69,6 +70,11 @@ export class Membership {
 
   get routes(): Placement {
     return this.#view.routes(this.peers);
+  }
+
+  /** Rises when this member, or a peer, is within reach again after an outage or a freeze. */
+  get reunions(): number {
+    return this.#reunions;
   }
 
   get connected(): boolean {
@@ -189,8 +195,10 @@ export class Membership {
     const record = decodeAnnouncement(address, text);
     if (!record) return unreadable();
     if (address === bus.address) return this.#link.echoed(record.sentAt, now) ? this.#regroup(now) : undefined;
-    const isNewNamesake = record.identity === identity && !this.peers.some((peer) => peer.address === address);
-    if (isNewNamesake) runtime.log.warn({ identity }, 'Another live replica has this identity; they split its share');
+    const last = this.peers.find((peer) => peer.address === address);
+    if (last?.owned && record.term > last.term) this.#reunions++;
+    if (!last && record.identity === identity)
+      runtime.log.warn({ identity }, 'Another live replica has this identity; they split its share');
     this.#peers.heard(record, now);
   }
 
@@ -201,7 +209,7 @@ export class Membership {
     this.#term++;
     this.#complainAt = now + timing.deadAfterMs;
     const doubt = this.#doubt;
-    if (!doubt) return;
+    if (!doubt) return void this.#reunions++;
     // Listening for that long finds every live member. The roster is the short cut.
     doubt.until = now + timing.deadAfterMs;
     doubt.fallback = NO_SHARDS;

@@ -60,6 +60,7 @@ export class ShardedCluster implements Cluster {
   #owned = NO_SHARDS;
   #paused = NO_SHARDS;
   #routes = NO_ROUTES;
+  #reunions = 0;
   #owners: readonly Owner[] = [];
 
   constructor(options: ShardedClusterOptions) {
@@ -194,7 +195,10 @@ export class ShardedCluster implements Cluster {
     this.#membership?.publish(this.#holdings());
 
     const routes = this.#membership?.routes ?? NO_ROUTES;
-    if (this.#owned === before && routes === this.#routes) return;
+    const reunions = this.#membership?.reunions ?? 0;
+    const isReunion = reunions !== this.#reunions;
+    if (this.#owned === before && routes === this.#routes && !isReunion) return;
+    this.#reunions = reunions;
     const previous = this.#owners;
     this.#routes = routes;
     this.#owners = Array.from({ length: SHARD_COUNT }, (_, shard) =>
@@ -203,7 +207,7 @@ export class ShardedCluster implements Cluster {
     const hasNewOwners = this.#owners.some((owner, shard) => owner !== undefined && owner !== previous[shard]);
     this.#messenger.ownersChanged();
     if (this.#owned !== before) drain.done = this.#announceChange(drain);
-    if (hasNewOwners) void this.#tellListeners((listener) => listener.placementChanged?.());
+    if (hasNewOwners || isReunion) void this.#tellListeners((listener) => listener.placementChanged?.());
   }
 
   async #announceChange(drain: Drain): Promise<void> {

@@ -23,7 +23,7 @@ export class View {
     return this.#share;
   }
 
-  /** Which peer owns each shard. It is the same array for as long as nothing changes. */
+  /** Which peer owns each shard. It is the same array for as long as no owner changes. */
   routes(peers: readonly Member[]): Placement {
     const key = peers.map(({ address, owned }) => `${address} ${owned.toString(16)}`).join();
     if (key !== this.#routesKey) {

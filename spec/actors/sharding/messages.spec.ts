@@ -87,6 +87,23 @@ describe('asking', () => {
     expect(answers.at(-1)).toBe(fleet.live.find(({ cluster }) => cluster.owns(there))!.identity);
   });
 
+  it.each([1, 2, 3, 4])('says when owners can be asked again after an outage, seed %i', async (seed) => {
+    const fleet = new Fleet(seed);
+    const [a, b] = await fleet.startThree();
+    const answered = vi.fn();
+    const placementChanged = vi.fn(() => void a.cluster.ask(WHO, b.owned[0]!, {}).then(answered, vi.fn()));
+    a.cluster.subscribe({ ownershipChanged: async () => undefined, placementChanged });
+    fleet.network.down();
+    await fleet.clock.advance(60_000);
+    expect(placementChanged).not.toHaveBeenCalled();
+    fleet.network.up();
+    await fleet.clock.advance(300);
+    expect(answered).toHaveBeenCalledWith('b');
+    placementChanged.mockClear();
+    await fleet.clock.advance(60_000);
+    expect(placementChanged).not.toHaveBeenCalled();
+  });
+
   it('takes a burst of thousands', async () => {
     const { a, there, outcome } = await setUp((body) => body);
     const burst = Array.from({ length: 5000 }, (_, index) => index);
