@@ -2,7 +2,15 @@
 // gives up after two refused log-ins, and queues what is published meanwhile only to drop it.
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { connect, type ConnectionOptions, credsAuthenticator, Events, type NatsConnection, NatsError } from 'nats';
+import {
+  connect,
+  type ConnectionOptions,
+  credsAuthenticator,
+  DebugEvents,
+  Events,
+  type NatsConnection,
+  NatsError,
+} from 'nats';
 import { sleep } from '../runtime/clock.js';
 import { messageOf } from '../runtime/log.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -45,9 +53,10 @@ export async function stayConnected(
       const connection = await connect(connectionOptions(options, server));
       if (signal.aborted) return await connection.close();
       log.info({ server }, 'Connected to NATS');
-      void reportErrors(connection, (error) => warn(server, error, 'NATS refused an operation'));
+      const silent = untilSilent(connection, (error) => warn(server, error, 'NATS refused an operation'));
       events.opened(connection);
-      const error = await connection.closed();
+      const error = await Promise.race([silent, connection.closed()]);
+      void connection.close();
       events.lost();
       if (!signal.aborted) log.warn({ server, error: error?.message }, 'Lost the connection to NATS');
     } catch (error) {
@@ -95,10 +104,16 @@ function explain(error: unknown): string {
   return messageOf(error);
 }
 
-async function reportErrors(connection: NatsConnection, report: (error: string) => void): Promise<void> {
+/**
+ * Reports the server's errors, and resolves if it stops answering pings. `closed()` cannot tell that: it waits for
+ * the socket to take what is queued, which a silent server never lets it do.
+ */
+async function untilSilent(connection: NatsConnection, report: (error: string) => void): Promise<Error | undefined> {
   for await (const { type, data, permissionContext: denied } of connection.status()) {
+    if (type === DebugEvents.StaleConnection) return new Error('The server stopped answering');
     if (type !== Events.Error) continue;
     // The first tokens say which permission is missing; the rest differ from message to message.
     report(denied ? `no permission for ${denied.operation} on ${denied.subject.split('.', 3).join('.')}` : `${data}`);
   }
+  return undefined;
 }

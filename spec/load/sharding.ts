@@ -2,6 +2,7 @@
 // Run it with `npx tsx spec/load/sharding.ts [ROUNDS]`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'nats';
+import { eventually } from '../support/control-plane/eventually.js';
 import { type Nats, startNats } from '../support/nats.js';
 import { NatsFleet } from '../support/sharding/nats-fleet.js';
 import { startReplicaProcess } from '../support/sharding/replica-process.js';
@@ -20,18 +21,12 @@ async function rate(call: () => Promise<unknown>, inFlight: number): Promise<num
   return (1000 * done) / (performance.now() - started);
 }
 
-async function until(condition: () => Promise<unknown>): Promise<void> {
-  const deadline = performance.now() + 60_000;
-  while (!(await condition().catch(() => false))) {
-    if (performance.now() > deadline) throw new Error('The replicas did not recover within a minute');
-    await sleep(20);
-  }
-}
+const until = (condition: () => Promise<unknown>) => eventually(condition, { intervalMs: 20 });
 
 async function askRates(nats: Nats): Promise<void> {
   const fleet = new NatsFleet({ NATS_URL: nats.url }, 'rates');
   const [a, b] = [await fleet.start('a'), await fleet.start('b')];
-  await until(() => fleet.check().then(() => true));
+  await until(() => fleet.check());
   const options = { servers: nats.url, noAsyncTraces: true };
   const [client, server] = [await connect(options), await connect(options)];
   server.subscribe('bare', { callback: (_, message) => void message.respond('b') });
@@ -82,8 +77,10 @@ async function faults(nats: Nats): Promise<void> {
         await measure('one server of three killed', 3, () => server.kill());
         await server.start({ keepData: true });
         await sleep(2000);
-        await measure('one server of three frozen', 3, () => server.freeze());
-        server.thaw();
+        // The server that has just come back has no clients.
+        const next = nats.servers[(round + 1) % nats.servers.length]!;
+        await measure('one server of three frozen', 3, () => next.freeze());
+        next.thaw();
         await sleep(2000);
         continue;
       }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { nkeys } from 'nats';
 import { afterAll, describe, expect, it, type TestContext } from 'vitest';
 import { type NatsSettings, startNats } from '../../support/nats.js';
-import { eventually } from '../../support/sharding/bus-contract.js';
+import { eventually } from '../../support/control-plane/eventually.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-nats-secrets-'));

@@ -6,7 +6,7 @@ import { connectNats } from '../../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
 import { type NatsSettings, startNats } from '../../support/nats.js';
-import { eventually } from '../../support/sharding/bus-contract.js';
+import { eventually } from '../../support/control-plane/eventually.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
 import { startReplicaProcess } from '../../support/sharding/replica-process.js';
 import { HOMES, isCovered, WHO } from '../../support/sharding/replica.js';
@@ -111,6 +111,17 @@ describe.concurrent('sharding on real NATS', () => {
     nats.servers[0]!.thaw();
     await serving();
     expect(fleet.log).not.toContain('counts as dead');
+  });
+
+  it('gives up a silent server although its socket is full', async (context) => {
+    const { nats, fleet, serving } = await setUp(context);
+    const { bus } = await fleet.start('a');
+    await serving();
+    nats.servers[0]!.freeze();
+    for (let count = 0; count < 20; count++) bus.send('nobody', 'x'.repeat(1_000_000));
+    await eventually(() => !bus.connected, { timeoutMs: 15_000 });
+    nats.servers[0]!.thaw();
+    await eventually(() => bus.connected);
   });
 
   it('carries on, and takes in newcomers, whichever server of three is lost', async (context) => {

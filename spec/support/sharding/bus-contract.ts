@@ -1,6 +1,7 @@
 // What every Bus does. It runs on real time, against both forms.
-import { afterEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, describe, expect, it } from 'vitest';
 import { type Bus, MAX_MESSAGE_BYTES } from '../../../protocols/bus/bus.js';
+import { eventually } from '../control-plane/eventually.js';
 
 export interface BusUnderTest {
   connect(member: string): Promise<Bus>;
@@ -8,8 +9,6 @@ export interface BusUnderTest {
   /** Brings the server back, empty. */
   up(): Promise<void>;
 }
-
-export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 40_000, interval: 20 });
 
 export function describeBus(name: string, freshNetwork: () => BusUnderTest): void {
   describe(`the bus contract: ${name}`, () => {
