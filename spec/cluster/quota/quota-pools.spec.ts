@@ -17,6 +17,7 @@ import { startNats, type Nats } from '../../support/nats.js';
 import { inProject, OPERATOR_RIGHTS, QUOTA_CRDS, quotaRef } from '../../support/quota/objects.js';
 import { quotaReplica } from '../../support/quota/replica.js';
 import { badInput, canonicalForms, driftAndScopes, events, namespaceDeletion } from './edges.js';
+import { warmSandboxes } from './example.js';
 import { SCENARIOS } from './scenarios.js';
 import { denied, Site } from './site.js';
 import { leftByCapsule } from './takeover.js';
@@ -94,9 +95,22 @@ describeCluster('quota pools', (cluster) => {
     await denied(api.patch(managed, { metadata: { labels: null } }), MANAGED);
     await denied(api.delete(managed), MANAGED);
     await api.delete(referenceTo(await api.create(quota('own'))));
+
+    for (const account of ['poolkeeper:poolkeeper', 'kube-system:generic-garbage-collector']) {
+      const user = `system:serviceaccount:${account}`;
+      await cluster.grant(user, [{ apiGroups: [''], resources: ['resourcequotas'], verbs: ['delete'] }]);
+      const exempt = await cluster.client(cluster.kubeconfigFor(user));
+      await exempt.delete(referenceTo(await cluster.api.create(quota('exempt', labels))));
+    }
+
+    // The finalizer keeps the namespace controller from being first.
+    await cluster.api.patch(managed, { metadata: { finalizers: ['example.com/hold'] } });
     await cluster.api.delete({ apiVersion: 'v1', kind: 'Namespace', name: namespace });
-    await eventually(async () => void (await api.delete(managed)));
+    expect(await eventually(() => api.delete(managed))).toHaveProperty('metadata.deletionTimestamp');
+    await cluster.api.patch(managed, { metadata: { finalizers: null } });
   });
+
+  it('makes the sandbox of the example ready only once its quota is granted', () => warmSandboxes(cluster));
 
   describe("on Capsule's CRDs", () => {
     if (!existsSync(CAPSULE_CRDS)) return void it.skip(`needs ${CAPSULE_CRDS}`);
