@@ -3,21 +3,38 @@
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 
-/** What the watch said of one key. A `LISTED` sighting has no object if the list did not hold that key. */
+/** What the watch said of one key. Lists are numbered as they begin; one that lacked the key has no object. */
 export type Sighting<T> =
   | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: T }
-  | { readonly type: 'LISTED'; readonly object?: T };
+  | { readonly type: 'LISTED'; readonly object?: T; readonly list: number };
+
+interface Expectation {
+  readonly uid: string;
+  /** Without one, the end of that uid. */
+  readonly version?: string;
+  /** Any later list is at least as recent. */
+  readonly listsBegun: number;
+  /** Whether the watch has shown that uid. Until it has, a list that lacks it may be from before its creation. */
+  readonly isSighted: boolean;
+}
 
 /** The state of one key while requests for it are in flight, or the store is ahead of the watch. */
 export class Lag<T extends KubernetesObject> {
   flights = 0;
+  /** How many answers have changed the store. An answer that another has passed may be the older of the two. */
+  changes = 0;
   timer?: Timer;
-  /** What the watch has yet to show: a version, or without one, the end of that uid. */
-  expected?: { readonly uid: string; readonly version?: string; readonly listsBegun: number };
+  /** What the watch has yet to show. */
+  expected?: Expectation;
   #held: Sighting<T>[] = [];
 
   get isHolding(): boolean {
     return this.#held.length > 0;
+  }
+
+  /** @param storedUid that of the object in the store, before the answer is taken in */
+  expect(uid: string, version: string | undefined, storedUid: string | undefined, listsBegun: number): void {
+    this.expected = { uid, version, listsBegun, isSighted: uid === storedUid && (this.expected?.isSighted ?? true) };
   }
 
   hold(sighting: Sighting<T>): void {
@@ -28,9 +45,11 @@ export class Lag<T extends KubernetesObject> {
   release(): Sighting<T>[] | undefined {
     if (this.flights > 0) return undefined;
     if (!this.expected) return this.#held;
-    const { uid, version } = this.expected;
-    const from = this.#held.findIndex(({ type, object }) => {
-      if (object?.metadata.uid !== uid) return type === 'LISTED' && version === undefined;
+    const { uid, version, listsBegun, isSighted } = this.expected;
+    const from = this.#held.findIndex((sighting) => {
+      const { type, object } = sighting;
+      if (sighting.type === 'LISTED' && sighting.list > listsBegun) return true;
+      if (object?.metadata.uid !== uid) return type === 'LISTED' && isSighted;
       return type === 'DELETED' || object.metadata.resourceVersion === version;
     });
     return from < 0 ? undefined : this.#held.slice(from);

@@ -24,6 +24,12 @@ export function guarded(patch: Patch, resourceVersion: string): Patch {
   return { ...patch, metadata: { ...(isObject(patch.metadata) ? patch.metadata : {}), resourceVersion } };
 }
 
+/** The version that `guarded` put in a patch, if any. */
+export function guardOf(patch: JsonObject | readonly PatchOperation[]): unknown {
+  if (isObject(patch)) return isObject(patch.metadata) ? patch.metadata.resourceVersion : undefined;
+  return patch[0]?.op === 'replace' && patch[0].path === '/metadata/resourceVersion' ? patch[0].value : undefined;
+}
+
 function isMergeable(value: unknown): boolean {
   if (typeof value !== 'object') return true;
   if (value === null) return false;

@@ -20,9 +20,11 @@ import {
   type Kind,
   type KubernetesObject,
 } from '../../protocols/kubernetes/object.js';
+import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { Cached } from './cached.js';
 import { Lag, type Sighting } from './lag.js';
+import { guardOf } from './patch.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly kind: Kind;
@@ -51,7 +53,14 @@ export interface Authored {
 
 type Name = { readonly name: string; readonly namespace?: string };
 
+interface Request extends Authored, Lane {
+  readonly isRead?: boolean;
+  /** The version that a write was conditional on. */
+  readonly guard?: unknown;
+}
+
 const WATCH_PATIENCE_MS = 5000;
+const MAX_REREADS = 3;
 
 export class Store<T extends KubernetesObject, Digest = undefined> {
   /** Resolves when the first list is complete (R8). */
@@ -139,11 +148,11 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   /** A live read. */
   read({ name, namespace }: Name, options: CallOptions & Authored = {}): Promise<T | undefined> {
     const call = (): Promise<T | undefined> => this.#api.get<T>({ ...this.kind, name, namespace }, options);
-    return this.#track(keyOf({ name, namespace }), call, options.author, true);
+    return this.#track(keyOf({ name, namespace }), call, { ...options, isRead: true });
   }
 
   create(draft: Draft<T> & { metadata: Name }, options: CallOptions & Authored = {}): Promise<T> {
-    return this.#track(keyOf(draft.metadata), () => this.#api.create<T>(draft, options), options.author);
+    return this.#track(keyOf(draft.metadata), () => this.#api.create<T>(draft, options), options);
   }
 
   /** Undefined if the object is gone, or went with its last finalizer. */
@@ -167,14 +176,14 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
         return undefined;
       }
     };
-    return this.#track(keyOf(object.metadata), call, options.author);
+    return this.#track(keyOf(object.metadata), call, { ...options, guard: guardOf(patch) });
   }
 
   /** Deletes that uid and no other (R76). */
   async delete({ name, namespace, uid }: Name & { readonly uid: string }, options: DeleteOptions = {}): Promise<void> {
     const call = (): Promise<T | undefined> =>
       this.#api.delete<T>({ ...this.kind, name, namespace }, { ...options, uid });
-    await this.#track(keyOf({ name, namespace }), call, undefined);
+    await this.#track(keyOf({ name, namespace }), call, { priority: options.priority, flow: options.flow });
   }
 
   /** Takes in an object that another actor wrote on our behalf, unless the call answers with none. */
@@ -185,35 +194,23 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   ): Promise<Answer> {
     let answer!: Answer;
     const unchanged = this.#entries.get(key)?.object;
-    await this.#track(key, async () => objectOf((answer = await call())) ?? unchanged, undefined, true);
+    await this.#track(key, async () => objectOf((answer = await call())) ?? unchanged, { isRead: true });
     return answer;
   }
 
-  async #track<R extends T | undefined>(
-    key: string,
-    call: () => Promise<R>,
-    author: unknown,
-    isRead = false,
-  ): Promise<R> {
+  async #track<R extends T | undefined>(key: string, call: () => Promise<R>, request: Request): Promise<R> {
     const lag = this.#lags.get(key) ?? new Lag<T>();
-    const before = this.#entries.get(key);
+    const [before, changes] = [this.#entries.get(key), lag.changes];
     this.#lags.set(key, lag);
     lag.flights++;
     try {
       const answer = await call();
       const current = this.#entries.get(key);
-      // A write that ended meanwhile may be newer than this read.
-      if (isRead && current !== before) return answer;
-      if (answer === undefined && current && current.uid === before?.uid) {
-        lag.expected = { uid: current.uid, listsBegun: this.#listsBegun };
-        this.#apply(key, 'DELETED', undefined, author);
-      } else if (answer && answer.metadata.resourceVersion !== before?.version) {
-        const { uid, resourceVersion: version } = answer.metadata;
-        // The watch may have shown this version long ago, when the store had no use for it.
-        const mayHavePassed = isRead && !before && !lag.expected && this.#options.keeps;
-        if (!mayHavePassed) lag.expected = { uid, version, listsBegun: this.#listsBegun };
-        this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer, author);
-      }
+      if (answer?.metadata.resourceVersion === current?.version) return answer;
+      // A guarded write makes the very next version. Otherwise only a read can order two answers that overlapped.
+      const follows = (cached?: Cached<T, Digest>): boolean => cached !== undefined && cached.version === request.guard;
+      if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, answer, request);
+      else if (!request.isRead && !(answer && follows(before))) await this.#reread(key, request);
       return answer;
     } finally {
       lag.flights--;
@@ -221,17 +218,31 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     }
   }
 
+  #takeIn(key: string, lag: Lag<T>, answer: T | undefined, { author, isRead }: Request): void {
+    const current = this.#entries.get(key);
+    const uid = answer?.metadata.uid ?? current!.uid;
+    // The watch may have shown this version long ago, when the store had no use for it.
+    const mayHavePassed = isRead && !current && !lag.expected && this.#options.keeps;
+    if (!mayHavePassed) lag.expect(uid, answer?.metadata.resourceVersion, current?.uid, this.#listsBegun);
+    lag.changes++;
+    this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer, author);
+  }
+
+  /** If it fails, the write has succeeded all the same, and the watch will show it. */
+  async #reread(key: string, { priority, flow }: Request): Promise<void> {
+    for (let tries = 0; tries < MAX_REREADS; tries++) {
+      const live = await this.read(nameOf(key), { priority, flow }).catch(() => this.get(key));
+      if (live?.metadata.resourceVersion === this.#entries.get(key)?.version) return;
+    }
+  }
+
   #listed(items: T[]): void {
     const listed = new Map(items.map((object) => [keyOf(object.metadata), object]));
-    for (const [key, lag] of this.#lags) {
-      if (lag.flights > 0 || !lag.expected || lag.expected.listsBegun >= this.#listsBegun) continue;
-      lag.timer?.cancel();
-      this.#lags.delete(key);
-    }
+    const list = this.#listsBegun;
     for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()])) {
-      if (!listed.has(key)) this.#sighted(key, { type: 'LISTED' });
+      if (!listed.has(key)) this.#sighted(key, { type: 'LISTED', list });
     }
-    for (const [key, object] of listed) this.#sighted(key, { type: 'LISTED', object });
+    for (const [key, object] of listed) this.#sighted(key, { type: 'LISTED', object, list });
     this.isLoaded = true;
     this.#markLoaded();
   }
@@ -260,9 +271,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       lag.timer = undefined;
       if (!lag.isHolding && clock.monotonic() - this.#lastEventAt < WATCH_PATIENCE_MS)
         return this.#awaitWatch(key, lag);
-      const slash = key.indexOf('/');
-      const name = { name: key.slice(slash + 1), namespace: slash < 0 ? undefined : key.slice(0, slash) };
-      this.read(name, { priority: 'background' }).catch(
+      this.read(nameOf(key), { priority: 'background' }).catch(
         () => this.#lags.get(key) === lag && this.#awaitWatch(key, lag),
       );
     });
@@ -298,4 +307,9 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       }
     }
   }
+}
+
+function nameOf(key: string): Name {
+  const slash = key.indexOf('/');
+  return { name: key.slice(slash + 1), namespace: slash < 0 ? undefined : key.slice(0, slash) };
 }
