@@ -1,5 +1,6 @@
 // One process's kernel, connected to the API server and, if there is one, to NATS. It knows no claims.
 import { hostname } from 'node:os';
+import { loggable } from '../actors/kernel/errors.js';
 import { Kernel } from '../actors/kernel/kernel.js';
 import { ShardedCluster } from '../actors/sharding/sharded-cluster.js';
 import { connectNats } from '../protocols/bus/connect-nats.js';
@@ -65,6 +66,6 @@ export function exitOnSignals(log: Logger, stop: () => Promise<void>): void {
     });
   }
   process.on('unhandledRejection', (error) =>
-    log.error({ err: error }, 'A promise was rejected with nothing to handle it'),
+    log.error({ err: loggable(error) }, 'A promise was rejected with nothing to handle it'),
   );
 }

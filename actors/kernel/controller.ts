@@ -12,7 +12,7 @@ import type { EventRecorder, Reporter } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
 import type { Change, Store } from './store.js';
-import type { Turn } from './turn.js';
+import { mainOf, type Turn } from './turn.js';
 
 export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   /** `<lowercase kind>-controller` unless given. */
@@ -26,6 +26,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly reconcile: (turn: Turn<T, Memory>) => Promise<void>;
   /** A last turn on the last body seen. Best effort: a deletion during downtime is never seen (R48). */
   readonly gone?: (turn: Turn<T, Memory>) => Promise<void> | void;
+  /** The actor takes no more work. Its last turn may still be running. */
+  readonly releasing?: (memory: Memory, cached: Cached<T, Digest>) => void;
   /** The actor has ended, because its object is gone or moved, or the kernel is stopping. */
   readonly released?: (memory: Memory, cached: Cached<T, Digest>) => Promise<void> | void;
   /** The priority of a pass that a change to the object, or taking it on, calls for. `normal` unless given. */
@@ -168,6 +170,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
         if (cached && this.#isWanted(cached)) this.#spawn(cached);
       });
     this.#retiring.set(uid, retiring);
+    this.#host.options.releasing?.(actor.memory, actor.cached);
   }
 
   #exportGauges(): void {
@@ -183,10 +186,5 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
 }
 
 function differsOnlyInStatus(before: KubernetesObject, after: KubernetesObject): boolean {
-  const rest = (object: KubernetesObject): object => ({
-    ...object,
-    metadata: { ...object.metadata, resourceVersion: undefined, generation: undefined },
-    status: undefined,
-  });
-  return equal(rest(before), rest(after));
+  return equal(mainOf(before), mainOf(after));
 }

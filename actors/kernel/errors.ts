@@ -1,5 +1,8 @@
 import { ApiError } from '../../protocols/kubernetes/errors.js';
 import { Refusal } from '../../protocols/messages/message.js';
+import { messageOf } from '../../protocols/runtime/log.js';
+
+const MAX_CAUSES = 8;
 
 /** A failure that a retry cannot mend. It is reported, and waits for a change or the next periodic pass. */
 export class TerminalError extends Error {
@@ -27,14 +30,22 @@ export function reasonOf(error: unknown): string {
 
 /** Whether the cure is something that no watch reports: a grant, a CRD, a namespace (R26). */
 export function awaitsTheUnwatched(error: unknown): boolean {
-  return someCause(error, (cause) => cause instanceof ApiError && [401, 403, 404].includes(cause.code));
+  return causesOf(error).some((cause) => cause instanceof ApiError && [401, 403, 404].includes(cause.code));
 }
 
 /** Whether it is a bug, and so worth a stack trace. */
 export function isCrash(error: unknown): boolean {
-  return someCause(error, (cause) => [TypeError, RangeError, ReferenceError].some((type) => cause instanceof type));
+  return causesOf(error).some((cause) => [TypeError, RangeError, ReferenceError].some((type) => cause instanceof type));
 }
 
-function someCause(error: unknown, test: (cause: unknown) => boolean): boolean {
-  return test(error) || (error instanceof Error && error.cause !== undefined && someCause(error.cause, test));
+/** An error as it may be logged: its other fields may hold a request, a body or credentials (R44). */
+export function loggable(error: unknown): Error {
+  const stacks = causesOf(error).map((cause) => (cause instanceof Error ? cause.stack : String(cause)));
+  return Object.assign(new Error(messageOf(error)), { stack: stacks.join('\nCaused by: ') });
+}
+
+/** The error and what caused it. Causes can form a ring. */
+function causesOf(error: unknown, left = MAX_CAUSES): unknown[] {
+  const hasCause = left > 0 && error instanceof Error && error.cause !== undefined;
+  return [error, ...(hasCause ? causesOf(error.cause, left - 1) : [])];
 }

@@ -66,6 +66,10 @@ export class Kernel implements ControllerServices {
     return this.#state === 'ready';
   }
 
+  get isStopping(): boolean {
+    return this.#state === 'stopping';
+  }
+
   get isAlive(): boolean {
     return [...this.#stores].every(({ isAlive }) => isAlive);
   }

@@ -9,7 +9,7 @@ import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../prot
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Cached } from './cached.js';
 import type { ControllerOptions } from './controller.js';
-import { awaitsTheUnwatched, isCrash, reasonOf, TerminalError, TurnEnded } from './errors.js';
+import { awaitsTheUnwatched, isCrash, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
@@ -193,11 +193,14 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #backOff(turn: Turn<T, Memory>, error: unknown): void {
     this.#host.passEnded('error');
-    if (this.#state === 'gone') turn.log.warn({ err: error }, `The gone hook failed: ${messageOf(error)}`);
+    if (this.#state === 'gone') turn.log.warn({ err: loggable(error) }, `The gone hook failed: ${messageOf(error)}`);
     else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
-    if (isCrash(error)) turn.log.error({ err: error }, 'A pass crashed');
+    if (isCrash(error)) turn.log.error({ err: loggable(error) }, 'A pass crashed');
     this.warned = turn.warnings;
-    if (error instanceof TerminalError) return void (this.#failures = 0);
+    if (error instanceof TerminalError) {
+      this.#failures = 0;
+      return this.#state === 'gone' ? this.#finished?.() : undefined;
+    }
     const maxMs = awaitsTheUnwatched(error) ? UNWATCHED_RETRY_MS : undefined;
     turn.wakeIn(backoffMs(++this.#failures, this.#host.runtime.random, { maxMs }));
   }

@@ -71,6 +71,10 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     return { ...this.#lane, signal: this.signal };
   }
 
+  get key(): string {
+    return this.#owner.key;
+  }
+
   get isOwned(): boolean {
     return this.#owner.isOwned;
   }
@@ -85,15 +89,17 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   }
 
   /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new pass. */
-  async write(next: T): Promise<void> {
-    const { metadata } = this.object;
-    const { resourceVersion, generation } = metadata;
-    const wanted = { ...next, metadata: { ...next.metadata, resourceVersion, generation }, status: undefined };
-    await this.#send(
-      'main',
-      (body) => ({ ...body, metadata: { ...body.metadata, resourceVersion, generation }, status: undefined }),
-      wanted,
-    );
+  write(next: T): Promise<void> {
+    return this.#send('main', mainOf, mainOf(next));
+  }
+
+  /** Writes `status` along with the rest, in one request. Only for a kind without a status subresource. */
+  writeWhole(next: T): Promise<void> {
+    return this.#send('main', unversioned, unversioned(next));
+  }
+
+  hasStatusSubresource(): Promise<boolean> {
+    return this.#host.hasStatusSubresource();
   }
 
   /** Replaces `status`, in the same way. Spread the old status into it to keep fields that are someone else's. */
@@ -146,4 +152,14 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
       owner.futile = { ...owner.futile, [part]: futile };
     }
   }
+}
+
+/** Without the fields that the server moves by itself. */
+export function unversioned(body: KubernetesObject): object {
+  return { ...body, metadata: { ...body.metadata, resourceVersion: undefined, generation: undefined } };
+}
+
+/** What a write to the main resource can change (R78). */
+export function mainOf(body: KubernetesObject): object {
+  return { ...unversioned(body), status: undefined };
 }

@@ -1,0 +1,90 @@
+// What a user declares in the declarative style (R47 to R57).
+import type { Draft, DraftMetadata, Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { Filter } from '../handlers/filters.js';
+import type { ChangeContext, CycleContext, Handler } from '../operator/context.js';
+import type { KindOf } from '../operator/kinds.js';
+import type { Fields } from '../operator/object-patch.js';
+import type { Summary } from './summary.js';
+
+export interface Declaration<T extends KubernetesObject, Memo> extends Filter<T> {
+  /** Fills in a copy of the object. Applying it twice must change nothing more. */
+  readonly defaults?: (draft: T) => void;
+  /** Returns what is wrong with the object, if anything. */
+  readonly validate?: Handler<CycleContext<T, Memo>, string | readonly string[] | undefined | void>;
+  /** Called anew in every cycle. */
+  readonly dependents?: Handler<CycleContext<T, Memo> & LookUp, readonly Dependent[]>;
+  /** More fields for status, once the dependents have been handled without an error. */
+  readonly status?: Handler<CycleContext<T, Memo> & LookUp, Fields<NonNullable<T['status']>> | undefined | void>;
+  /** Runs before the object goes, held by a finalizer. Owned dependents need none. */
+  readonly cleanup?: Handler<ChangeContext<T, Memo>, unknown>;
+  /** The overall status for an error, in place of `Failed` and the error's text. */
+  readonly onError?: (error: unknown) => { reason: string; message: string } | undefined;
+  /** For a kind whose status has a shape of its own. */
+  readonly summary?: {
+    readonly read: (body: Readonly<T>) => Summary | undefined;
+    readonly write: (draft: T, summary: Summary) => void;
+  };
+}
+
+export interface LookUp {
+  /**
+   * The one declared dependent of that kind, or that passes the test; none or several is an error.
+   * Its object is there once it has been handled, so use it in `status` or in a later dependent's functions.
+   */
+  readonly lookUp: <D extends KubernetesObject>(which: KindOf<D> | ((found: Found) => boolean)) => Found<D>;
+}
+
+export interface Found<D extends KubernetesObject = KubernetesObject> extends Kind {
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly object: Readonly<D> | undefined;
+}
+
+export interface Assessment {
+  readonly type: 'Ready' | 'Pending' | 'Failed';
+  readonly message?: string;
+  readonly attributes?: Readonly<Record<string, string>>;
+}
+
+export type Blueprint<D extends KubernetesObject> = {
+  [K in keyof Draft<D> as K extends 'apiVersion' | 'kind' | 'metadata' ? never : K]: Draft<D>[K];
+} & { metadata?: Omit<DraftMetadata, 'name' | 'generateName' | 'namespace'> };
+
+export interface DependentOptions<D extends KubernetesObject> {
+  /** The owner's unless given. */
+  readonly name?: string;
+  readonly namespace?: string;
+  /** The object to create, without its kind and name. */
+  readonly build?: () => Blueprint<D> | Promise<Blueprint<D>>;
+  /** Changes a copy of the existing object. It is written only if that made a difference. */
+  readonly update?: (draft: D) => void;
+  readonly assess?: (object: Readonly<D>) => Assessment;
+  /** Its changes wake the owner. On unless given. */
+  readonly watched?: boolean;
+  /** It is created with a controller reference, and so is collected with the owner. On unless given. */
+  readonly owned?: boolean;
+  /** It is created when missing; off means that someone else will. On unless given. */
+  readonly created?: boolean;
+  /** `update` runs. Off unless `update` is given. */
+  readonly updated?: boolean;
+  /** It has a condition and counts towards overall status. Off unless `assess` is given. */
+  readonly checked?: boolean;
+}
+
+type Switch = 'watched' | 'owned' | 'created' | 'updated' | 'checked';
+
+export interface Dependent extends Omit<DependentOptions<KubernetesObject>, Switch>, Readonly<Record<Switch, boolean>> {
+  readonly kind: Kind;
+}
+
+export function dependent<D extends KubernetesObject>(
+  { apiVersion, kind }: KindOf<D>,
+  options: NoInfer<DependentOptions<D>>,
+): Dependent {
+  const { watched = true, owned = true, created = true, build, update, assess } = options;
+  const { updated = update !== undefined, checked = assess !== undefined } = options;
+  if (created && !build) throw new TypeError(`A dependent ${kind} needs build, or created: false`);
+  if (updated && !update) throw new TypeError(`A dependent ${kind} that is updated needs update`);
+  const functions = options as unknown as DependentOptions<KubernetesObject>;
+  return { ...functions, kind: { apiVersion, kind }, watched, owned, created, updated, checked };
+}
