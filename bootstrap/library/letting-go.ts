@@ -1,0 +1,11 @@
+import type { StopReason } from '../../actors/kernel/operator/context.js';
+import type { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
+import type { Kernel } from '../../actors/kernel/kernel.js';
+
+/** Tells timers and daemons why a replica is giving up objects that still exist (R42). */
+export function whyLettingGo(kernel: Kernel, cluster: ShardedCluster): StopReason {
+  if (kernel.isStopping) return 'shutdown';
+  const { bus, members } = cluster.describe();
+  const state = members.find((member) => member.identity === kernel.reporter.instance)?.state;
+  return bus === 'none' || state === 'paused' || state === 'standby' ? 'pause' : 'handover';
+}
