@@ -1,0 +1,331 @@
+import { describe, expect, it, vi } from 'vitest';
+import { TerminalError } from '../../../actors/kernel/errors.js';
+import { ApiError } from '../../../protocols/kubernetes/errors.js';
+import { sleep } from '../../../protocols/runtime/clock.js';
+import { fails, gate, HOUR, operateCore, SECOND, Widgets } from '../../support/widgets.js';
+
+describe('object actors', () => {
+  it('R2 never overlaps the passes and messages of one object, and lets no slow object hold up another', async () => {
+    const slow = gate();
+    const trace: string[] = [];
+    const h = await operateCore({
+      reconcile: async ({ object: { metadata } }) => {
+        trace.push(`begin ${metadata.name}`);
+        if (metadata.name === 'a') await slow.opened;
+        trace.push(`end ${metadata.name}`);
+      },
+    });
+    await h.add('a');
+    const reply = h.controller.request('default/a', async () => trace.push('message'));
+    await h.add('b');
+    expect(trace).toEqual(['begin a', 'begin b', 'end b']);
+    slow.open();
+    await h.until(reply);
+    expect(trace.slice(3)).toEqual(['end a', 'message']);
+  });
+
+  it('R2 runs no more objects at once than its limit', async () => {
+    const held = gate();
+    const reconcile = vi.fn(() => held.opened);
+    const h = await operateCore({ reconcile, concurrency: 3 });
+    for (const name of 'abcde') await h.add(name);
+    expect(reconcile).toHaveBeenCalledTimes(3);
+    held.open();
+    await h.advance(0);
+    expect(reconcile).toHaveBeenCalledTimes(5);
+  });
+
+  it('R3 R5 finishes an object as gone, and gives its namesake fresh memory, though the deletion was never seen', async () => {
+    const trace: unknown[] = [];
+    const h = await operateCore({
+      memory: () => ({ passes: 0 }),
+      reconcile: async ({ object, memory }) => void trace.push(['pass', object.spec.size, ++memory.passes]),
+      gone: ({ object, memory }) => void trace.push(['gone', object.spec.size, memory.passes]),
+      released: (memory) => void trace.push(['released', memory.passes]),
+    });
+    await h.add('a', { size: 1 });
+    await h.edit({ spec: { size: 2 } });
+    h.replica.transport.silenceWatches();
+    await h.remove();
+    await h.add('a', { size: 9 });
+    h.server.compact();
+    await h.advance(100 * SECOND);
+    expect(trace).toEqual([
+      ['pass', 1, 1],
+      ['pass', 2, 2],
+      ['gone', 2, 2],
+      ['released', 2],
+      ['pass', 9, 1],
+    ]);
+  });
+
+  it('R4 collapses the events of a pass into one more pass on the newest body, without delay', async () => {
+    const held = gate();
+    const seen: number[] = [];
+    const h = await operateCore({ reconcile: ({ object }) => (seen.push(object.spec.size), held.opened) });
+    await h.add();
+    for (let size = 2; size <= 100; size++) await h.edit({ spec: { size } });
+    held.open();
+    await h.advance(0);
+    expect(seen).toEqual([1, 100]);
+  });
+
+  it('R4 keeps a deletion that arrives during a pass, and bounds the messages that wait', async () => {
+    const held = gate();
+    const gone = vi.fn();
+    const h = await operateCore({ reconcile: () => held.opened, gone });
+    await h.add();
+    const asked = Array.from({ length: 200 }, () => h.controller.request('default/a', async () => 'done'));
+    const replies = Promise.all(asked.map((reply) => reply.catch((error: any) => error.reason)));
+    await h.remove();
+    held.open();
+    expect(new Set(await h.until(replies))).toEqual(new Set(['busy', 'not-here']));
+    expect(gone).toHaveBeenCalledTimes(1);
+  });
+
+  it('R8 starts no pass before the caches that it needs have loaded', async () => {
+    const other = gate();
+    const reconcile = vi.fn(async () => undefined);
+    const h = await operateCore({ reconcile, needs: [{ loaded: other.opened }] });
+    await h.add();
+    expect(reconcile).not.toHaveBeenCalled();
+    other.open();
+    await h.advance(0);
+    expect(reconcile).toHaveBeenCalledTimes(1);
+  });
+
+  it('R48 lets go of an object whose gone hook fails for good', async () => {
+    const released = vi.fn();
+    const h = await operateCore({ reconcile: async () => {}, gone: fails(new TerminalError('No', 'no')), released });
+    await h.add();
+    await h.remove();
+    expect(released).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe('backoff', () => {
+  async function failing(error: unknown = new Error('broken')) {
+    const times: number[] = [];
+    const state = { isBroken: true };
+    const h = await operateCore({
+      reconcile: async ({ object }) => {
+        if (object.metadata.name !== 'a') return;
+        times.push(h.seconds);
+        if (state.isBroken) throw error;
+      },
+    });
+    await h.add();
+    return { h, times, state, waits: () => times.slice(1).map((time, index) => time - times[index]) };
+  }
+
+  it('R26 waits 1, 1, 2, 3, 5 ... up to 610 s with jitter, and starts over after a clean pass', async () => {
+    const { h, times, state, waits } = await failing();
+    await h.advance(HOUR);
+    const steps = [1, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377, 610, 610];
+    steps.forEach((step, index) => {
+      expect(waits()[index]).toBeLessThan(step);
+      expect(waits()[index]).toBeGreaterThanOrEqual(0.8 * step);
+    });
+    state.isBroken = false;
+    await h.advance(HOUR);
+    [state.isBroken, times.length] = [true, 0];
+    await h.edit({ spec: { size: 2 } });
+    await h.advance(SECOND);
+    expect(times).toHaveLength(2);
+  });
+
+  it('R26 is ended by an edit, a dependency or a deletion, but not by a change of status', async () => {
+    const { h, times } = await failing();
+    await h.edit({ metadata: { finalizers: ['example.com/other'] } });
+    await h.advance(HOUR);
+    times.length = 0;
+    await h.edit({ status: { phase: 'new' } });
+    expect(times).toHaveLength(0);
+    await h.edit({ spec: { size: 2 } });
+    h.controller.wake('default/a');
+    await h.advance(0);
+    await h.remove();
+    expect(times).toHaveLength(3);
+  });
+
+  it('R26 retries at least every 30 s for what no watch reports', async () => {
+    const { h, waits } = await failing(new ApiError('not granted', 403, 'Forbidden'));
+    await h.advance(HOUR);
+    expect(Math.max(...waits())).toBeLessThanOrEqual(30);
+  });
+
+  it('R26 survives anything that is thrown', async () => {
+    const { h, times } = await failing(null);
+    await h.advance(2 * SECOND);
+    expect(times.length).toBeGreaterThan(2);
+  });
+});
+
+describe('wake-ups', () => {
+  it('R36 R38 wakes at the earliest time asked for, however far off, and writes nothing to do so', async () => {
+    const times: number[] = [];
+    const h = await operateCore({
+      reconcile: async (turn) => {
+        if (times.push(h.seconds) === 1) for (const hours of [3, 1, 2]) turn.wakeIn(hours * HOUR);
+      },
+    });
+    await h.add();
+    await h.advance(4 * HOUR);
+    expect(times).toEqual([0, 3600]);
+    expect(h.written()).toEqual([]);
+  });
+
+  it('R36 takes a delay of zero to mean at once, after the other objects', async () => {
+    const order: string[] = [];
+    const start = gate();
+    const h = await operateCore({
+      concurrency: 1,
+      needs: [{ loaded: start.opened }],
+      reconcile: async (turn) => void (order.push(turn.object.metadata.name) < 5 && turn.wakeIn(0)),
+    });
+    for (const name of 'ab') await h.add(name);
+    start.open();
+    await h.advance(0);
+    expect(order.join('')).toBe('ababab');
+  });
+});
+
+describe('writing', () => {
+  it('R31 sends nothing for a write that changes nothing, and is not woken by its own', async () => {
+    const reconcile = vi.fn(async (turn) => {
+      await turn.write(turn.object);
+      await turn.writeStatus({ seen: true });
+      await turn.writeStatus({ seen: true });
+    });
+    const h = await operateCore({ reconcile });
+    await h.add();
+    expect(h.written()).toEqual(['patch widgets/status']);
+    expect(reconcile).toHaveBeenCalledTimes(1);
+  });
+
+  it('R32 decides again after a conflict, with no warning', async () => {
+    const held = gate();
+    const h = await operateCore({
+      reconcile: async (turn) => {
+        await held.opened;
+        if (!turn.object.status?.holder) await turn.writeStatus({ holder: 'us' });
+      },
+    });
+    await h.add();
+    h.replica.transport.silenceWatches();
+    await h.edit({ status: { holder: 'them' } });
+    held.open();
+    await h.advance(0);
+    expect(h.widget().status).toEqual({ holder: 'them' });
+    expect(h.takeWrites().map(({ code }) => code)).toEqual([409]);
+    expect(h.said('warn')).toEqual([]);
+  });
+
+  it('R33 warns once of a field that the server drops, and does not write it again', async () => {
+    const schema = {
+      type: 'object',
+      properties: {
+        spec: { type: 'object', properties: { size: { type: 'integer' } } },
+        status: { type: 'object', properties: { kept: { type: 'integer' } } },
+      },
+    };
+    const h = await operateCore(
+      { reconcile: (turn) => turn.writeStatus({ kept: 1, dropped: 1 }), intervalMs: SECOND },
+      { schema },
+    );
+    await h.add();
+    await h.advance(60 * SECOND);
+    expect(h.written()).toEqual(['patch widgets/status']);
+    expect(h.said('warn')).toEqual([expect.stringContaining('did not store')]);
+  });
+
+  it('R33 takes a 404 for the end of the object, not for an error', async () => {
+    const held = gate();
+    const gone = vi.fn();
+    const h = await operateCore({ reconcile: (turn) => held.opened.then(() => turn.writeStatus({ a: 1 })), gone });
+    await h.add();
+    h.replica.transport.silenceWatches();
+    await h.remove();
+    held.open();
+    await h.advance(0);
+    expect(gone).toHaveBeenCalledTimes(1);
+    expect(h.said('warn')).toEqual([]);
+  });
+
+  it('R34 shows no pass a body older than its own write while the watch lags', async () => {
+    const seen: number[] = [];
+    const h = await operateCore({
+      reconcile: async (turn) => {
+        const count = turn.object.status?.count ?? 0;
+        if (seen.push(count) > 5) return;
+        await turn.writeStatus({ count: count + 1 });
+        turn.wakeIn(700);
+      },
+    });
+    h.replica.transport.watchLagMs = 2 * SECOND;
+    await h.add();
+    await h.advance(20 * SECOND);
+    expect(seen).toEqual([0, 1, 2, 3, 4, 5]);
+  });
+
+  it('R34 reads afresh when the watch has not shown a write within 5 s', async () => {
+    const held = gate();
+    const seen: number[] = [];
+    const h = await operateCore({
+      reconcile: (turn) => (seen.push(turn.object.spec.size), held.opened.then(() => turn.writeStatus({ a: 1 }))),
+    });
+    await h.add();
+    h.replica.transport.silenceWatches();
+    held.open();
+    await h.advance(0);
+    await h.edit({ spec: { size: 2 } });
+    await h.advance(4999);
+    expect(seen).toEqual([1]);
+    await h.advance(1);
+    expect(seen).toEqual([1, 2]);
+  });
+
+  it('R35 counts a confirmed create and delete before the watch reports them', async () => {
+    const h = await operateCore({ reconcile: async () => undefined });
+    h.replica.transport.watchLagMs = 2 * SECOND;
+    const made = await h.store.create({ ...Widgets, metadata: { name: 'child', namespace: 'default' } });
+    expect(h.store.get('default/child')).toEqual(made);
+    await h.advance(SECOND);
+    await h.store.delete(made.metadata);
+    for (let step = 0; step < 10; step++) {
+      expect(h.store.size).toBe(0);
+      await h.advance(500);
+    }
+  });
+});
+
+describe('shutdown', () => {
+  it('R61 takes no new work, lets a running pass write, and flushes its events', async () => {
+    const begun: string[] = [];
+    const h = await operateCore({
+      reconcile: async (turn) => {
+        begun.push(turn.object.metadata.name);
+        await sleep(h.clock, 2 * SECOND);
+        await turn.writeStatus({ done: true });
+        turn.post({ type: 'Normal', reason: 'Done', message: 'done' });
+      },
+    });
+    h.replica.transport.fail({ resource: 'events' }, { delayMs: SECOND });
+    await h.add('a');
+    const stopped = h.replica.kernel.stop().then(() => h.events.length);
+    await h.add('b');
+    expect(await h.until(stopped)).toBe(1);
+    expect(begun).toEqual(['a']);
+    expect(h.widget().status).toEqual({ done: true });
+    expect(h.replica.transport.openWatches).toBe(0);
+  });
+
+  it('R61 aborts a pass that outstays the grace time, and ends even if it never does', async () => {
+    let signal!: AbortSignal;
+    const h = await operateCore({ reconcile: (turn) => ((signal = turn.signal), gate().opened) });
+    await h.add();
+    await h.stop();
+    expect(signal.aborted).toBe(true);
+    expect(h.seconds).toBeLessThan(15);
+  });
+});

@@ -1,0 +1,12 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+
+it('has a spec for each of the 61 rules of the kernel', () => {
+  const files = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' });
+  const titles = files
+    .filter((file) => file.endsWith('.spec.ts'))
+    .flatMap((file) => [...readFileSync(join(import.meta.dirname, file), 'utf8').matchAll(/\(\s*['"`]((?:R\d+ )+)/g)]);
+  const cited = new Set(titles.flatMap(([, ids]) => ids.split(' ')));
+  expect(Array.from({ length: 61 }, (_, index) => `R${index + 1}`).filter((id) => !cited.has(id))).toEqual([]);
+});
