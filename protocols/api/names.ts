@@ -35,6 +35,7 @@ const KEYS = {
   // Bookkeeping on handles that Poolboy does not have; docs/architecture.md says what each is for.
   claimUid: 'resource-claim-uid',
   scalingUid: 'resource-pool-scaling-uid',
+  build: 'build',
   randomSeed: 'random-seed',
   refusedReferences: 'refused-references',
 } as const;

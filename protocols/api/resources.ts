@@ -91,8 +91,60 @@ export interface Handle extends KubernetesObject {
   status?: HandleStatus;
 }
 
+export interface Schedule {
+  cron: string;
+  duration: string;
+  timeZone?: string;
+  minAvailable: number;
+}
+
+export interface Autoscale {
+  maxAvailable: number;
+  targetHitRate?: number;
+}
+
+/** The size that `autoscale` chose, and all that the pool's next owner needs in order to carry on. */
+export interface AutoscaleStatus {
+  size: number;
+  message: string;
+  secondsToReady?: number;
+  /** Since when a smaller size would have done. */
+  surplusSince?: string;
+  /** Counts of claims that fade with time, as they stood at the last claim. */
+  arrivals?: { at: string; recent: number; sustained: number };
+  /** The share added to the forecast because of misses. */
+  margin?: number;
+}
+
+export interface ReadinessTimeouts {
+  /** Rounds in a row. Handles that were being built together fail as one round. */
+  count: number;
+  lastAt: string;
+  retryAt: string;
+  message: string;
+  /** Names the pool's and providers' settings that failed. A change to them ends the wait. */
+  revision: string;
+}
+
+/** All but `resourceHandleCount` and `resourceHandles` are ours. */
 export interface PoolStatus {
+  /** What members without a build annotation are taken to have been built as. */
+  assumedBuild?: string;
+  autoscale?: AutoscaleStatus;
   conditions?: Condition[];
+  /** With `maxTotal`: names of handles that may be on their way, and so count against it. */
+  creating?: { serial: number; names?: string[] };
+  outdated?: number;
+  readinessTimeouts?: ReadinessTimeouts;
+  /** Outdated handles that are deleted and not yet replaced; -1 while a replacement is ahead. */
+  replacementsDue?: number;
+  selector?: string;
+  /** With `schedules` or `autoscale`: the minimum in force, and where it comes from. */
+  target?: { size: number; reason: 'MinAvailable' | 'Schedule' | 'Autoscale'; message: string };
+  /** With `maxTotal`: bound, unbound and terminating handles. */
+  total?: number;
+  /** With `maxTotal`. */
+  waitingClaims?: number;
   resourceHandleCount?: { available?: number; ready?: number };
   resourceHandles?: { name: string; healthy?: boolean; ready?: boolean }[];
 }
@@ -109,6 +161,14 @@ export interface Pool extends KubernetesObject {
     resourceLabels?: Record<string, string>;
     resources?: Entry[];
     vars?: JsonObject;
+    // The rest are ours.
+    autoscale?: Autoscale;
+    deleteSurplus?: boolean;
+    maxAvailable?: number;
+    maxTotal?: number;
+    readinessTimeout?: string;
+    schedules?: Schedule[];
+    updateStrategy?: { type?: 'Keep' | 'RollingReplace'; maxUnavailable?: number | string };
   };
   status?: PoolStatus;
 }
