@@ -1,0 +1,179 @@
+// I1 to I4 and I6, judged on each change as the API server stores it. It knows nothing of how the actors decide.
+import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Stage } from '../scenario.js';
+import { annotationOf, BACKED_UP, endOf, FIRST_UID, isLive, KEYS, KINDS, lifeOf, THING, View } from './catalogue.js';
+
+/** What is known of a claim, across restores. */
+export interface ClaimLife {
+  readonly name: string;
+  /** The version at which it first appeared. */
+  readonly since: number;
+  /** The handle that it committed to. */
+  handle?: HandleLife;
+  /** The latest end that its present request was granted. */
+  granted?: number;
+  /** Deleted, terminating or detached. */
+  hasLetGo?: boolean;
+  hasBeenDone?: boolean;
+}
+
+/** What is known of a handle, across restores. */
+export interface HandleLife {
+  readonly name: string;
+  /** The version at which it was bound, and the claim that was named. */
+  binding?: { readonly since: number; readonly name: string; readonly life?: ClaimLife };
+  /** The claim that committed to it. */
+  holder?: ClaimLife;
+  hasProvisioned?: boolean;
+  /** Deleted or terminating. */
+  hasEnded?: boolean;
+}
+
+/** A pool may act on its last spec for as long as the watch takes to show the next. */
+const SPEC_LAG_MS = 500;
+
+export class Checker {
+  /** By every uid that they have had. */
+  readonly claims = new Map<string, ClaimLife>();
+  /** By name. None is drawn twice in a run. */
+  readonly handles = new Map<string, HandleLife>();
+  readonly #stage: Stage;
+  readonly #view: View;
+  /** Minimums that pools have had until a moment ago. */
+  readonly #formerMinimums: { pool: string; minimum: number; until: number }[] = [];
+  /** By uid: the handles made for a scaling, less those discarded as unhealthy. */
+  readonly #scaled = new Map<string, number>();
+  #breaches: string[] = [];
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+    this.#view = new View(stage.server);
+  }
+
+  check(change: Change): string[] {
+    this.#breaches = [];
+    const { kind } = change.object;
+    if (kind === KINDS.claim.kind) this.#claim(change, change.object, change.previous);
+    else if (kind === KINDS.handle.kind) this.#handle(change, change.object, change.previous);
+    else if (kind === THING.kind) this.#thing(change, change.object);
+    else if (kind === KINDS.pool.kind && change.previous) this.#poolChanged(change.previous);
+    return this.#breaches;
+  }
+
+  #require(holds: unknown, breach: string): void {
+    if (!holds) this.#breaches.push(breach);
+  }
+
+  /** Whether some replica's clock may show that time. */
+  #hasCome(instant: number): boolean {
+    return instant <= this.#stage.clock.now() + this.#stage.skewMs;
+  }
+
+  #claim(change: Change, claim: any, before: any): void {
+    const { name, uid, resourceVersion } = claim.metadata;
+    const life: ClaimLife = this.claims.get(lifeOf(claim)) ?? { name, since: Number(resourceVersion) };
+    this.claims.set(uid, life);
+    if (endOf(claim.spec) !== endOf(before?.spec)) life.granted = undefined;
+    const [was, is] = [before, claim].map((side) => side?.status?.resourceHandle?.name);
+    this.#require(!was || was === is, `I2: claim ${name} committed to ${was}, and now names ${is}`);
+    if (is && !was && change.client) this.#commit(life, this.handles.get(is));
+    life.hasBeenDone ||= claim.status?.resources?.[0]?.state?.status?.phase === 'Done';
+    if (claim.status?.resourceHandle?.detached && !life.hasLetGo) {
+      this.#require(claim.spec.autoDetach && life.hasBeenDone, `I4: claim ${name} was detached without cause`);
+      life.hasLetGo = true;
+    }
+    if (!endsIt(change)) return;
+    const hasCause = claim.status?.resourceHandle?.detached
+      ? this.#hasCome(endOf(claim.status))
+      : life.handle?.hasEnded || (claim.spec.autoDelete && life.hasBeenDone);
+    this.#require(!change.client || hasCause, `I4: claim ${name} was deleted while it still held ${life.handle?.name}`);
+    life.hasLetGo = true;
+  }
+
+  #commit(claim: ClaimLife, handle: HandleLife | undefined): void {
+    const subject = `claim ${claim.name} committed to ${handle?.name}`;
+    const { binding, holder } = handle ?? {};
+    if (binding?.name !== claim.name) return this.#require(false, `I1: ${subject}, which was not bound to it`);
+    const isInherited = binding.since < claim.since || [binding.life, holder].some((one) => one && one !== claim);
+    this.#require(!isInherited, `I3: ${subject}, which was bound to an earlier claim of that name`);
+    // Only a restore without status makes a claim commit twice.
+    const earlier = claim.handle;
+    this.#require(!earlier || earlier === handle || earlier.hasEnded, `I2: ${subject}, and before to ${earlier?.name}`);
+    claim.handle = handle;
+    handle!.holder = claim;
+  }
+
+  #handle(change: Change, handle: any, before: any): void {
+    const { name, resourceVersion } = handle.metadata;
+    const life: HandleLife = this.handles.get(name) ?? { name };
+    this.handles.set(name, life);
+    const named = handle.spec.resourceClaim?.name;
+    const recorded = this.claims.get(annotationOf(handle, KEYS.claimUid) ?? '');
+    if (named) life.binding ??= { since: Number(resourceVersion), name: named, life: recorded };
+    if (life.binding) {
+      const isSame = named === life.binding.name && (!recorded || recorded === life.binding.life);
+      this.#require(
+        isSame,
+        `I1: handle ${name} was bound to claim ${life.binding.name}, and now to ${named ?? 'none'}`,
+      );
+    }
+    const { holder } = life;
+    const claim = holder && this.#view.get('claim', holder.name);
+    if (claim && this.claims.get(claim.metadata.uid) === holder && endOf(claim.spec) === endOf(handle.spec))
+      holder!.granted = endOf(handle.spec);
+    if (change.type === 'ADDED' && !annotationOf(handle, FIRST_UID) && !named) this.#memberAdded(handle);
+    if (!endsIt(change)) return;
+    life.hasEnded = true;
+    if (change.client) this.#handleDeleted(life, before);
+  }
+
+  #handleDeleted({ name, binding, holder, hasProvisioned }: HandleLife, handle: any): void {
+    const scaling = annotationOf(handle, KEYS.scalingUid);
+    if (!binding && scaling) this.#scaled.set(scaling, this.#scaled.get(scaling)! - 1);
+    const claim = holder ?? binding?.life;
+    if (!claim || claim.hasLetGo) return;
+    const hasLost = claim.handle && claim.handle.name !== name && !hasProvisioned;
+    const granted = holder?.granted === Infinity ? undefined : holder?.granted;
+    const hasExpired = this.#hasCome(endOf(handle.spec)) && this.#hasCome(granted ?? 0);
+    this.#require(hasLost || hasExpired, `I4: handle ${name} was deleted while claim ${claim.name} still held it`);
+  }
+
+  #thing(change: Change, thing: any): void {
+    const handle = this.handles.get(annotationOf(thing, KEYS.handleName) ?? '');
+    if (!change.client || !handle) return;
+    const { name } = thing.metadata;
+    if (endsIt(change)) return this.#require(handle.hasEnded, `I4: ${name} was deleted while ${handle.name} held it`);
+    const claim = annotationOf(thing, KEYS.claimName);
+    if (!claim || change.type === 'DELETED') return;
+    handle.hasProvisioned = true;
+    const breach = `I2: ${handle.name} provisioned ${name} for claim ${claim}, which has not committed to it`;
+    this.#require(handle.holder?.name === claim, breach);
+  }
+
+  #poolChanged({ metadata, spec }: any): void {
+    const until = this.#stage.clock.monotonic() + SPEC_LAG_MS;
+    this.#formerMinimums.push({ pool: metadata.name, minimum: spec.minAvailable ?? 0, until });
+  }
+
+  #memberAdded(handle: any): void {
+    const pool = handle.spec.resourcePool?.name;
+    if (this.#stage.hasFaults || !pool) return;
+    const uid = annotationOf(handle, KEYS.scalingUid);
+    if (uid) {
+      const made = (this.#scaled.get(uid) ?? 0) + 1;
+      const scaling = this.#view.all('scaling').find(({ metadata }) => metadata.uid === uid);
+      this.#scaled.set(uid, made);
+      return this.#require(made <= (scaling?.spec.count ?? made), `I6: a scaling of ${pool} got ${made} handles`);
+    }
+    const now = this.#stage.clock.monotonic();
+    const former = this.#formerMinimums.filter((one) => one.pool === pool && one.until >= now);
+    const most = Math.max(this.#view.get('pool', pool)?.spec.minAvailable ?? 0, ...former.map((one) => one.minimum));
+    const members = this.#view.membersOf(pool).length;
+    this.#require(members <= most, `I6: pool ${pool} has ${members} members, and a minimum of ${most}`);
+  }
+}
+
+/** Whether this is the change by which an object is deleted. A finalizer may keep it a while longer. */
+export function endsIt({ type, object, previous }: Change): boolean {
+  return isLive(previous) && (type === 'DELETED' || !isLive(object)) && !annotationOf(object, BACKED_UP);
+}

@@ -1,0 +1,73 @@
+// Restores from a backup (O20): objects come back under new uids, with or without their status.
+import { referenceTo } from '../../../protocols/kubernetes/object.js';
+import type { Stage, Step } from '../scenario.js';
+import { annotationOf, BACKED_UP, FIRST_UID, isLive, KEYS, lifeOf, View } from './catalogue.js';
+
+export function restoreSteps(stage: Stage): Record<string, Step> {
+  const { server, clock, dice } = stage;
+  const view = new View(server);
+
+  /** A backup is older than its restore by more than any clock is off. A detached claim is only its status. */
+  const isRestorable = (claim: any): boolean =>
+    !claim.metadata.labels?.[KEYS.ignore] &&
+    !(Date.parse(annotationOf(claim, KEYS.claimInitTimestamp)!) > clock.now() - 1000);
+  const keepsStatus = (object: any, withStatus: boolean): boolean =>
+    object.status && (withStatus || object.status.resourceHandle?.detached);
+
+  function remove(object: any): void {
+    server.patch(referenceTo(object), { metadata: { annotations: { [BACKED_UP]: 'true' }, finalizers: null } });
+    server.delete(referenceTo(object));
+  }
+
+  function bringBack(object: any, withStatus: boolean, labels: object = {}): void {
+    const { name, namespace, generateName, finalizers, annotations } = object.metadata;
+    const metadata = {
+      ...{ name, namespace, generateName, finalizers },
+      labels: { ...object.metadata.labels, ...labels },
+      annotations: { ...annotations, [FIRST_UID]: lifeOf(object) },
+    };
+    server.create({ ...object, metadata });
+    if (keepsStatus(object, withStatus))
+      server.patch(referenceTo(object), { status: object.status }, { subresource: 'status' });
+  }
+
+  /** With the operator stopped. The managed objects are restored too, or have been there all along. */
+  function restoreAll(): void {
+    if (!view.all('claim').every(isRestorable)) return;
+    const withStatus = dice.chance(0.5);
+    const kinds = dice.chance(0.5) ? (['claim', 'handle'] as const) : (['thing', 'claim', 'handle'] as const);
+    stage.note(`restoring each ${kinds.join(', ')} ${withStatus ? 'with' : 'without'} status`);
+    stage.whileStopped(() => {
+      const backup = kinds.flatMap((kind) => view.all(kind)).filter(isLive);
+      backup.forEach(remove);
+      for (const object of backup) bringBack(object, withStatus);
+    });
+  }
+
+  /** While the operator runs, under the label `ignore`, which then comes off in either order. */
+  function restorePair(): void {
+    const pairs = view
+      .all('claim')
+      .filter(isRestorable)
+      .map((claim) => [claim, view.get('handle', claim.status?.resourceHandle?.name)])
+      .filter(([claim, handle]) => isLive(claim) && isLive(handle) && !handle.metadata.labels?.[KEYS.ignore]);
+    const pair = dice.pick(pairs);
+    if (!pair) return;
+    const withStatus = dice.chance(0.5);
+    stage.note(`restoring claim ${pair[0].metadata.name} and its handle ${withStatus ? 'with' : 'without'} status`);
+    if (dice.chance(0.5)) pair.reverse();
+    pair.forEach(remove);
+    for (const object of pair) {
+      bringBack(object, withStatus, { [KEYS.ignore]: 'true' });
+      const reference = referenceTo(object);
+      clock.after(dice.span(1, 3000), () => {
+        if (server.get(reference)) server.patch(reference, { metadata: { labels: { [KEYS.ignore]: null } } });
+      });
+    }
+  }
+
+  return {
+    restoreAll: { weight: 0.5, isFault: true, run: restoreAll },
+    restorePair: { weight: 1.5, isFault: true, run: restorePair },
+  };
+}

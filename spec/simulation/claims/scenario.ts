@@ -1,0 +1,48 @@
+// Claims, handles, pools and scalings, against the invariants I1 to I6.
+import type { Settings } from '../../../actors/installation/installation.js';
+import { addWarmPools } from '../../../actors/warm-pools.js';
+import { configFrom } from '../../../bootstrap/config.js';
+import type { Play, Stage } from '../scenario.js';
+import { install, NAMES } from './catalogue.js';
+import { Checker } from './checker.js';
+import { Convergence } from './convergence.js';
+import { restoreSteps } from './restore.js';
+import { Workload } from './workload.js';
+
+const DEFAULTS = configFrom({ OPERATOR_NAMESPACE: NAMES.namespace });
+const periods = (ms: number) => ({ claimsIntervalMs: ms, handlesIntervalMs: ms });
+
+export const DELICATE = {
+  bind: ({ verb, resource }, body) =>
+    verb === 'patch' && resource === 'resourcehandles' && body.includes('"resourceClaim"'),
+  commit: ({ subresource, resource }, body) =>
+    resource === 'resourceclaims' && subresource === 'status' && body.includes('"resourceHandle":{"apiVersion"'),
+  createHandle: ({ verb, resource }) => verb === 'create' && resource === 'resourcehandles',
+  deleteHandle: ({ verb, resource }) => verb === 'delete' && resource === 'resourcehandles',
+  moveEnd: ({ verb, resource }, body) => verb === 'patch' && resource === 'resourcehandles' && body.includes('"end"'),
+  createThing: ({ verb, resource }) => verb === 'create' && resource === 'things',
+  delete: ({ verb }) => verb === 'delete',
+  liveRead: ({ verb, name }) => verb === 'get' && name !== undefined,
+} satisfies Play['delicate'];
+
+export default function claims(stage: Stage): Play {
+  install(stage.server);
+  // Without faults no periodic pass comes in time, so a missed wake-up shows as something stuck.
+  const settings: Settings = { ...DEFAULTS, ...periods(stage.hasFaults ? 30_000 : 3_600_000) };
+  const workload = new Workload(stage);
+  const checker = new Checker(stage);
+  const convergence = new Convergence(stage, checker);
+  return {
+    equip: (kernel) => void addWarmPools(kernel, settings),
+    steps: { ...workload.steps, ...restoreSteps(stage) },
+    delicate: DELICATE,
+    check: (change) => {
+      const breaches = checker.check(change);
+      convergence.observe(change);
+      workload.observe(change);
+      return breaches;
+    },
+    windDown: () => workload.windDown(),
+    unsettled: () => convergence.unsettled(),
+  };
+}
