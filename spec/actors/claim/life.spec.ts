@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { DOMAIN, HOUR, THING, thingProvider, World } from '../../support/world.js';
+import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 async function warmPool(minAvailable: number) {
   const world = await World.start();
-  await world.create('provider', 'thing', thingProvider({ lifespan: { default: '4h', unclaimed: '2d' } }));
+  await world.create('provider', 'thing', thingProvider({ lifespan: { default: '10m', unclaimed: '2d' } }));
   const pool = await world.create('pool', 'warm', { minAvailable, provider: { name: 'thing' } });
   await world.setPhase('Ready');
   await world.advance(2000);
@@ -13,7 +13,7 @@ async function warmPool(minAvailable: number) {
 const spec = { provider: { name: 'thing', parameterValues: { owner: 'ada' } } };
 
 describe("a claim's whole life", () => {
-  it('binds a warm handle with 6 writes and 1 read, the finalizer first and the commit third (O21, C23, H9)', async () => {
+  it('binds a warm handle with 6 writes and 2 reads, the finalizer first and the commit third (O21, C23, H9)', async () => {
     const { world, pool } = await warmPool(1);
     await world.patch(pool, { spec: { minAvailable: 0 } });
     await world.advance(2000);
@@ -25,11 +25,12 @@ describe("a claim's whole life", () => {
       'patch resourceclaims',
       'patch resourcehandles',
       'patch resourceclaims/status',
+      'get discovery',
       'get namespaces',
       'patch things',
       'patch resourceclaims/status',
     ]);
-    expect(requests).toHaveLength(7);
+    expect(requests).toHaveLength(8);
     const claim = world.get('claim', 'a');
     expect(claim.metadata.finalizers).toEqual([DOMAIN]);
     expect(claim.status).toMatchObject({ ready: true, resourcePool: { name: 'warm' } });
@@ -42,8 +43,8 @@ describe("a claim's whole life", () => {
     await world.create('claim', 'a', spec);
     await world.setPhase('Ready');
     await world.advance(2000);
-    expect(await world.requestsDuring(() => world.advance(590_000))).toEqual([]);
-    const requests = await world.requestsDuring(() => world.restart().then(() => world.advance(120_000)));
+    expect(await world.requestsDuring(() => world.advance(8 * MINUTE))).toEqual([]);
+    const requests = await world.requestsDuring(() => world.restart().then(() => world.advance(90_000)));
     expect(requests.filter((request) => !/^(get|list) /.test(request))).toEqual([]);
   });
 
@@ -51,9 +52,9 @@ describe("a claim's whole life", () => {
     const { world } = await warmPool(1);
     const claim = await world.create('claim', 'a', spec);
     const [handle, thing] = [world.handleOf(claim), world.objectOf(claim)];
-    await world.advance(4 * HOUR - 1000);
+    await world.advance(10 * MINUTE - 1000);
     expect(world.fresh(claim)).toBeDefined();
-    await world.advance(1000);
+    await world.advance(1001);
     expect([claim, handle, thing].map((object) => world.fresh(object))).toEqual([undefined, undefined, undefined]);
     expect(world.eventsOf(claim)).toContainEqual(expect.stringMatching(/^Normal Expired: The lifespan of/));
     expect(world.list(THING)).toHaveLength(1);
