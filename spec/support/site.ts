@@ -32,7 +32,7 @@ export class OperatorProcess {
   /** Nothing inherited can point it at another cluster or NATS. */
   constructor(env: Record<string, string | undefined>, [program, ...args] = [process.execPath, MAIN]) {
     this.child = spawn(program!, [...args, 'run'], { env: { PATH: process.env.PATH, METRICS_PORT: '0', ...env } });
-    this.exited = once(this.child, 'exit');
+    this.exited = once(this.child, 'close');
     for (const stream of [this.child.stdout!, this.child.stderr!]) stream.on('data', (chunk) => (this.output += chunk));
     const kill = () => this.child.kill('SIGKILL');
     process.once('exit', kill);
