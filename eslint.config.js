@@ -6,12 +6,20 @@ const folder = (name, message) => ({ regex: `^(\\.\\./)+(${name})/`, message });
 const ONE_WAY = 'Imports run one way: bootstrap, actors, protocols.';
 const SPEC = folder('spec', 'Source does not import specs.');
 const NACT = { regex: '^nact(/|$)', message: 'Only actors/kernel/mailbox.ts imports nact.' };
+const CLIENT_NODE = {
+  regex: '^@kubernetes/client-node',
+  allowTypeImports: true,
+  message: 'It costs half a second and over 50 MiB. Load it with import(), where it is needed.',
+};
 const DOMAIN = folder(
-  'claim|handle|pool|supervisor|quota|provider|protocols/api|protocols/templates',
+  'claim|handle|pool|supervisor|installation|managed|quota|provider|protocols/api|protocols/templates',
   'The kernel and sharding know no claims, handles or templates.',
 );
 
-const refuse = (files, ...patterns) => ({ files, rules: { 'no-restricted-imports': ['error', { patterns }] } });
+const refuse = (files, ...patterns) => ({
+  files,
+  rules: { 'no-restricted-imports': ['error', { patterns: [SPEC, CLIENT_NODE, ...patterns] }] },
+});
 
 export default ts.config(
   { ignores: ['dist'] },
@@ -49,9 +57,9 @@ export default ts.config(
     },
   },
   { files: ['spec/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  refuse(['bootstrap/**'], SPEC, NACT),
-  refuse(['protocols/**'], SPEC, NACT, folder('actors|bootstrap', ONE_WAY)),
-  refuse(['actors/**'], SPEC, NACT, folder('bootstrap', ONE_WAY)),
-  refuse(['actors/{kernel,sharding}/**'], SPEC, NACT, folder('bootstrap', ONE_WAY), DOMAIN),
-  refuse(['actors/kernel/mailbox.ts'], SPEC, folder('bootstrap', ONE_WAY), DOMAIN),
+  refuse(['bootstrap/**'], NACT),
+  refuse(['protocols/**'], NACT, folder('actors|bootstrap', ONE_WAY)),
+  refuse(['actors/**'], NACT, folder('bootstrap', ONE_WAY)),
+  refuse(['actors/{kernel,sharding}/**'], NACT, folder('bootstrap', ONE_WAY), DOMAIN),
+  refuse(['actors/kernel/mailbox.ts'], folder('bootstrap', ONE_WAY), DOMAIN),
 );

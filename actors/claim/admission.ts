@@ -141,7 +141,7 @@ function validateValues(context: Context, claim: Claim, handle: Handle | undefin
     return { claim: withStatus(claim, { provider: { name: recorded.name, parameterValues: result.values } }) };
   return {
     claim: withStatus(claim, { provider: { ...recorded, validationErrors: result.errors } }),
-    hold: new Problem('InvalidParameters', `spec.provider.parameterValues: ${result.errors.map(firstLine).join(' ')}`),
+    hold: new Problem('InvalidParameters', `spec.provider.parameterValues: ${result.errors.map(firstLine).join('; ')}`),
   };
 }
 

@@ -20,6 +20,8 @@ export interface Search {
 export interface ClaimMemory extends ProviderUser {
   readonly seenAt: number;
   search?: Search;
+  /** A live list has shown that no handle was restored along with this claim. */
+  hasListedHandles?: boolean;
   /** The handle's last report. */
   report?: Snapshot;
   /** Lowered when the API server refuses a status as too large. */

@@ -50,12 +50,13 @@ export async function earlierHandle(installation: Installation, turn: ClaimTurn)
     .find(keyOf(claim.metadata))
     .map(({ object }) => object)
     .filter(isTheOne);
-  if (candidates.length === 0 && wasRestored(names, claim) && !turn.memory.search?.hasAsked) {
+  if (candidates.length === 0 && wasRestored(names, claim) && !turn.memory.hasListedHandles) {
     // Its handle holds someone's work, and may have been restored too recently for the watch.
     const labelSelector = `${names.keys.claimName}=${claim.metadata.name},${names.keys.claimNamespace}=${claim.metadata.namespace}`;
     candidates = (
       await kernel.api.list<Handle>(names.kinds.handle, { namespace: names.namespace, labelSelector }, turn.call)
     ).filter(isTheOne);
+    turn.memory.hasListedHandles = candidates.length === 0;
   }
   for (const { metadata } of candidates) {
     const live = await handles.read(metadata, turn.call);

@@ -38,7 +38,7 @@ export class Watcher<T extends KubernetesObject> implements Watch {
   #version: string | undefined;
   #failures = 0;
   #hasListed = false;
-  #inTrouble = false;
+  #trouble?: ApiError;
   /** Whether a stream has opened but not yet shown that it stays open. */
   #unproven = false;
   #isAlive = true;
@@ -148,8 +148,13 @@ export class Watcher<T extends KubernetesObject> implements Watch {
   }
 
   #report(error: ApiError | undefined): void {
-    if (!error && !this.#inTrouble) return;
-    this.#inTrouble = error !== undefined;
+    if (!error && !this.#trouble) return;
+    const fields = { kind: this.kind.kind, namespace: this.scope.namespace };
+    const { log } = this.parts.runtime;
+    if (!error) log.info(fields, `Watching ${this.kind.kind} again`);
+    else if (error.code !== this.#trouble?.code)
+      log.warn(fields, `Cannot watch ${this.kind.kind}, and will keep trying: ${error.message}`);
+    this.#trouble = error;
     this.#tell((sink) => sink.trouble(error));
   }
 

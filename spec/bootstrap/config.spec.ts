@@ -6,7 +6,11 @@ const env = { OPERATOR_NAMESPACE: 'poolboy' };
 describe('the settings (O13, O14)', () => {
   it("have Poolboy's defaults", () => {
     expect(configFrom(env)).toMatchObject({
-      names: { domain: 'poolboy.gpte.redhat.com', namespace: 'poolboy', kinds: { claim: { apiVersion: 'poolboy.gpte.redhat.com/v1' } } },
+      names: {
+        domain: 'poolboy.gpte.redhat.com',
+        namespace: 'poolboy',
+        kinds: { claim: { apiVersion: 'poolboy.gpte.redhat.com/v1' } },
+      },
       claimsIntervalMs: 60_000,
       handlesIntervalMs: 60_000,
       poolsIntervalMs: 10_000,
@@ -19,8 +23,18 @@ describe('the settings (O13, O14)', () => {
   });
 
   it("accept what Poolboy's chart sets, and prefer a pod's namespace", () => {
-    const chart = { ...env, OPERATOR_MODE: 'manager', RESOURCE_HANDLER_COUNT: '3', METRICS_ENABLED: 'TRUE', MANAGE_CLAIMS_INTERVAL: '5' };
-    expect(configFrom(chart, 'pod')).toMatchObject({ names: { namespace: 'pod' }, metricsEnabled: true, claimsIntervalMs: 5000 });
+    const chart = {
+      ...env,
+      OPERATOR_MODE: 'manager',
+      RESOURCE_HANDLER_COUNT: '3',
+      METRICS_ENABLED: 'TRUE',
+      MANAGE_CLAIMS_INTERVAL: '5',
+    };
+    expect(configFrom(chart, 'pod')).toMatchObject({
+      names: { namespace: 'pod' },
+      metricsEnabled: true,
+      claimsIntervalMs: 5000,
+    });
     expect(configFrom({ ...env, METRICS_ENABLED: 'no' }).metricsEnabled).toBe(false);
   });
 

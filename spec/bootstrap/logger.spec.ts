@@ -13,14 +13,22 @@ function logged(format: 'json' | 'text', message: string): string[] {
 
 describe('the log (R44)', () => {
   it('is JSON in a pod and text on a terminal, unless told otherwise', () => {
-    expect([logOptionsFrom({}, false), logOptionsFrom({}, true), logOptionsFrom({ LOG_FORMAT: 'JSON' }, true)].map(({ format }) => format)).toEqual(['json', 'text', 'json']);
+    expect(
+      [logOptionsFrom({}, false), logOptionsFrom({}, true), logOptionsFrom({ LOG_FORMAT: 'JSON' }, true)].map(
+        ({ format }) => format,
+      ),
+    ).toEqual(['json', 'text', 'json']);
   });
 
   it('attaches the object as a field', () => {
-    expect(logged('json', '100%s').map((line) => JSON.parse(line))).toEqual([{ level: 'warn', time: expect.any(String), object, reason: 'Why', msg: '100%s' }]);
+    expect(logged('json', '100%s').map((line) => JSON.parse(line))).toEqual([
+      { level: 'warn', time: expect.any(String), object, reason: 'Why', msg: '100%s' },
+    ]);
   });
 
   it("keeps a tenant's text on its line, and out of the terminal's controls", () => {
-    expect(logged('text', 'one\ntwo \u001b[2J')).toEqual([expect.stringMatching(/^[\d:.]+ warn {2}Thing \[team\/a\] one\\ntwo \\u001b\[2J reason="Why"\n$/)]);
+    expect(logged('text', 'one\ntwo \u001b[2J')).toEqual([
+      expect.stringMatching(/^[\d:.]+ warn {2}Thing \[team\/a\] one\\ntwo \\u001b\[2J reason="Why"\n$/),
+    ]);
   });
 });

@@ -15,12 +15,21 @@ async function setUp() {
   const served = await serve(server);
   const [port] = await freePorts(1);
   const run = (env: object = {}) => {
-    const operator = new OperatorProcess({ KUBECONFIG: served.kubeconfig, OPERATOR_NAMESPACE: 'poolboy', METRICS_PORT: String(port), ...env });
+    const operator = new OperatorProcess({
+      KUBECONFIG: served.kubeconfig,
+      OPERATOR_NAMESPACE: 'poolboy',
+      METRICS_PORT: String(port),
+      ...env,
+    });
     cleanUps.push(() => operator.stop('SIGKILL'));
     return operator;
   };
   cleanUps.push(() => served.close());
-  return { server, run, get: (path: string) => fetch(`http://127.0.0.1:${port}${path}`, { headers: { Authorization: 'Basic eDp5' } }) };
+  return {
+    server,
+    run,
+    get: (path: string) => fetch(`http://127.0.0.1:${port}${path}`, { headers: { Authorization: 'Basic eDp5' } }),
+  };
 }
 
 describe('poolkeeper run', () => {
@@ -33,8 +42,14 @@ describe('poolkeeper run', () => {
     for (const crd of crdsFor(DEFAULT_DOMAIN)) server.create(crd as any);
     await eventually(async () => (await get('/readyz')).ok);
 
-    server.create({ apiVersion: `${DEFAULT_DOMAIN}/v1`, kind: 'ResourceClaim', metadata: { name: 'a', namespace: 'default' }, spec: {} });
-    const series = 'poolboy_process_time_seconds_count{app="ResourceClaim",method="manage",status="error",cluster_domain="east"} 1';
+    server.create({
+      apiVersion: `${DEFAULT_DOMAIN}/v1`,
+      kind: 'ResourceClaim',
+      metadata: { name: 'a', namespace: 'default' },
+      spec: {},
+    });
+    const series =
+      'poolboy_process_time_seconds_count{app="ResourceClaim",method="manage",status="error",cluster_domain="east"} 1';
     await eventually(async () => expect(await (await get('/metrics')).text()).toContain(series));
     await operator.stop();
     expect(operator.child.exitCode).toBe(0);

@@ -3,7 +3,12 @@ import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world
 
 const named = (parameterValues?: object, name = 'thing') => ({ provider: { name, parameterValues } });
 const listed = (template?: object, name = 'thing') => ({ resources: [{ provider: { name }, template }] });
-const providerReference = (name: string) => ({ apiVersion: `${DOMAIN}/v1`, kind: 'ResourceProvider', name, namespace: 'poolboy' });
+const providerReference = (name: string) => ({
+  apiVersion: `${DOMAIN}/v1`,
+  kind: 'ResourceProvider',
+  name,
+  namespace: 'poolboy',
+});
 
 async function withProvider(changes?: object) {
   const world = await World.start();
@@ -11,23 +16,32 @@ async function withProvider(changes?: object) {
 }
 
 describe('before anything else', () => {
-  it.each(['', 'true'])('leaves a claim labelled ignore=%j without any write, until the label goes (O19)', async (value) => {
-    const { world } = await withProvider();
-    const requests = await world.requestsDuring(async () => {
-      await world.create('claim', 'a', named(), { labels: { [`${DOMAIN}/ignore`]: value } });
-      await world.advance(2 * MINUTE);
-    });
-    expect(requests).toEqual([]);
-    const claim = await world.patch(world.get('claim', 'a'), { metadata: { labels: null } });
-    expect(claim.status.resourceHandle).toBeDefined();
-  });
+  it.each(['', 'true'])(
+    'leaves a claim labelled ignore=%j without any write, until the label goes (O19)',
+    async (value) => {
+      const { world } = await withProvider();
+      const requests = await world.requestsDuring(async () => {
+        await world.create('claim', 'a', named(), { labels: { [`${DOMAIN}/ignore`]: value } });
+        await world.advance(2 * MINUTE);
+      });
+      expect(requests).toEqual([]);
+      const claim = await world.patch(world.get('claim', 'a'), { metadata: { labels: null } });
+      expect(claim.status.resourceHandle).toBeDefined();
+    },
+  );
 
   it('gives a claim that starts later its finalizer and a condition, and binds it on time (C2, V11, D48, D14)', async () => {
     const { world } = await withProvider();
-    const claim = await world.create('claim', 'a', { ...named({ size: 99 }), lifespan: { start: '2031-04-09T14:00:30.000+05:00' } });
+    const claim = await world.create('claim', 'a', {
+      ...named({ size: 99 }),
+      lifespan: { start: '2031-04-09T14:00:30.000+05:00' },
+    });
     expect(claim.metadata.finalizers).toEqual([DOMAIN]);
     expect(Object.keys(claim.status)).toEqual(['conditions']);
-    expect(world.condition(claim, 'Bound')).toMatchObject({ reason: 'NotStarted', message: 'The lifespan starts at 2031-04-09T09:00:30Z' });
+    expect(world.condition(claim, 'Bound')).toMatchObject({
+      reason: 'NotStarted',
+      message: 'The lifespan starts at 2031-04-09T09:00:30Z',
+    });
     await world.patch(claim, { spec: named({ size: 2 }) });
     await world.advance(29_000);
     expect(world.list('handle')).toEqual([]);
@@ -63,7 +77,10 @@ describe('mode and providers', () => {
     [{ resources: [] }, 'ResourceClaim a in team has no resources'],
     [named({}, 'missing'), 'ResourceProvider (missing) not found'],
     [listed({}, 'missing'), 'ResourceProvider (missing) not found'],
-    [{ resources: [{}] }, 'ResourceClaim spec.resources require either an explicit provider or a resource template to match.'],
+    [
+      { resources: [{}] },
+      'ResourceClaim spec.resources require either an explicit provider or a resource template to match.',
+    ],
     [{ resources: [{ template: { kind: 'Other' } }] }, 'Unable to match template to ResourceProvider'],
     [{ resources: [{ template: { kind: 'Thing' } }] }, 'Resource template matches multiple ResourceProviders'],
     [{ resources: Array(101).fill(listed().resources[0]) }, 'has over 100 spec.resources'],
@@ -92,7 +109,11 @@ describe('mode and providers', () => {
   });
 
   it("sets the provider's labels and annotations on every pass, approved or not (C5)", async () => {
-    const changes = { approval: { required: true }, resourceClaimLabels: { tier: 'gold' }, resourceClaimAnnotations: { note: '{{ x }}' } };
+    const changes = {
+      approval: { required: true },
+      resourceClaimLabels: { tier: 'gold' },
+      resourceClaimAnnotations: { note: '{{ x }}' },
+    };
     const { world } = await withProvider(changes);
     const claim = await world.create('claim', 'a', named(), { labels: { tier: 'tin', mine: 'yes' } });
     expect(claim.metadata).toMatchObject({ labels: { tier: 'gold', mine: 'yes' }, annotations: { note: '{{ x }}' } });
@@ -100,13 +121,24 @@ describe('mode and providers', () => {
   });
 
   it('assigns providers for good, and appends an entry under its name (C6, C10, C29, D26, D17)', async () => {
-    const { world } = await withProvider({ match: { kind: 'Thing' }, default: { spec: { zone: '{{ resource_claim.namespace }}' } } });
-    await world.create('provider', 'second', thingProvider({ override: { ...THING, metadata: { namespace: 'things' } } }));
+    const { world } = await withProvider({
+      match: { kind: 'Thing' },
+      default: { spec: { zone: '{{ resource_claim.namespace }}' } },
+    });
+    await world.create(
+      'provider',
+      'second',
+      thingProvider({ override: { ...THING, metadata: { namespace: 'things' } } }),
+    );
     const first = { template: { kind: 'Thing', spec: { disks: [1] } } };
     const claim = await world.create('claim', 'a', { resources: [first] });
-    expect(claim.spec.resources).toEqual([{ provider: providerReference('thing'), template: { kind: 'Thing', spec: { disks: [1], zone: 'team' } } }]);
+    expect(claim.spec.resources).toEqual([
+      { provider: providerReference('thing'), template: { kind: 'Thing', spec: { disks: [1], zone: 'team' } } },
+    ]);
 
-    await world.patch(claim, { spec: { resources: [{ template: { spec: { disks: [1, 2] } } }, { name: 'extra', provider: { name: 'second' } }] } });
+    await world.patch(claim, {
+      spec: { resources: [{ template: { spec: { disks: [1, 2] } } }, { name: 'extra', provider: { name: 'second' } }] },
+    });
     expect(world.fresh(claim).spec.resources[0]).toEqual({ template: { spec: { disks: [1, 2] } } });
     expect(world.handleOf(claim).spec.resources).toEqual([
       { provider: providerReference('thing'), template: { kind: 'Thing', spec: { disks: [1, 2], zone: 'team' } } },
@@ -125,7 +157,10 @@ describe('approval', () => {
     const claim = await world.create('claim', 'a', spec);
     expect(claim.status.approval).toEqual({ state: 'pending', message: 'Ask the platform team.' });
     expect(claim.status.provider?.parameterValues).toBeUndefined();
-    expect(world.condition(claim, 'Ready')).toMatchObject({ reason: 'ApprovalPending', message: 'Ask the platform team.' });
+    expect(world.condition(claim, 'Ready')).toMatchObject({
+      reason: 'ApprovalPending',
+      message: 'Ask the platform team.',
+    });
     await world.patch(claim, { status: { approval: { state: 'rejected' } } });
     expect(world.condition(claim, 'Ready').reason).toBe('ApprovalRejected');
     expect(world.list('handle')).toEqual([]);
@@ -148,7 +183,13 @@ describe('validation', () => {
     const { world } = await withProvider();
     const claim = await world.create('claim', 'a', named({ size: 2 }));
     expect(claim.status.provider.parameterValues).toEqual({ size: 2, owner: 'nobody' });
-    await world.patch(claim, { spec: { ...named({ size: 3, owner: 'bo', colour: 'red' }), autoDelete: { when: 'true' }, lifespan: { end: world.in(MINUTE) } } });
+    await world.patch(claim, {
+      spec: {
+        ...named({ size: 3, owner: 'bo', colour: 'red' }),
+        autoDelete: { when: 'true' },
+        lifespan: { end: world.in(MINUTE) },
+      },
+    });
     expect(world.fresh(claim).status.provider).toEqual({
       name: 'thing',
       parameterValues: { size: 2, owner: 'nobody' },
@@ -166,7 +207,10 @@ describe('validation', () => {
   });
 
   it('replaces an object-valued parameter whole, nulls included, in claim and handle (C15, C28, D25, D23)', async () => {
-    const { world } = await withProvider({ parameters: [{ name: 'tags', allowUpdate: true }], template: { enable: true } });
+    const { world } = await withProvider({
+      parameters: [{ name: 'tags', allowUpdate: true }],
+      template: { enable: true },
+    });
     const claim = await world.create('claim', 'a', named({ tags: { a: 1, b: 2 } }));
     world.server.replace({ ...world.fresh(claim), spec: named({ tags: { a: null, constructor: 3 } }) });
     await world.clock.settle();

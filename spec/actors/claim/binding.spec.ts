@@ -28,16 +28,26 @@ describe('a handle made for a claim', () => {
     expect(spec).toEqual({
       provider: { name: 'thing', parameterValues: { size: 2, owner: 'nobody' } },
       resourceClaim: world.reference('claim', 'a'),
-      resources: [{ name: 'thing', provider: world.reference('provider', 'thing'), template: { spec: { size: 2, owner: 'nobody' } } }],
+      resources: [
+        {
+          name: 'thing',
+          provider: world.reference('provider', 'thing'),
+          template: { spec: { size: 2, owner: 'nobody' } },
+        },
+      ],
     });
     expect(claim.status.resourceHandle).toEqual(world.reference('handle', metadata.name));
     expect(claim.status.lifespan).toEqual({ start: '2031-04-09T09:00:00Z' });
-    expect(world.eventsOf(claim)).toEqual([expect.stringMatching(/^Normal ColdBuild: .*ResourcePool warm.*\/spec\/size/)]);
+    expect(world.eventsOf(claim)).toEqual([
+      expect.stringMatching(/^Normal ColdBuild: .*ResourcePool warm.*\/spec\/size/),
+    ]);
   });
 
   it('is made when the named pool has nothing (C26)', async () => {
     const world = await withPool(1);
-    const claim = await world.create('claim', 'a', named(), { annotations: { [`${DOMAIN}/resource-pool-name`]: 'other' } });
+    const claim = await world.create('claim', 'a', named(), {
+      annotations: { [`${DOMAIN}/resource-pool-name`]: 'other' },
+    });
     expect(world.handleOf(claim).spec.resourcePool).toBeUndefined();
     expect(world.warm()).toHaveLength(1);
   });
@@ -79,10 +89,14 @@ describe('a warm handle', () => {
     const world = await withPool(1);
     const specs: any[] = [];
     world.server.observe(({ object }) => object.kind === 'ResourceHandle' && specs.push(object.spec));
-    await world.create('claim', 'a', { resources: [{ provider: { name: 'thing' }, template: { spec: { owner: 'bo' } } }] });
+    await world.create('claim', 'a', {
+      resources: [{ provider: { name: 'thing' }, template: { spec: { owner: 'bo' } } }],
+    });
     expect(specs.at(-1)).toEqual(specs[0]);
     expect(specs[0].provider).toBeUndefined();
-    expect(specs[0].resources).toEqual([{ provider: world.reference('provider', 'thing'), template: { spec: { size: 1, owner: 'bo' } } }]);
+    expect(specs[0].resources).toEqual([
+      { provider: world.reference('provider', 'thing'), template: { spec: { size: 1, owner: 'bo' } } },
+    ]);
   });
 
   it('does not make its claim ready before the entries that it lacked are', async () => {
@@ -100,7 +114,12 @@ describe('a warm handle', () => {
 
   it('goes to one of many claims, and the others get their own (C22, I1)', async () => {
     const world = await withPool(3);
-    for (const name of 'abcde') world.server.create({ ...world.settings.names.kinds.claim, metadata: { name, namespace: 'team' }, spec: named() });
+    for (const name of 'abcde')
+      world.server.create({
+        ...world.settings.names.kinds.claim,
+        metadata: { name, namespace: 'team' },
+        spec: named(),
+      });
     await world.clock.settle();
     const handles = world.list('claim').map((claim) => world.handleOf(claim));
     expect(new Set(handles.map(({ metadata }) => metadata.name)).size).toBe(5);
@@ -121,7 +140,10 @@ describe('a warm handle', () => {
 
 describe('recovery', () => {
   it('takes the same handle, and the same random default, after a crash before the commit (C21, C24, H16)', async () => {
-    const parameters = [{ name: 'size', default: { value: 1 } }, { name: 'owner', default: { template: "{{ '[a-z]{20}' | strgen }}" } }];
+    const parameters = [
+      { name: 'size', default: { value: 1 } },
+      { name: 'owner', default: { template: "{{ '[a-z]{20}' | strgen }}" } },
+    ];
     const world = await withPool(0, { parameters, lifespan: { default: '1h' } });
     world.replica.transport.fail(commit, { refuse: 500 }, 100);
     const claim = await world.create('claim', 'a', named());
@@ -150,7 +172,9 @@ describe('recovery', () => {
     expect(world.handleOf(claim).metadata.name).not.toBe(handle.metadata.name);
     // It has provisioned for a claim, so someone's work may be in it.
     expect(world.fresh(thing)).toBeDefined();
-    expect(world.eventsOf(handle)).toEqual([expect.stringMatching(/^Warning NotPaired: .*new claim under the old name/)]);
+    expect(world.eventsOf(handle)).toEqual([
+      expect.stringMatching(/^Warning NotPaired: .*new claim under the old name/),
+    ]);
     await world.delete(handle);
     expect(world.fresh(thing)).toBeUndefined();
     expect(world.fresh(claim).metadata.deletionTimestamp).toBeUndefined();
@@ -178,29 +202,37 @@ describe('recovery', () => {
   });
 
   const restores = [true, false].flatMap((status) => ['claim', 'handle'].map((first) => ({ status, first })));
-  it.each(restores)('carries on after a restore, with status: $status, $first first (O20, P41, H22)', async ({ status, first }) => {
-    const world = await withPool(0, { approval: { required: true } });
-    await world.patch(await world.create('claim', 'a', named()), { status: { approval: { state: 'approved' } } });
-    const backup = { claim: world.get('claim', 'a'), handle: world.list('handle')[0] };
-    const thing = world.objectOf(backup.claim);
-    await world.stop();
-    for (const object of Object.values(backup)) await world.patch(object, { metadata: { finalizers: null } }).then(() => world.delete(object));
-    await world.advance(MINUTE);
-    await world.start();
+  it.each(restores)(
+    'carries on after a restore, with status: $status, $first first (O20, P41, H22)',
+    async ({ status, first }) => {
+      const world = await withPool(0, { approval: { required: true } });
+      await world.patch(await world.create('claim', 'a', named()), { status: { approval: { state: 'approved' } } });
+      const backup = { claim: world.get('claim', 'a'), handle: world.list('handle')[0] };
+      const thing = world.objectOf(backup.claim);
+      await world.stop();
+      for (const object of Object.values(backup))
+        await world.patch(object, { metadata: { finalizers: null } }).then(() => world.delete(object));
+      await world.advance(MINUTE);
+      await world.start();
 
-    for (const [kind, { metadata, spec }] of Object.entries(backup)) {
-      const { name, annotations, generateName, labels } = metadata;
-      await world.create(kind as any, name, spec, { annotations, generateName, labels: { ...labels, [`${DOMAIN}/ignore`]: '' } });
-    }
-    if (status) await world.patch(backup.claim, { status: backup.claim.status });
-    for (const object of first === 'claim' ? [backup.claim, backup.handle] : [backup.handle, backup.claim]) {
-      await world.patch(object, { metadata: { labels: { [`${DOMAIN}/ignore`]: null } } });
-      await world.advance(2 * MINUTE);
-    }
-    const handle = world.handleOf(backup.claim);
-    expect(world.list('handle')).toEqual([handle]);
-    expect(handle.metadata.annotations[`${DOMAIN}/resource-claim-uid`]).toBe(world.fresh(backup.claim).metadata.uid);
-    expect(world.objectOf(backup.claim).metadata.uid).toBe(thing.metadata.uid);
-    expect(world.fresh(thing).metadata.annotations[`${DOMAIN}/resource-handle-uid`]).toBe(handle.metadata.uid);
-  });
+      for (const [kind, { metadata, spec }] of Object.entries(backup)) {
+        const { name, annotations, generateName, labels } = metadata;
+        await world.create(kind as any, name, spec, {
+          annotations,
+          generateName,
+          labels: { ...labels, [`${DOMAIN}/ignore`]: '' },
+        });
+      }
+      if (status) await world.patch(backup.claim, { status: backup.claim.status });
+      for (const object of first === 'claim' ? [backup.claim, backup.handle] : [backup.handle, backup.claim]) {
+        await world.patch(object, { metadata: { labels: { [`${DOMAIN}/ignore`]: null } } });
+        await world.advance(2 * MINUTE);
+      }
+      const handle = world.handleOf(backup.claim);
+      expect(world.list('handle')).toEqual([handle]);
+      expect(handle.metadata.annotations[`${DOMAIN}/resource-claim-uid`]).toBe(world.fresh(backup.claim).metadata.uid);
+      expect(world.objectOf(backup.claim).metadata.uid).toBe(thing.metadata.uid);
+      expect(world.fresh(thing).metadata.annotations[`${DOMAIN}/resource-handle-uid`]).toBe(handle.metadata.uid);
+    },
+  );
 });

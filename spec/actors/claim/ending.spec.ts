@@ -18,7 +18,13 @@ describe('deletion', () => {
     await world.delete(provider);
     const requests = await world.requestsDuring(() => world.delete(claim));
     expect(left()).toEqual([]);
-    expect(requests.sort()).toEqual(['delete resourcehandles', 'delete things', 'patch resourceclaims', 'patch resourcehandles', 'patch things']);
+    expect(requests.sort()).toEqual([
+      'delete resourcehandles',
+      'delete things',
+      'patch resourceclaims',
+      'patch resourcehandles',
+      'patch things',
+    ]);
   });
 
   it('of a claim does not wait for an ignored handle, whose finalizer stays until the label goes (C41, O19)', async () => {

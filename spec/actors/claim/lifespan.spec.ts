@@ -38,18 +38,33 @@ describe('the first end', () => {
   });
 
   it('stores the default rendered and the limits as written, and shows those in one unit (H3, C36, D13, D15)', async () => {
-    const maximum = "{{ resource_claim.annotations.most | default(most) }}";
-    const world = await withLifespan({ default: '{{ 30 }}h', maximum, relativeMaximum: '48h' }, { vars: { most: '1d12h' } });
+    const maximum = '{{ resource_claim.annotations.most | default(most) }}';
+    const world = await withLifespan(
+      { default: '{{ 30 }}h', maximum, relativeMaximum: '48h' },
+      { vars: { most: '1d12h' } },
+    );
     const claim = await world.create('claim', 'a', spec());
-    expect(world.handleOf(claim).spec.lifespan).toEqual({ default: '1d6h', maximum, relativeMaximum: '48h', end: world.in(30 * HOUR) });
+    expect(world.handleOf(claim).spec.lifespan).toEqual({
+      default: '1d6h',
+      maximum,
+      relativeMaximum: '48h',
+      end: world.in(30 * HOUR),
+    });
     expect(claim.status.lifespan).toMatchObject({ maximum: '36h', relativeMaximum: '48h' });
-    expect((await world.patch(claim, { metadata: { annotations: { most: '9d' } } })).status.lifespan.maximum).toBe('9d');
+    expect((await world.patch(claim, { metadata: { annotations: { most: '9d' } } })).status.lifespan.maximum).toBe(
+      '9d',
+    );
   });
 
   it('takes each setting from the shortest provider in list mode (H3)', async () => {
     const world = await withLifespan({ default: '2h', maximum: '9d' });
-    await world.create('provider', 'other', { override: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'things' } }, lifespan: { default: '5h', maximum: '3d' } });
-    const claim = await world.create('claim', 'a', { resources: [{ provider: { name: 'thing' } }, { provider: { name: 'other' } }] });
+    await world.create('provider', 'other', {
+      override: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'things' } },
+      lifespan: { default: '5h', maximum: '3d' },
+    });
+    const claim = await world.create('claim', 'a', {
+      resources: [{ provider: { name: 'thing' } }, { provider: { name: 'other' } }],
+    });
     expect(world.handleOf(claim).spec.lifespan).toEqual({ default: '2h', maximum: '3d', end: world.in(2 * HOUR) });
   });
 
@@ -79,9 +94,15 @@ describe('a later end', () => {
     await world.advance(20 * MINUTE);
     await world.setPhase('Ready');
     const [end, handle] = ['2031-04-09T13:20:00Z', world.handleOf(claim)];
-    expect(world.fresh(claim).status.lifespan).toEqual({ start: '2031-04-09T09:00:00Z', firstReady: '2031-04-09T09:20:00Z', end });
+    expect(world.fresh(claim).status.lifespan).toEqual({
+      start: '2031-04-09T09:00:00Z',
+      firstReady: '2031-04-09T09:20:00Z',
+      end,
+    });
     expect([world.fresh(claim).spec.lifespan.end, handle.spec.lifespan.end]).toEqual([end, end]);
-    expect(world.list({ apiVersion: 'v1', kind: 'Event' }).find(({ action }) => action === 'LifespanChange')).toMatchObject({
+    expect(
+      world.list({ apiVersion: 'v1', kind: 'Event' }).find(({ action }) => action === 'LifespanChange'),
+    ).toMatchObject({
       metadata: { generateName: 'a-', namespace: 'team' },
       type: 'Normal',
       reason: 'Lifespan end changed',
@@ -114,7 +135,12 @@ describe('a later end', () => {
     expect(ends.at(-1)).toBe(last);
     expect(ends.length).toBeLessThanOrEqual(15);
     expect(world.fresh(claim).spec.lifespan.end).toBe('2031-04-10T09:00:00Z');
-    expect(world.eventsOf(claim).filter((event) => event.startsWith('Warning')).sort()).toEqual([
+    expect(
+      world
+        .eventsOf(claim)
+        .filter((event) => event.startsWith('Warning'))
+        .sort(),
+    ).toEqual([
       "Warning LifespanLimited: spec.lifespan.end asks for 2031-04-10T09:00:00Z, and 2031-04-09T09:10:00Z was granted because of the lifespan's relativeMaximum of 10m",
       "Warning LifespanLimited: spec.lifespan.end asks for 2031-04-10T09:00:00Z, and 2031-04-09T09:20:00Z was granted because of the lifespan's maximum of 20m",
     ]);
@@ -126,7 +152,11 @@ describe('a later end', () => {
     await world.patch(world.handleOf(claim), { spec: { lifespan: { end: '2031-04-12T12:00:00.250+05:00' } } });
     expect(world.fresh(claim).status.lifespan.end).toBe('2031-04-12T07:00:00Z');
     await world.patch(world.handleOf(claim), { spec: { lifespan: { end: null } } });
-    expect(world.eventsOf(claim)).toContainEqual(expect.stringMatching(/^Normal Lifespan end cleared: Cleared lifespan end for ResourceClaim a in team after removed/));
+    expect(world.eventsOf(claim)).toContainEqual(
+      expect.stringMatching(
+        /^Normal Lifespan end cleared: Cleared lifespan end for ResourceClaim a in team after removed/,
+      ),
+    );
     expect(await world.patch(claim, { spec: spec(world.in(-1000)) })).toBeUndefined();
   });
 

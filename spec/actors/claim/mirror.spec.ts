@@ -9,10 +9,19 @@ async function bound(changes?: object) {
 
 describe('mirroring', () => {
   it("shows the trimmed state with the handle's verdicts, in one write that follows the handle's (C33-C35)", async () => {
-    const { world, claim } = await bound({ statusSummaryTemplate: { phase: "{{ resources[0].state.status.phase | default('') }}" } });
-    const requests = await world.requestsDuring(() => world.patch(world.objectOf(claim), { status: { phase: 'Ready', diffBase: 'x' } }));
+    const { world, claim } = await bound({
+      statusSummaryTemplate: { phase: "{{ resources[0].state.status.phase | default('') }}" },
+    });
+    const requests = await world.requestsDuring(() =>
+      world.patch(world.objectOf(claim), { status: { phase: 'Ready', diffBase: 'x' } }),
+    );
     expect(requests).toEqual(['patch resourcehandles/status', 'patch resourceclaims/status']);
-    const { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion, creationTimestamp }, spec } = world.objectOf(claim);
+    const {
+      apiVersion,
+      kind,
+      metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
+      spec,
+    } = world.objectOf(claim);
     expect(world.fresh(claim).status).toMatchObject({ healthy: true, ready: true, summary: { phase: 'Ready' } });
     expect(world.fresh(claim).status.resources).toEqual([
       {
@@ -21,7 +30,13 @@ describe('mirroring', () => {
         reference: { apiVersion, kind, name, namespace },
         healthy: true,
         ready: true,
-        state: { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion, creationTimestamp }, spec, status: { phase: 'Ready' } },
+        state: {
+          apiVersion,
+          kind,
+          metadata: { name, namespace, uid, resourceVersion, creationTimestamp },
+          spec,
+          status: { phase: 'Ready' },
+        },
       },
     ]);
   });
@@ -31,7 +46,10 @@ describe('mirroring', () => {
     await world.setPhase('Ready');
     world.replica.transport.fail({ verb: 'create', resource: 'things' }, { refuse: 403 }, 100);
     await world.delete(world.objectOf(claim));
-    expect(world.fresh(claim).status).toMatchObject({ ready: false, resources: [{ ready: false, state: { status: { phase: 'Ready' } } }] });
+    expect(world.fresh(claim).status).toMatchObject({
+      ready: false,
+      resources: [{ ready: false, state: { status: { phase: 'Ready' } } }],
+    });
     expect(world.condition(claim, 'Ready')).toMatchObject({ status: 'False', reason: 'Forbidden' });
   });
 
@@ -56,7 +74,9 @@ describe('mirroring', () => {
     expect(world.fresh(claim).status).toMatchObject({ ready: true, resourceHandle: claim.status.resourceHandle });
     expect(world.fresh(claim).status.resources[0].state).toBeUndefined();
     expect(await world.requestsDuring(() => world.advance(3 * MINUTE))).toEqual([]);
-    expect(world.eventsOf(claim).filter((event) => event.startsWith('Warning'))).toEqual([expect.stringContaining('StatusTooLarge')]);
+    expect(world.eventsOf(claim).filter((event) => event.startsWith('Warning'))).toEqual([
+      expect.stringContaining('StatusTooLarge'),
+    ]);
     await world.patch(world.objectOf(claim), { status: { log: null } });
     expect(world.fresh(claim).status.resources[0].state.status).toEqual({ phase: 'Ready' });
   });
@@ -72,7 +92,10 @@ describe('mirroring', () => {
   it("passes on the handle's trouble without the values of vars, and clears it once mended", async () => {
     const { world, claim, provider } = await bound({ vars: { token: 'hunter2' } });
     await world.patch(provider, { spec: { override: { spec: { key: '{{ token | to_datetime }}' } } } });
-    expect(world.condition(claim, 'Degraded')).toMatchObject({ reason: 'TemplateError', message: expect.stringMatching(/ResourceProvider thing, spec\.override/) });
+    expect(world.condition(claim, 'Degraded')).toMatchObject({
+      reason: 'TemplateError',
+      message: expect.stringMatching(/ResourceProvider thing, spec\.override/),
+    });
     expect(world.eventsOf(claim)).toContainEqual(expect.stringMatching(/^Warning TemplateError/));
     expect(JSON.stringify([world.fresh(claim), world.eventsOf(claim)])).not.toContain('hunter2');
     await world.patch(provider, { spec: { override: { spec: null } } });

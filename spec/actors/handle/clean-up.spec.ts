@@ -26,7 +26,9 @@ describe('a terminating handle', () => {
     expect(world.fresh(handle).metadata.finalizers).toEqual([DOMAIN]);
     await world.advance(10_000);
     expect([world.list('handle'), world.list(THING)]).toEqual([[], []]);
-    expect(world.eventsOf(handle)).toEqual([expect.stringMatching(/^Warning Forbidden: Could not delete Thing things\/thing-one/)]);
+    expect(world.eventsOf(handle)).toEqual([
+      expect.stringMatching(/^Warning Forbidden: Could not delete Thing things\/thing-one/),
+    ]);
   });
 
   it("deletes what only its spec refers to, skips a kind that is gone, and drops Poolboy's finalizers (O22, D36, D33, D39)", async () => {
@@ -36,7 +38,14 @@ describe('a terminating handle', () => {
       provider: world.reference('provider', 'missing'),
       reference: { ...THING, kind, name: 'old', namespace: 'things' },
     }));
-    await world.delete(await world.create('handle', 'guid-old', { resources }, { finalizers: [`${DOMAIN}/handler`, `${DOMAIN}/handler-2`] }));
+    await world.delete(
+      await world.create(
+        'handle',
+        'guid-old',
+        { resources },
+        { finalizers: [`${DOMAIN}/handler`, `${DOMAIN}/handler-2`] },
+      ),
+    );
     await world.start();
     expect([world.list('handle'), world.list(THING)]).toEqual([[], []]);
   });
@@ -44,7 +53,10 @@ describe('a terminating handle', () => {
   it('creates nothing once its deletion has been requested (H13, H15, D29)', async () => {
     const { world } = await withHandle();
     const requests = await world.requestsDuring(() =>
-      world.create('handle', 'guid-two', { provider: { name: 'thing' }, resourceClaim: world.reference('claim', 'gone') }),
+      world.create('handle', 'guid-two', {
+        provider: { name: 'thing' },
+        resourceClaim: world.reference('claim', 'gone'),
+      }),
     );
     expect(world.get('handle', 'guid-two')).toBeUndefined();
     expect(requests).not.toContain('create things');

@@ -16,7 +16,10 @@ describe('an entry', () => {
     await world.create('provider', 'thing', thingProvider());
     const seen: any[] = [];
     world.server.observe(({ object }) => seen.push(object));
-    const handle = await world.create('handle', 'guid-blue-lab', { provider: { name: 'thing' }, resourceLabels: { a: 'b' } });
+    const handle = await world.create('handle', 'guid-blue-lab', {
+      provider: { name: 'thing' },
+      resourceLabels: { a: 'b' },
+    });
     const creation = seen.findIndex(({ kind }) => kind === 'Thing');
     expect(seen.slice(0, creation).findLast(({ kind }) => kind === 'ResourceHandle').status).toEqual({
       resources: [{ name: 'thing', reference: { ...THING, name: 'thing-blue-lab', namespace: 'things' } }],
@@ -42,11 +45,16 @@ describe('an entry', () => {
     await world.delete(old);
     expect(world.list(THING).map(({ metadata }) => metadata.name)).toEqual([old.metadata.name]);
     expect(world.fresh(old).metadata.uid).not.toBe(old.metadata.uid);
-    expect(world.eventsOf(claim)).toEqual([expect.stringMatching(/^Warning ResourceRecreated: Thing things\/thing-blue-lab/)]);
+    expect(world.eventsOf(claim)).toEqual([
+      expect.stringMatching(/^Warning ResourceRecreated: Thing things\/thing-blue-lab/),
+    ]);
   });
 
   it('may be cluster-scoped, whatever namespace its definition gains (H25, P33, D28)', async () => {
-    const { world, handle, provider } = await withHandle({ template: { enable: true }, override: { apiVersion: 'v1', kind: 'Namespace' } });
+    const { world, handle, provider } = await withHandle({
+      template: { enable: true },
+      override: { apiVersion: 'v1', kind: 'Namespace' },
+    });
     await world.patch(provider, { spec: { override: { metadata: { namespace: 'things' } } } });
     const second = await world.create('handle', 'guid-two', { provider: { name: 'thing' } });
     expect([handle, second].map((one) => world.fresh(one).status.resources[0].reference)).toEqual([
@@ -69,7 +77,9 @@ describe('an entry', () => {
     expect(world.objectOf(handle).metadata.name).toBe('mended');
     expect(world.fresh(handle).metadata.annotations).toBeUndefined();
     await world.patch(provider, { spec: { override: { kind: 'Other' } } });
-    expect(world.condition(handle, 'Degraded').message).toContain('ResourceHandle guid-blue-lab would change from kind Thing to Other!');
+    expect(world.condition(handle, 'Degraded').message).toContain(
+      'ResourceHandle guid-blue-lab would change from kind Thing to Other!',
+    );
   });
 
   it('is created within 30 s of its CRD being installed (H25, O31, R26)', async () => {
@@ -85,10 +95,15 @@ describe('an entry', () => {
   it('takes its reference from the spec of an old handle (H22, V1, D22)', async () => {
     const world = await World.start();
     const provider = thingProvider({ updateFilters: [{ pathMatch: '/spec/.*' }] });
-    await world.create('provider', 'thing', { ...provider, override: { ...provider.override, spec: { me: '{{ resource_reference.name }}' } } });
+    await world.create('provider', 'thing', {
+      ...provider,
+      override: { ...provider.override, spec: { me: '{{ resource_reference.name }}' } },
+    });
     const reference = { ...THING, name: 'old', namespace: 'things' };
     const thing = world.server.create({ ...THING, metadata: { name: 'old', namespace: 'things' }, spec: {} });
-    const handle = await world.create('handle', 'guid-old', { resources: [{ provider: world.reference('provider', 'thing'), reference }] });
+    const handle = await world.create('handle', 'guid-old', {
+      resources: [{ provider: world.reference('provider', 'thing'), reference }],
+    });
     expect([handle.status.resources[0].reference, handle.spec.resources[0].reference]).toEqual([reference, reference]);
     expect(world.fresh(thing)).toMatchObject({ metadata: { uid: thing.metadata.uid }, spec: { me: 'old' } });
   });
@@ -98,7 +113,11 @@ describe('an object that exists already', () => {
   it('is adopted, although it has no annotations (P40, P41, K11, D33)', async () => {
     const world = await World.start();
     await world.create('provider', 'thing', thingProvider(at('shared')));
-    const thing = world.server.create({ ...THING, metadata: { name: 'shared', namespace: 'things' }, spec: { size: 7, owner: 'x' } });
+    const thing = world.server.create({
+      ...THING,
+      metadata: { name: 'shared', namespace: 'things' },
+      spec: { size: 7, owner: 'x' },
+    });
     await world.create('handle', 'guid-one', { provider: { name: 'thing' } });
     expect(world.fresh(thing)).toMatchObject({
       metadata: { uid: thing.metadata.uid, annotations: { [key('handle-name')]: 'guid-one' } },
@@ -109,8 +128,12 @@ describe('an object that exists already', () => {
   it('is neither touched nor deleted if it belongs to another live handle (P41, H31, D32)', async () => {
     const { world, handle } = await withHandle(at('shared'));
     const thing = world.objectOf(handle);
-    const second = await world.create('handle', 'guid-two', { provider: { name: 'thing', parameterValues: { owner: 'bo' } } });
-    expect(world.condition(second, 'Ready').message).toBe('Thing shared already belongs to ResourceHandle guid-blue-lab');
+    const second = await world.create('handle', 'guid-two', {
+      provider: { name: 'thing', parameterValues: { owner: 'bo' } },
+    });
+    expect(world.condition(second, 'Ready').message).toBe(
+      'Thing shared already belongs to ResourceHandle guid-blue-lab',
+    );
     await world.delete(second);
     expect([world.fresh(second), world.fresh(thing)]).toEqual([undefined, thing]);
   });
@@ -129,7 +152,10 @@ describe('an object that exists already', () => {
   it("is not a handle's state for carrying its annotations (W5, D35)", async () => {
     const { world, handle } = await withHandle();
     const { annotations } = world.objectOf(handle).metadata;
-    const impostor = world.server.create({ ...THING, metadata: { name: 'impostor', namespace: 'things', annotations } });
+    const impostor = world.server.create({
+      ...THING,
+      metadata: { name: 'impostor', namespace: 'things', annotations },
+    });
     expect(await world.requestsDuring(() => world.setPhase('Ready', [impostor]))).toEqual([]);
     expect(world.fresh(handle).status.ready).toBe(false);
   });
@@ -137,7 +163,8 @@ describe('an object that exists already', () => {
 
 describe('links', () => {
   const link = { name: 'thing', waitFor: "phase == 'Ready'", templateVars: [{ name: 'phase', from: '/status/phase' }] };
-  const waits = (world: World, handle: any) => world.fresh(handle).status.resources.map(({ waitingFor }: any) => waitingFor);
+  const waits = (world: World, handle: any) =>
+    world.fresh(handle).status.resources.map(({ waitingFor }: any) => waitingFor);
 
   it('hold an entry back, release it at once, and can hold it again (P27, H20, H24, D31, D44)', async () => {
     const { world } = await withHandle();
@@ -154,8 +181,14 @@ describe('links', () => {
     const { world } = await withHandle();
     await world.create('provider', 'broken', { override: { kind: 'Thing' } });
     await world.create('provider', 'personal', thingProvider({ ...at('personal'), resourceRequiresClaim: true }));
-    await world.create('provider', 'app', thingProvider({ ...at('app'), linkedResourceProviders: [{ name: 'thing', waitFor: 'true' }] }));
-    const resources = ['broken', 'personal', 'app', 'thing'].map((name) => ({ provider: world.reference('provider', name) }));
+    await world.create(
+      'provider',
+      'app',
+      thingProvider({ ...at('app'), linkedResourceProviders: [{ name: 'thing', waitFor: 'true' }] }),
+    );
+    const resources = ['broken', 'personal', 'app', 'thing'].map((name) => ({
+      provider: world.reference('provider', name),
+    }));
     const handle = await world.create('handle', 'guid-many', { resources });
     expect(waits(world, handle)).toEqual(['Resource Definition', 'ResourceClaim', undefined, undefined]);
     expect(world.objectOf(handle, 2)).toBeDefined();
@@ -164,7 +197,14 @@ describe('links', () => {
 
   it('that flip leave the entries as they are (H18, D24)', async () => {
     const { world } = await withHandle();
-    await world.create('provider', 'app', thingProvider({ ...at('app'), linkedResourceProviders: [{ name: 'thing', when: 'size > 1', parameterValues: { size: 5 } }] }));
+    await world.create(
+      'provider',
+      'app',
+      thingProvider({
+        ...at('app'),
+        linkedResourceProviders: [{ name: 'thing', when: 'size > 1', parameterValues: { size: 5 } }],
+      }),
+    );
     const handle = await world.create('handle', 'guid-app', { provider: { name: 'app' } });
     const flipped = await world.patch(handle, { spec: { provider: { parameterValues: { size: 2 } } } });
     expect(flipped.spec.resources).toEqual(handle.spec.resources);
@@ -183,7 +223,10 @@ describe('passes', () => {
 
   it('settle on one writer when the template reads a var of the handle (D23)', async () => {
     const definition = { spec: { owner: '{{ who }}' } };
-    const { world } = await withHandle({ vars: { who: 'provider' }, template: { enable: true, definition } }, { provider: { name: 'thing' }, vars: { who: 'handle' } });
+    const { world } = await withHandle(
+      { vars: { who: 'provider' }, template: { enable: true, definition } },
+      { provider: { name: 'thing' }, vars: { who: 'handle' } },
+    );
     const claim = await world.create('claim', 'a', { provider: { name: 'thing' } });
     expect(world.objectOf(claim).spec.owner).toBe('handle');
     expect(await world.requestsDuring(() => world.advance(3 * MINUTE))).toEqual([]);
@@ -191,7 +234,10 @@ describe('passes', () => {
 
   it('rewrite what reads the clock about once an interval (O11, O12)', async () => {
     const definition = { spec: { owner: '{{ now() }}' } };
-    const { world } = await withHandle({ template: { enable: true, definition }, statusSummaryTemplate: { at: '{{ now() }}' } });
+    const { world } = await withHandle({
+      template: { enable: true, definition },
+      statusSummaryTemplate: { at: '{{ now() }}' },
+    });
     await world.create('claim', 'a', { provider: { name: 'thing' } });
     world.replica.transport.latencyMs = 5;
     const requests = await world.requestsDuring(() => world.advance(5 * MINUTE));
@@ -201,7 +247,10 @@ describe('passes', () => {
 
   it('give each handle its own password, which no restart rotates and no claim can read the seed of (D49)', async () => {
     const definition = { spec: { password: "{{ '[a-z]{20}' | strgen }}" } };
-    const { world, handle } = await withHandle({ template: { enable: true, definition }, updateFilters: [{ pathMatch: '/spec/.*' }] });
+    const { world, handle } = await withHandle({
+      template: { enable: true, definition },
+      updateFilters: [{ pathMatch: '/spec/.*' }],
+    });
     const other = await world.create('handle', 'guid-two', { provider: { name: 'thing' } });
     const passwords = () => [handle, other].map((one) => world.objectOf(one).spec.password);
     const before = passwords();

@@ -10,7 +10,8 @@ async function setUp() {
   await world.create('provider', 'thing', thingProvider());
   return {
     world,
-    giveTo: (user: string) => world.server.patch(TEAM, { metadata: { annotations: { 'openshift.io/requester': user } } }),
+    giveTo: (user: string) =>
+      world.server.patch(TEAM, { metadata: { annotations: { 'openshift.io/requester': user } } }),
     claim: (name: string) => world.create('claim', name, { provider: { name: 'thing' } }),
     requesterOf: (claim: any) =>
       Object.fromEntries(
@@ -35,7 +36,12 @@ describe('the requester', () => {
     world.server.create({ ...USER, metadata: { name: 'user-1' }, identities: ['sso', 'missing'] });
     world.server.create({ ...IDENTITY, metadata: { name: 'sso' }, extra: { email: 'user-1@example.com' } });
     giveTo('user-1');
-    expect(requesterOf(await claim('a'))).toEqual({ user: 'user-1', email: 'user-1@example.com', name: '', 'preferred-username': '' });
+    expect(requesterOf(await claim('a'))).toEqual({
+      user: 'user-1',
+      email: 'user-1@example.com',
+      name: '',
+      'preferred-username': '',
+    });
   });
 
   it('is read again once per namespace and refresh interval (P36)', async () => {

@@ -18,18 +18,37 @@ for (const [whose, crds] of Object.entries({ our: OUR_CRDS, ...(POOLBOY_CRDS && 
       things = await cluster.namespace('things');
       const metadata = { name: user, namespace: things };
       await cluster.apply([
-        { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata, rules: [{ apiGroups: [site.thing.apiVersion.split('/')[0]], resources: ['things'], verbs: ALL }] },
-        { apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', metadata, roleRef: { apiGroup: RBAC, kind: 'Role', name: user }, subjects: [{ apiGroup: RBAC, kind: 'User', name: user }] },
+        {
+          apiVersion: `${RBAC}/v1`,
+          kind: 'Role',
+          metadata,
+          rules: [{ apiGroups: [site.thing.apiVersion.split('/')[0]], resources: ['things'], verbs: ALL }],
+        },
+        {
+          apiVersion: `${RBAC}/v1`,
+          kind: 'RoleBinding',
+          metadata,
+          roleRef: { apiGroup: RBAC, kind: 'Role', name: user },
+          subjects: [{ apiGroup: RBAC, kind: 'User', name: user }],
+        },
       ]);
       await cluster.grant(user, [
         { apiGroups: [site.names.domain], resources: ['resourceproviders'], verbs: ['get', 'list', 'watch'] },
-        { apiGroups: [site.names.domain], resources: OURS.flatMap((plural) => [plural, `${plural}/status`]), verbs: ALL },
+        {
+          apiGroups: [site.names.domain],
+          resources: OURS.flatMap((plural) => [plural, `${plural}/status`]),
+          verbs: ALL,
+        },
         { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list'] },
         { apiGroups: ['user.openshift.io'], resources: ['users', 'identities'], verbs: ['get'] },
         { apiGroups: [''], resources: ['events'], verbs: ['create', 'patch', 'update'] },
       ]);
       const override = { ...site.thing, metadata: { name: 'thing-{{ guid }}', namespace: things } };
-      await site.create('provider', 'thing', thingProvider({ override, lifespan: { default: '1 hour', maximum: '1d12h', unclaimed: '2d' } }));
+      await site.create(
+        'provider',
+        'thing',
+        thingProvider({ override, lifespan: { default: '1 hour', maximum: '1d12h', unclaimed: '2d' } }),
+      );
       await site.run({ KUBECONFIG: cluster.kubeconfigFor(user) });
     });
 
@@ -57,7 +76,9 @@ for (const [whose, crds] of Object.entries({ our: OUR_CRDS, ...(POOLBOY_CRDS && 
       await site.delete(pool);
       await eventually(async () => expect([await site.list('handle'), await site.list(site.thing)]).toEqual([[], []]));
       // A provider's status is an extra, which these grants do not cover.
-      const forbidden = cluster.requestsOf(user).filter(({ code, resource }) => code === 403 && resource !== 'resourceproviders');
+      const forbidden = cluster
+        .requestsOf(user)
+        .filter(({ code, resource }) => code === 403 && resource !== 'resourceproviders');
       expect(forbidden).toEqual([]);
     });
 
