@@ -11,6 +11,7 @@ import type { Cached } from './cached.js';
 import type { EventRecorder, Reporter } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
+import { inSlices } from './slices.js';
 import type { Change, Store } from './store.js';
 import { mainOf, type Turn } from './turn.js';
 
@@ -61,6 +62,8 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
   readonly #actors = new Map<string, ObjectActor<T, Digest, Memory>>();
   readonly #retiring = new Map<string, Promise<void>>();
   #state: 'loading' | 'running' | 'stopped' = 'loading';
+  /** How many rebalances are still starting actors. */
+  #gaining = 0;
 
   constructor(services: ControllerServices, options: ControllerOptions<T, Digest, Memory>) {
     const { api, cluster, runtime } = services;
@@ -115,10 +118,19 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
 
   /** Starts actors for objects gained, oldest first, and resolves when those of objects lost have drained. */
   async rebalance(): Promise<void> {
-    for (const actor of this.#actors.values()) if (this.#state === 'stopped' || !actor.isOwned) this.#retire(actor);
+    const lost = [...this.#actors.values()].filter((actor) => this.#state === 'stopped' || !actor.isOwned);
+    const retired = inSlices(lost, (actor) => this.#retire(actor));
     const gained = [...this.#host.store.entries()].filter((cached) => this.#isWanted(cached));
-    for (const cached of gained.sort((a, b) => a.createdAt - b.createdAt)) this.#spawn(cached);
+    gained.sort((a, b) => a.createdAt - b.createdAt);
+    this.#gaining++;
+    void inSlices(gained, ({ key }) => this.#spawnIfWanted(key)).finally(() => this.#gaining--);
+    await retired;
     await Promise.all(this.#retiring.values());
+  }
+
+  /** Ends the backoff of actors whose message found no owner, now that there may be one. */
+  placementChanged(): void {
+    for (const actor of this.#actors.values()) if (actor.wasRefused) actor.wake(this.#priorityOf(actor.cached));
   }
 
   stop(): Promise<void> {
@@ -127,6 +139,8 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
   }
 
   #actorOf(key: string): ObjectActor<T, Digest, Memory> | undefined {
+    // An object that someone asks for does not wait for its slice.
+    if (this.#gaining > 0) this.#spawnIfWanted(key);
     return this.#actors.get(this.#host.store.entry(key)?.uid ?? '');
   }
 
@@ -150,6 +164,11 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     actor.wake(this.#priorityOf(after));
   }
 
+  #spawnIfWanted(key: string): void {
+    const cached = this.#host.store.entry(key);
+    if (cached && this.#isWanted(cached)) this.#spawn(cached);
+  }
+
   #spawn(cached: Cached<T, Digest>): void {
     const actor = new ObjectActor(this.#host, cached);
     this.#actors.set(cached.uid, actor);
@@ -166,8 +185,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       .catch((error) => this.#services.runtime.log.error({ err: error, key }, 'An actor did not end cleanly'))
       .then(() => {
         this.#retiring.delete(uid);
-        const cached = this.#host.store.entry(key);
-        if (cached && this.#isWanted(cached)) this.#spawn(cached);
+        this.#spawnIfWanted(key);
       });
     this.#retiring.set(uid, retiring);
     this.#host.options.releasing?.(actor.memory, actor.cached);

@@ -33,6 +33,10 @@ export function awaitsTheUnwatched(error: unknown): boolean {
   return causesOf(error).some((cause) => cause instanceof ApiError && [401, 403, 404].includes(cause.code));
 }
 
+export function isRefusal(error: unknown): boolean {
+  return causesOf(error).some((cause) => cause instanceof Refusal);
+}
+
 /** Whether it is a bug, and so worth a stack trace. */
 export function isCrash(error: unknown): boolean {
   return causesOf(error).some((cause) => [TypeError, RangeError, ReferenceError].some((type) => cause instanceof type));

@@ -27,7 +27,7 @@ export interface Part {
 }
 
 type AnyStore = Pick<Store<KubernetesObject>, 'start' | 'stop' | 'repack' | 'loaded' | 'isAlive'>;
-type AnyController = Pick<Controller<KubernetesObject>, 'rebalance' | 'stop'>;
+type AnyController = Pick<Controller<KubernetesObject>, 'rebalance' | 'placementChanged' | 'stop'>;
 
 const EVENT_FLUSH_MS = 2000;
 
@@ -59,6 +59,7 @@ export class Kernel implements ControllerServices {
         for (const store of this.#stores) store.repack();
         await Promise.all(this.#controllers.map((controller) => controller.rebalance()));
       },
+      placementChanged: () => this.#controllers.forEach((controller) => controller.placementChanged()),
     });
   }
 

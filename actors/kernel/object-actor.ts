@@ -9,7 +9,7 @@ import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../prot
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Cached } from './cached.js';
 import type { ControllerOptions } from './controller.js';
-import { awaitsTheUnwatched, isCrash, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
+import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
@@ -32,6 +32,8 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   readonly memory: Memory;
   /** The newest version; the controller keeps it current. */
   cached: Cached<T, Digest>;
+  /** Whether the last pass failed because a message got no answer. */
+  wasRefused = false;
   warned?: ReadonlySet<string>;
   futile?: TurnOwner<Memory>['futile'];
   readonly #host: ActorHost<T, Digest, Memory>;
@@ -168,6 +170,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   async #reconcile(turn: Turn<T, Memory>, priority: Priority): Promise<void> {
     const { options } = this.#host;
     const wasGone = this.#state === 'gone';
+    this.wasRefused = false;
     try {
       await (wasGone ? options.gone?.(turn) : options.reconcile(turn));
       this.#failures = this.#conflicts = 0;
@@ -193,6 +196,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #backOff(turn: Turn<T, Memory>, error: unknown): void {
     this.#host.passEnded('error');
+    this.wasRefused = isRefusal(error);
     if (this.#state === 'gone') turn.log.warn({ err: loggable(error) }, `The gone hook failed: ${messageOf(error)}`);
     else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
     if (isCrash(error)) turn.log.error({ err: loggable(error) }, 'A pass crashed');

@@ -25,6 +25,7 @@ import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { Cached } from './cached.js';
 import { Lag, type Sighting } from './lag.js';
 import { guardOf } from './patch.js';
+import { inSlices } from './slices.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly kind: Kind;
@@ -135,9 +136,10 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     return this.#entries.get(key)?.object;
   }
 
+  /** Nothing need wait for it: an object reads the same, packed or not. */
   repack(): void {
     const { keepsWhole } = this.#options;
-    if (keepsWhole) for (const cached of this.#entries.values()) cached.keepWhole(keepsWhole(cached));
+    if (keepsWhole) void inSlices(this.#entries.values(), (cached) => cached.keepWhole(keepsWhole(cached)));
   }
 
   /** Drops an object that `keeps` no longer wants, without reporting it as gone. */

@@ -1,5 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { TerminalError } from '../../../actors/kernel/errors.js';
+import { shardOf } from '../../../actors/sharding/shards.js';
+import { Refusal } from '../../../protocols/messages/message.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { sleep } from '../../../protocols/runtime/clock.js';
 import { fails, gate, HOUR, operateCore, SECOND, Widgets } from '../../support/widgets.js';
@@ -94,6 +96,26 @@ describe('object actors', () => {
     expect(reconcile).toHaveBeenCalledTimes(1);
   });
 
+  it('R60 takes on and gives up many objects a slice at a time, and answers for any of them meanwhile', async () => {
+    const [memory, released, seen] = [vi.fn(), vi.fn(), new Set<string>()];
+    const h = await operateCore({ memory, released, reconcile: async ({ key }) => void seen.add(key) });
+    const { cluster } = h.replica;
+    await cluster.pause();
+    for (let index = 0; index < 1200; index++)
+      h.server.create({ ...Widgets, metadata: { name: `w${index}`, namespace: 'default' } });
+    await h.advance(0);
+    cluster.resume();
+    expect(memory.mock.calls.length).toBeLessThan(1200);
+    expect(await h.until(h.controller.request('default/w1199', async () => 'here'))).toBe('here');
+    expect([memory.mock.calls.length, seen.size]).toEqual([1200, 1200]);
+
+    seen.clear();
+    void cluster.pause();
+    cluster.resume();
+    await h.advance(0);
+    expect([released.mock.calls.length, seen.size]).toEqual([1200, 1200]);
+  });
+
   it('R48 lets go of an object whose gone hook fails for good', async () => {
     const released = vi.fn();
     const h = await operateCore({ reconcile: async () => {}, gone: fails(new TerminalError('No', 'no')), released });
@@ -152,6 +174,19 @@ describe('backoff', () => {
     const { h, waits } = await failing(new ApiError('not granted', 403, 'Forbidden'));
     await h.advance(HOUR);
     expect(Math.max(...waits())).toBeLessThanOrEqual(30);
+  });
+
+  it('R26 is ended by a change of placement if a message had found no owner, and otherwise not', async () => {
+    const errors: Record<string, Error> = { a: new Refusal('no-route', 'nobody'), b: new Error('broken') };
+    const reconcile = vi.fn(({ object }) => Promise.reject(errors[object.metadata.name]));
+    const h = await operateCore({ reconcile });
+    for (const name of 'ab') await h.add(name);
+    reconcile.mockClear();
+    const elsewhere = [shardOf('default/c')];
+    await h.replica.cluster.pause(elsewhere);
+    h.replica.cluster.resume(elsewhere);
+    await h.advance(0);
+    expect(reconcile.mock.calls.map(([{ key }]) => key)).toEqual(['default/a']);
   });
 
   it('R26 survives anything that is thrown', async () => {
