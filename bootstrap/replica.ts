@@ -35,6 +35,7 @@ export interface Replica {
 
 /** Shorter than a Pod's usual grace period of 30 s (R61). */
 const SHUTDOWN_MS = 20_000;
+const FLUSH_MS = 5000;
 
 export function systemRuntime(log: Logger, metrics: Metrics = noMetrics): Runtime {
   return { clock: systemClock, random: systemRandom, log, metrics };
@@ -44,8 +45,17 @@ export function systemRuntime(log: Logger, metrics: Metrics = noMetrics): Runtim
 export async function createReplica(options: ReplicaOptions): Promise<Replica> {
   const { api, runtime, component, nats, priority, stopWhenCutOff, graceMs } = options;
   const identity = options.identity || process.env.HOSTNAME || hostname();
+  if (graceMs !== undefined && !(graceMs > 0 && Number.isFinite(graceMs)))
+    throw new RangeError(`graceMs must be a positive number, not ${graceMs}`);
   const bus = nats && (await connectNats({ ...nats, member: identity }, runtime));
-  const cluster = new ShardedCluster({ runtime, bus, identity, priority, stopWhenCutOff });
+  const cluster = new ShardedCluster({
+    runtime,
+    bus,
+    identity,
+    priority,
+    stopWhenCutOff,
+    timing: { handoverMs: graceMs },
+  });
   const kernel = new Kernel({ api, cluster, runtime, reporter: { component, instance: identity }, graceMs });
   const stop = async (): Promise<void> => {
     await kernel.stop();
@@ -55,14 +65,16 @@ export async function createReplica(options: ReplicaOptions): Promise<Replica> {
 }
 
 /** Stops and exits on SIGTERM or SIGINT; a second signal exits at once. A stray rejection is logged, not fatal (R26). */
-export function exitOnSignals(log: Logger, stop: () => Promise<void>): void {
+export function exitOnSignals(log: Logger, stop: () => Promise<void>, graceMs = 0): void {
+  // The kernel waits one grace time for running turns and another for daemons, and then flushes events.
+  const deadlineMs = Math.max(SHUTDOWN_MS, 2 * graceMs + FLUSH_MS);
   let isStopping = false;
   for (const signal of ['SIGTERM', 'SIGINT'] as const) {
     process.on(signal, () => {
       if (isStopping) process.exit(1);
       isStopping = true;
       log.info({ signal }, 'Stopping');
-      void settlesWithin(systemClock, SHUTDOWN_MS, stop()).then((isClean) => process.exit(isClean ? 0 : 1));
+      void settlesWithin(systemClock, deadlineMs, stop()).then((isClean) => process.exit(isClean ? 0 : 1));
     });
   }
   process.on('unhandledRejection', (error) =>

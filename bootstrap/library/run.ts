@@ -89,7 +89,7 @@ export async function runOperator(operator: Installable, options: RunOptions): P
   try {
     const log = options.log ?? createLogger(logOptionsFrom(options.env ?? process.env));
     const starting = startOperator(operator, { ...options, log });
-    exitOnSignals(log, async () => (await starting).stop());
+    exitOnSignals(log, async () => (await starting).stop(), options.graceMs);
     await (
       await starting
     ).ready;

@@ -21,8 +21,6 @@ export class SharedStores {
   readonly #kernel: Kernel;
   readonly #namespace: string | undefined;
   readonly #shared = new Map<string, Shared>();
-  /** By store, the trouble that has been logged. */
-  readonly #reported = new WeakMap<object, string>();
 
   /** @param namespace the one namespace that the operator serves, if it does not serve all */
   constructor(kernel: Kernel, namespace: string | undefined) {
@@ -64,11 +62,7 @@ export class SharedStores {
         scope: { namespace: this.#scopeOf(namespace) },
         optional,
         keepsWhole: keepsWhole && (({ key }) => keepsWhole(key)),
-        onTrouble: (error) => {
-          if (error) this.#report(store, error.message);
-          else this.#reported.delete(store);
-          tell();
-        },
+        onTrouble: tell,
       });
       void store.loaded.then(tell);
       this.#shared.set(id, (shared = { store, waiting, leases: 0 }));
@@ -84,12 +78,6 @@ export class SharedStores {
         this.#kernel.dropStore(held.store);
       },
     };
-  }
-
-  #report(store: Store<KubernetesObject>, message: string): void {
-    if (this.#reported.get(store) !== message)
-      this.#kernel.runtime.log.warn({ kind: store.kind.kind }, `Cannot watch, and keeps trying: ${message}`);
-    this.#reported.set(store, message);
   }
 }
 

@@ -88,6 +88,7 @@ describe('declaring', () => {
     h.server.undefine(Widgets);
     await h.advance(HOUR);
     expect([cleanUp.mock.calls.length, h.replica.kernel.isAlive]).toEqual([1, true]);
+    expect(h.said('warn').filter((line) => line.startsWith('Cannot watch Widget'))).toHaveLength(1);
     h.server.define(Widgets);
     await h.add();
     await h.advance(30 * SECOND);
