@@ -19,6 +19,7 @@ export class Users {
     const { server, dice } = stage;
     for (const name of NAMESPACES) this.#addNamespace(name);
     for (const name of POOLS) this.#addPool(name);
+    for (let left = dice.int(0, 8); left > 0; left--) this.#addClaim();
 
     const on = (kind: Kind, weight: number, act: (object: any) => unknown): Step => ({
       weight,
@@ -34,7 +35,7 @@ export class Users {
       server.delete(referenceTo(object));
     };
     const release = { metadata: { annotations: { 'projectcapsule.dev/release': 'true' } } };
-    this.steps = {
+    const single: Record<string, Step> = {
       claim: { weight: 30, isEssential: true, run: () => this.#addClaim() },
       resize: { ...edit(QUOTA_CLAIM, 15, () => ({ spec: { claim: this.#amounts() } })), isEssential: true },
       release: edit(QUOTA_CLAIM, 8, () => release),
@@ -55,7 +56,21 @@ export class Users {
         },
       },
       'delete namespace': on(NAMESPACE, 1, (namespace) => namespace.metadata.labels?.budget && remove(namespace)),
+      'change of mind': on(QUOTA_CLAIM, 8, (claim) => {
+        const resize = (amounts: any) =>
+          server.get(referenceTo(claim)) && server.patch(referenceTo(claim), { spec: { claim: amounts } });
+        resize({ cpu: dice.pick([0, 20]) });
+        stage.clock.after(dice.span(10, 8000), () => resize(claim.spec.claim));
+      }),
     };
+    // Races need several things to happen within one pass, or within one replica's absence.
+    const weights = Object.fromEntries(Object.entries(single).map(([name, { weight }]) => [name, weight]));
+    const flurry = () => {
+      for (let left = dice.int(4, 16); left > 0; left--) {
+        stage.clock.after(dice.span(5, 8000), () => single[dice.weighted(weights)!]!.run());
+      }
+    };
+    this.steps = { ...single, flurry: { weight: 60, isEssential: true, run: flurry } };
   }
 
   /** Plays the quota controller, whose status writes race with the operator's, and reports claims that vanish. */
