@@ -9,6 +9,7 @@ import { tendBound } from './bound.js';
 import { withUnboundConditions } from './conditions.js';
 import { release, tendDetached } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
+import { Namesakes } from './namesakes.js';
 import { withdraw } from './search.js';
 import { tendUnbound } from './unbound.js';
 
@@ -17,13 +18,16 @@ export const MAX_SPEC_DEPTH = 100;
 export function addClaims(installation: Installation): void {
   const { kernel, names, settings, instruments, claims, handles, pools, providers } = installation;
   const { cluster } = kernel;
+  const namesakes = new Namesakes(installation);
 
   async function manage(turn: ClaimTurn): Promise<void> {
     const { spec, status } = turn.object;
     turn.memory.providers = [];
     if (status?.resourceHandle?.detached) return tendDetached(installation, turn);
     if (nestsDeeperThan(spec, MAX_SPEC_DEPTH)) return refuseDepth(turn, installation.now);
-    await (status?.resourceHandle ? tendBound : tendUnbound)(installation, turn, installation.context(turn.memory));
+    const context = installation.context(turn.memory);
+    if (status?.resourceHandle) await tendBound(installation, turn, context);
+    else await namesakes.inOrder(turn, () => tendUnbound(installation, turn, context));
   }
 
   const controller = kernel.controller({

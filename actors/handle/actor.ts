@@ -66,11 +66,9 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
   }
 
   cluster.serve(Bind, (request) => {
-    const { key, digest, object } = addressee(request);
-    // The claim's commit wakes the handle for its first pass as a bound one.
-    return digest.claim
-      ? replyOfBound(services, object, request)
-      : controller.request(key, (turn) => bind(services, turn, request));
+    const { digest, object } = addressee(request);
+    if (digest.claim) return replyOfBound(services, object, request);
+    return change(request, (turn) => bind(services, turn, request));
   });
   cluster.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
   cluster.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));

@@ -169,6 +169,7 @@ describe('recovery', () => {
     await world.delete(old);
     const claim = await world.create('claim', 'a', named());
     await world.start();
+    await world.advance(4000);
     expect(world.handleOf(claim).metadata.name).not.toBe(handle.metadata.name);
     // It has provisioned for a claim, so someone's work may be in it.
     expect(world.fresh(thing)).toBeDefined();
@@ -179,6 +180,28 @@ describe('recovery', () => {
     expect(world.fresh(thing)).toBeUndefined();
     expect(world.fresh(claim).metadata.deletionTimestamp).toBeUndefined();
   });
+
+  it.each([false, true])(
+    'drops the handle of a claim that vanishes in mid-bind; made again: %s (H15, I3)',
+    async (isRemade) => {
+      const world = await withPool(2);
+      let most = 0;
+      world.server.observe(() => {
+        const live = world
+          .list('handle')
+          .filter(({ metadata, spec }) => spec.resourceClaim && !metadata.deletionTimestamp);
+        most = Math.max(most, live.length);
+      });
+      world.replica.transport.fail({ verb: 'patch', resource: 'resourcehandles' }, { delayMs: 500 });
+      const old = await world.create('claim', 'a', named());
+      await world.patch(old, { metadata: { finalizers: null } });
+      await world.delete(old);
+      if (isRemade) await world.create('claim', 'a', named());
+      await world.advance(1000);
+      expect(world.list('handle')).toEqual(isRemade ? [world.handleOf(old)] : world.warm());
+      expect([world.list('handle').length, most]).toEqual([1, 1]);
+    },
+  );
 
   it('lets a late second handle delete itself without provisioning, and one that Poolboy bound stay (H16, I2)', async () => {
     const world = await withPool(0);

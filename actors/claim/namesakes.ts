@@ -1,0 +1,38 @@
+// A finalizer does not stop a delete that the API server has already begun, so a claim can vanish in mid-bind and
+// be made again under its name. The new claim gives the handle of the old one a moment to land and delete itself,
+// so that one name is not on two handles. This is tidiness: the uid on the handle is what keeps them apart.
+import { keyOf } from '../../protocols/kubernetes/object.js';
+import { mayResume } from '../handle/pairing.js';
+import type { Installation } from '../installation/installation.js';
+import type { ClaimTurn } from './memory.js';
+
+const PATIENCE_MS = 3000;
+const POLL_MS = 25;
+
+export class Namesakes {
+  readonly #installation: Installation;
+  /** The keys of unbound claims whose pass is running. */
+  readonly #binding = new Set<string>();
+
+  constructor(installation: Installation) {
+    this.#installation = installation;
+  }
+
+  /** Runs an unbound claim's pass, or puts it off. */
+  async inOrder(turn: ClaimTurn, pass: () => Promise<void>): Promise<void> {
+    const { names, handlesByClaim, now } = this.#installation;
+    const key = keyOf(turn.object.metadata);
+    const hasPredecessor =
+      this.#binding.has(key) ||
+      handlesByClaim
+        .find(key)
+        .some(({ digest, object }) => !digest.isTerminating && !mayResume(names, turn.object, object));
+    if (hasPredecessor && Math.abs(now - turn.memory.seenAt) < PATIENCE_MS) return turn.wakeIn(POLL_MS);
+    this.#binding.add(key);
+    try {
+      await pass();
+    } finally {
+      this.#binding.delete(key);
+    }
+  }
+}
