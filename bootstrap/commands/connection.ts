@@ -1,11 +1,11 @@
 // The flags that say which cluster and which installation a command is about.
 import type { Command } from 'commander';
 import type { Names } from '../../protocols/api/names.js';
-import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { connect, type ConnectOptions } from '../../protocols/kubernetes/connect.js';
+import type { KubernetesClient } from '../../protocols/kubernetes/client.js';
+import type { ConnectOptions } from '../../protocols/kubernetes/connect.js';
 import { silentLogger } from '../../protocols/runtime/log.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { namesFrom } from '../config.js';
-import { systemRuntime } from '../replica.js';
 
 export interface TargetFlags {
   readonly kubeconfig?: string;
@@ -27,6 +27,9 @@ export interface OpenApi {
   readonly names: Names;
   /** The context's namespace, or `default`. */
   readonly namespace: string;
+  /** False if `names` holds the default namespace, for want of a flag or a variable. */
+  readonly isOperatorNamespaceGiven: boolean;
+  readonly runtime: Runtime;
 }
 
 export function withTargetFlags(command: Command): Command {
@@ -40,8 +43,15 @@ export function withTargetFlags(command: Command): Command {
 }
 
 export function withConnectionFlags(command: Command): Command {
-  return withTargetFlags(command)
-    .option('--operator-namespace <name>', "the operator's namespace (default: $OPERATOR_NAMESPACE, then poolboy)")
+  return withInstallationFlags(withTargetFlags(command));
+}
+
+export function withInstallationFlags(command: Command): Command {
+  return command
+    .option(
+      '--operator-namespace <name>',
+      "the operator's namespace (default: $OPERATOR_NAMESPACE, then that of the providers)",
+    )
     .option('--domain <group>', 'the API group (default: $OPERATOR_DOMAIN, then poolboy.gpte.redhat.com)');
 }
 
@@ -60,6 +70,14 @@ export function namesOf({ operatorNamespace, domain }: ConnectionFlags, env = pr
 
 export async function openApi(flags: ConnectionFlags): Promise<OpenApi> {
   const names = namesOf(flags);
+  const [{ KubernetesClient }, { connect }, { systemRuntime }] = await Promise.all([
+    import('../../protocols/kubernetes/client.js'),
+    import('../../protocols/kubernetes/connect.js'),
+    import('../replica.js'),
+  ]);
   const { transport, namespace = 'default' } = await connect(targetOf(flags));
-  return { api: new KubernetesClient(transport, systemRuntime(silentLogger), { retries: 0 }), names, namespace };
+  const runtime = systemRuntime(silentLogger);
+  const api = new KubernetesClient(transport, runtime, { retries: 0 });
+  const isOperatorNamespaceGiven = Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE);
+  return { api, names, namespace, isOperatorNamespaceGiven, runtime };
 }

@@ -1,7 +1,8 @@
 // How commands print: `-o json` for programs, and colour only on a terminal.
 import { Option, type Command } from 'commander';
+import { printable } from '../printable.js';
 
-export { printable } from '../printable.js';
+export { printable };
 
 export interface OutputFlags {
   readonly output: 'text' | 'json';
@@ -9,7 +10,8 @@ export interface OutputFlags {
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
-export type Paint = (style: keyof typeof CODES, text: string) => string;
+export type Style = keyof typeof CODES;
+export type Paint = (style: Style, text: string) => string;
 
 export function withOutputFlag(command: Command): Command {
   return command.addOption(
@@ -22,6 +24,11 @@ export function painter(stream: { readonly isTTY?: boolean } = process.stdout, e
   return (style, text) => (hasColour ? `\u001b[${CODES[style]}m${text}\u001b[0m` : text);
 }
 
-export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+/** Escapes what JSON and YAML may hold as it is, but a terminal would obey. Such text must stand in double quotes. */
+export function withEscapes(serialised: string): string {
+  return serialised.replace(/[^\n\t -~]+/g, printable);
+}
+
+export function printJson(value: unknown, indent = 2): void {
+  process.stdout.write(`${withEscapes(JSON.stringify(value, null, indent))}\n`);
 }

@@ -13,6 +13,9 @@ export class UnreadableFile extends Error {
   override readonly name = 'UnreadableFile';
 }
 
+/** Skipped in a folder, though read if they are named. */
+const NOT_MANIFESTS = /^(\..*|node_modules|package(-lock)?\.json|tsconfig(\..+)?\.json)$/;
+
 const CAUSES: Record<string, string> = { ENOENT: 'no such file or folder', EACCES: 'permission denied' };
 
 /** `-` is standard input, and a folder stands for the .yaml, .yml and .json files anywhere under it. */
@@ -49,7 +52,7 @@ async function filesUnder(path: string): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
   const files: string[] = [];
   for (const entry of await readdir(path, { withFileTypes: true })) {
-    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+    if (NOT_MANIFESTS.test(entry.name)) continue;
     if (entry.isDirectory()) files.push(...(await filesUnder(join(path, entry.name))));
     else if (/\.(ya?ml|json)$/i.test(entry.name)) files.push(join(path, entry.name));
   }

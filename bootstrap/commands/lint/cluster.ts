@@ -4,6 +4,7 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { commonest } from '../reading.js';
 import { linterOf, type Subject } from './objects.js';
 import { reportOf, type Located, type Report } from './report.js';
 
@@ -51,12 +52,6 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
     (counts(subject) ? lint(subject) : [elsewhere]).map((finding) => locate(subject.object, finding)),
   );
   return reportOf(findings, checked.length, 0);
-}
-
-function commonest<T>(values: T[]): T | undefined {
-  const counts = new Map<T, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
 }
 
 function locate(

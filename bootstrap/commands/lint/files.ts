@@ -50,7 +50,7 @@ export function lintFiles(
   return reportOf(findings, manifests.length - skipped, skipped);
 }
 
-function locate({ object, file, lineOf }: Manifest, { lineInText, ...finding }: Finding): Located {
+export function locate({ object, file, lineOf }: Manifest, { lineInText, ...finding }: Finding): Located {
   const text = (pointer: string) => {
     const value = valueAt(object, pointer);
     return typeof value === 'string' ? value : undefined;

@@ -1,5 +1,6 @@
 import type { Finding } from '../../../actors/provider/lint/index.js';
 import { segmentsOf } from '../../../protocols/json/pointer.js';
+import { count } from '../layout.js';
 import { printable, type Paint } from '../output.js';
 
 /** A finding with its place. One from a cluster has no file, and one about a file's syntax has no object. */
@@ -28,15 +29,17 @@ export function reportOf(findings: Located[], checked: number, skipped: number):
   return { checked, skipped, errors, warnings: findings.length - errors, findings };
 }
 
-/** One line for each finding, in the form that editors and CI systems link to. */
+/** One line, in the form that editors and CI systems link to. */
+export function formatFinding(finding: Located, paint: Paint): string {
+  const { file, line, severity, kind, namespace, name, field, message } = finding;
+  const place = file && `${file}:${line}`;
+  const object = kind && `${kind} ${!file && namespace ? `${namespace}/` : ''}${name ?? ''}`.trim();
+  const what = [object, field && dotted(field), message].filter(Boolean).join(': ');
+  return `${place ? `${printable(place)}: ` : ''}${paint(severity === 'error' ? 'red' : 'yellow', severity)}: ${printable(what)}`;
+}
+
 export function format(report: Report, paint: Paint): string {
-  const lines = report.findings.map(({ file, line, severity, kind, namespace, name, field, message }) => {
-    const place = file && `${file}:${line}`;
-    const object = kind && `${kind} ${!file && namespace ? `${namespace}/` : ''}${name ?? ''}`.trim();
-    const what = [object, field && dotted(field), message].filter(Boolean).join(': ');
-    return `${place ? `${printable(place)}: ` : ''}${paint(severity === 'error' ? 'red' : 'yellow', severity)}: ${printable(what)}`;
-  });
-  const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? '' : 's'}`;
+  const lines = report.findings.map((finding) => formatFinding(finding, paint));
   const skipped = report.skipped > 0 ? `, skipped ${report.skipped} of other kinds` : '';
   const verdict = `${count(report.errors, 'error')}, ${count(report.warnings, 'warning')}`;
   return [...lines, `Checked ${count(report.checked, 'object')}${skipped}: ${verdict}.\n`].join('\n');

@@ -1,0 +1,135 @@
+// What `explain` says, as data. This is also its JSON output.
+import { assignProviders, initialise, runStages, validate } from '../../../actors/claim/admission.js';
+import { wishOf } from '../../../actors/claim/wishes.js';
+import { attempt, type Problem } from '../../../actors/installation/problems.js';
+import { conditionOf } from '../../../actors/kernel/conditions.js';
+import type { Context } from '../../../actors/provider/context.js';
+import { entryNameOf } from '../../../actors/provider/entries.js';
+import type { Names } from '../../../protocols/api/names.js';
+import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import type { JsonObject } from '../../../protocols/json/value.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { asOf, standingOfClaim, type Standing } from '../standing.js';
+import { adviceOn } from './advice.js';
+import { matchingOf, type Matching } from './matching.js';
+
+export interface ClaimEvent {
+  readonly at: string;
+  readonly type: string;
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** A list is absent if the user may not read it. */
+export interface Facts {
+  readonly names: Names;
+  readonly claim: Claim;
+  readonly providers?: readonly Provider[];
+  readonly pools?: readonly Pool[];
+  /** At least the unbound ones. */
+  readonly handles?: readonly Handle[];
+  readonly events?: readonly ClaimEvent[];
+}
+
+export interface ResourceLine {
+  readonly name: string;
+  readonly object?: ObjectReference;
+  readonly state: 'ready' | 'pending' | 'failing';
+  readonly message: string;
+}
+
+export interface Explanation extends Standing {
+  readonly namespace: string;
+  readonly name: string;
+  readonly advice?: string;
+  /** The operator has not yet answered the latest change to the claim. */
+  readonly outOfDate: boolean;
+  readonly provider?: { readonly name: string; readonly parameterValues?: JsonObject };
+  readonly handle?: { readonly name: string; readonly pool?: string };
+  readonly lifespan?: ClaimStatus['lifespan'] & { readonly requestedEnd?: string };
+  readonly summary?: JsonObject;
+  readonly resources: ResourceLine[];
+  /** For a claim that has a handle, this is how another like it would fare now. */
+  readonly matching: Matching | { readonly unavailable: string };
+  /** Oldest first; null if the user may not list them. */
+  readonly events: readonly ClaimEvent[] | null;
+}
+
+export function explanationOf(facts: Facts, now: number, etaEnabled = false): Explanation {
+  const { names, claim, providers } = facts;
+  const { metadata, spec, status = {} } = claim;
+  const standing = asOf(standingOfClaim(names, claim), now);
+  const byName = new Map(providers?.map((provider) => [provider.metadata.name, provider]));
+  const context: Context = { names, now, etaEnabled, provider: (name) => byName.get(name) };
+  const observed = conditionOf(status.conditions, 'Ready')?.observedGeneration;
+  return {
+    namespace: metadata.namespace!,
+    name: metadata.name,
+    ...standing,
+    advice: adviceOn(standing.reason, names, claim),
+    outOfDate: observed !== undefined && observed < (metadata.generation ?? 0),
+    provider: spec.provider && {
+      name: spec.provider.name,
+      parameterValues: status.provider?.parameterValues ?? spec.provider.parameterValues,
+    },
+    handle: status.resourceHandle && { name: status.resourceHandle.name, pool: status.resourcePool?.name },
+    lifespan: status.lifespan && { ...status.lifespan, requestedEnd: spec.lifespan?.end },
+    summary: status.summary,
+    resources: status.resourceHandle
+      ? (status.resources ?? []).map((entry, index) => lineOf(context, entry, index))
+      : [],
+    matching: compare(context, facts),
+    events: facts.events ?? null,
+  };
+}
+
+function lineOf(context: Context, entry: ClaimEntryStatus, index: number): ResourceLine {
+  const { spec } = context.provider(entry.provider?.name ?? '') ?? {};
+  const quoted = (check: string | undefined): string => (check ? `: ${check.trim().replace(/\s+/g, ' ')}` : '');
+  const is = (state: ResourceLine['state'], message: string): ResourceLine => ({
+    name: entry.name ?? entry.provider?.name ?? `entry ${index}`,
+    object: entry.reference,
+    state,
+    message,
+  });
+  if (entry.validationError) return is('failing', entry.validationError);
+  if (entry.healthy === false) return is('failing', `fails its healthCheck${quoted(spec?.healthCheck)}`);
+  if (entry.waitingFor === 'Resource Definition') return is('failing', 'its definition cannot be built');
+  if (entry.waitingFor === 'Linked ResourceProvider') {
+    const waits = spec?.linkedResourceProviders?.flatMap((link) =>
+      link.waitFor ? entryNameOf(link) + quoted(link.waitFor) : [],
+    );
+    return is('pending', `waits for ${waits?.join(', and for ') || 'a linked resource'}`);
+  }
+  if (entry.ready) return is('ready', 'ready');
+  if (!entry.state) return is('pending', 'does not exist yet');
+  if (entry.ready === false)
+    return is('pending', `does not pass its readinessCheck yet${quoted(spec?.readinessCheck)}`);
+  return is('ready', 'exists');
+}
+
+function compare(context: Context, { names, claim, providers, pools, handles }: Facts): Explanation['matching'] {
+  if (!providers || !handles) {
+    const what = providers ? 'handles' : 'providers';
+    return { unavailable: `you may not list the ${what} in ${names.namespace}` };
+  }
+  if (providers.length === 0)
+    return { unavailable: `there is no provider in ${names.namespace}; is --operator-namespace right?` };
+  // Approval and the start time decide when a claim is matched, and not with what.
+  const { claim: admitted, hold } = claim.status?.resourceHandle
+    ? { claim, hold: undefined }
+    : runStages(
+        claim,
+        assignProviders(context, () => [...providers]),
+        initialise(context),
+        validate(context, undefined),
+      );
+  const problems: Problem[] = [];
+  const wish = hold ? undefined : attempt(problems, () => wishOf(context, admitted));
+  if (wish) return matchingOf(context, wish, pools ?? [], handles);
+  const { reason, message } = hold ?? problems[0]!;
+  if (reason === 'EtaDisabled')
+    return { unavailable: 'its provider has eta templates, which run here only with --eta' };
+  const isSaid = conditionOf(claim.status?.conditions, 'Ready')?.message === message;
+  return { unavailable: isSaid ? 'that has to be mended first' : message };
+}

@@ -1,0 +1,144 @@
+// Why each pool's unbound handles would or would not serve a claim. The verdicts are the supervisor's own rules;
+// this adds the words, and the values on both sides.
+import { attempt } from '../../../actors/installation/problems.js';
+import { blueprintOf, memberOf } from '../../../actors/pool/member.js';
+import type { Context } from '../../../actors/provider/context.js';
+import { misfits } from '../../../actors/provider/matching.js';
+import { standingOf } from '../../../actors/provider/standing.js';
+import { redactedPaths } from '../../../actors/provider/state.js';
+import { whyUnfit } from '../../../actors/supervisor/miss.js';
+import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../../../actors/supervisor/ranking.js';
+import type { Entry, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import { instantOf } from '../../../protocols/api/time.js';
+import { segmentsOf, valueAt } from '../../../protocols/json/pointer.js';
+import { canonical, type Json } from '../../../protocols/json/value.js';
+import { isTerminating } from '../../../protocols/kubernetes/object.js';
+import type { Wish } from '../../../protocols/messages/supervisor.js';
+import { notesOn } from '../status/pools.js';
+
+/** A field that keeps a handle from matching. */
+export interface Difference {
+  readonly entry: string;
+  readonly provider: string;
+  /** JSON Pointer into the entry's template, as `matchIgnore` would name it. */
+  readonly path: string;
+  /** `has` is absent if the handle lacks the field, and both are if the provider redacts it. */
+  readonly has?: Json;
+  readonly wants?: Json;
+  readonly redacted?: true;
+}
+
+export interface Fit {
+  readonly matches: boolean;
+  readonly reasons: string[];
+  readonly differences: Difference[];
+}
+
+export interface PoolMatch {
+  /** Null for the handles outside any pool. */
+  readonly name: string | null;
+  /** False if its handles are for other providers altogether. */
+  readonly related: boolean;
+  /** Its unbound handles, in groups with the same verdict. Those that match come best first. */
+  readonly handles: (Fit & { readonly names: string[] })[];
+  /** For a pool with no unbound handle: how the next that it builds would do. */
+  readonly next?: Fit;
+  readonly notes: string[];
+}
+
+export interface Matching {
+  /** The handle that the supervisor would offer, unless it is reserved for another claim. */
+  readonly best?: string;
+  readonly pools: PoolMatch[];
+}
+
+export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[], handles: readonly Handle[]): Matching {
+  const { names, provider, now } = context;
+  const unbound = handles.filter((handle) => !handle.spec.resourceClaim && !isTerminating(handle));
+  const ranked = unbound
+    .filter((handle) => isEligible(names, provider, handle, wish, now))
+    .map((handle, seen) => ({
+      handle,
+      rank: [...fitOf(provider, handle.spec.resources ?? [], wish.entries)!, ...meritOf(handle, seen)],
+    }))
+    .sort((a, b) => compareRanks(a.rank, b.rank))
+    .map(({ handle }) => handle);
+
+  const members = new Map<string | null, Handle[]>(pools.map(({ metadata }) => [metadata.name, []]));
+  for (const handle of new Set([...ranked, ...unbound])) {
+    const name = handle.spec.resourcePool?.name ?? null;
+    if (!members.get(name)?.push(handle)) members.set(name, [handle]);
+  }
+  const wanted = new Set(wish.entries.map((entry) => entry.provider.name));
+  const matches = [...members].map(([name, own]): PoolMatch => {
+    const pool = pools.find(({ metadata }) => metadata.name === name);
+    const next = pool && own.length === 0 ? nextOf(context, pool) : undefined;
+    const entries = [...own, ...(next ? [next] : [])].flatMap(({ spec }) => spec.resources ?? []);
+    const providers = [pool?.spec.provider, ...entries.map((entry) => entry.provider)];
+    return {
+      name,
+      related: name === wish.pool || providers.some((one) => one && wanted.has(one.name)),
+      handles: grouped(own, (handle) => fitTo(context, wish, handle)),
+      next: next && fitTo(context, wish, next),
+      notes: pool ? notesOn(pool) : [],
+    };
+  });
+  const order = ({ handles }: PoolMatch): number => (handles[0]?.matches ? 0 : 1);
+  return { best: ranked[0]?.metadata.name, pools: matches.sort((a, b) => order(a) - order(b)) };
+}
+
+/** Undefined for a pool that cannot build; its own conditions say why. */
+function nextOf(context: Context, pool: Pool): Handle | undefined {
+  return attempt([], () => memberOf(context, blueprintOf(context, pool), 'guid-xxxxx'));
+}
+
+function grouped(handles: readonly Handle[], judge: (handle: Handle) => Fit): PoolMatch['handles'] {
+  const groups = new Map<string, PoolMatch['handles'][number]>();
+  for (const handle of handles) {
+    const fit = judge(handle);
+    const key = canonical(fit);
+    if (!groups.get(key)?.names.push(handle.metadata.name)) groups.set(key, { names: [handle.metadata.name], ...fit });
+  }
+  return [...groups.values()];
+}
+
+function fitTo(context: Context, wish: Wish, handle: Handle): Fit {
+  const { names, provider, now } = context;
+  const { resources: entries = [], resourcePool, lifespan } = handle.spec;
+  const isComparable = entries.every((entry, index) => entry.provider.name === wish.entries[index]?.provider.name);
+  const differences = isComparable
+    ? entries.flatMap((entry, index) => differencesOf(context, entry, wish.entries[index]!))
+    : [];
+  const unfit = differences.length === 0 && whyUnfit(provider, entries, wish.entries);
+  const reasons = [
+    names.isIgnored(handle) && `labelled ${names.keys.ignore}`,
+    wish.pool && wish.pool !== resourcePool?.name && `the claim asks for ResourcePool ${wish.pool}`,
+    entries.length === 0 && 'no entries',
+    standingOf(handle) === false && 'unhealthy',
+    endsTooSoon(instantOf(lifespan?.end), now) && 'less than two minutes left to live',
+    unfit,
+  ].filter((reason): reason is string => Boolean(reason));
+  return { matches: isEligible(names, provider, handle, wish, now), reasons, differences };
+}
+
+function differencesOf(context: Context, entry: Entry, wanted: Wish['entries'][number]): Difference[] {
+  const provider = context.provider(entry.provider.name);
+  const operations =
+    provider && attempt([], () => misfits(provider, entry.template, wanted.template, wanted.generated));
+  return (operations ?? []).map(({ path }) => ({
+    entry: wanted.name ?? entry.provider.name,
+    provider: entry.provider.name,
+    path,
+    ...(isRedacted(provider!, path)
+      ? { redacted: true as const }
+      : { has: valueAt(entry.template, path), wants: valueAt(wanted.template, path) }),
+  }));
+}
+
+/** Whether the field is, holds or lies within one that the provider hides. This output gets pasted into tickets. */
+function isRedacted(provider: Provider, pointer: string): boolean {
+  const keys = segmentsOf(pointer) ?? [];
+  return redactedPaths(provider).some((hidden) =>
+    hidden.slice(0, keys.length).every((key, index) => key === keys[index]),
+  );
+}

@@ -1,0 +1,111 @@
+// Sorts what the files hold into claims, providers and other objects, each as if it had just been applied.
+import { createHash } from 'node:crypto';
+import { error } from '../../../actors/provider/lint/finding.js';
+import { Names } from '../../../protocols/api/names.js';
+import type { Claim, Provider, State } from '../../../protocols/api/resources.js';
+import { equal, isObject } from '../../../protocols/json/value.js';
+import { keyOf, toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { admit } from '../../manifests/admit.js';
+import { groupOf, kindRecogniser } from '../../manifests/kinds.js';
+import type { Manifest, ReadResult } from '../../manifests/manifest.js';
+import { locate } from '../lint/files.js';
+import type { Located } from '../lint/report.js';
+import { commonest } from '../reading.js';
+
+export interface InputOptions {
+  readonly names: Names;
+  readonly isOperatorNamespaceGiven: boolean;
+  /** For claims that name none. */
+  readonly namespace: string;
+  readonly now: number;
+}
+
+export interface Inputs {
+  /** By namespace and name, so that the order of the files does not matter. */
+  readonly claims: { readonly claim: Claim; readonly names: Names; readonly manifest: Manifest }[];
+  readonly providers: ReadonlyMap<string, Provider>;
+  /** Objects of other kinds. They stand for those in a cluster. */
+  readonly others: State[];
+  readonly faults: Located[];
+}
+
+export function inputsOf({ manifests, problems }: ReadResult, options: InputOptions): Inputs {
+  const faults: Located[] = problems.map((problem) => ({ severity: 'error', reason: 'Unreadable', ...problem }));
+  const recognise = kindRecogniser(
+    manifests.map(({ object }) => object),
+    options.names.domain,
+  );
+  const found = { claim: [] as [Manifest, KubernetesObject][], provider: [] as [Manifest, KubernetesObject][] };
+  const others: State[] = [];
+
+  for (const manifest of manifests) {
+    const kind = recognise(manifest.object);
+    if (!kind) {
+      if (isObject(manifest.object.metadata)) others.push(manifest.object as State);
+    } else if ('misspeltFor' in kind) {
+      faults.push(locate(manifest, error('UnknownKind', '/kind', `no such kind; did you mean ${kind.misspeltFor}?`)));
+    } else if (kind.name === 'claim' || kind.name === 'provider') {
+      const { status, ...applied } = manifest.object;
+      const { object, findings } = admit(applied);
+      faults.push(...findings.map((finding) => locate(manifest, finding)));
+      if (object) found[kind.name].push([manifest, { spec: {}, ...object } as unknown as KubernetesObject]);
+    }
+  }
+
+  const placed = found.provider.flatMap(([, { metadata }]) => metadata.namespace || []);
+  const home = (!options.isOperatorNamespaceGiven && commonest(placed)) || options.names.namespace;
+  const distinct = <T extends Claim | Provider>(kind: keyof typeof found): [Manifest, T][] => {
+    const byKey = new Map<string, [Manifest, T]>();
+    for (const [manifest, given] of found[kind]) {
+      const namespace = kind === 'claim' ? given.metadata.namespace || options.namespace : home;
+      const object = asCreated(given, namespace, options.now) as T;
+      const earlier = byKey.get(keyOf(object.metadata));
+      if (earlier && !equal(earlier[1].spec, object.spec)) {
+        const message = `is also at ${earlier[0].file}:${earlier[0].lineOf('')}; this later one is used`;
+        faults.push(locate(manifest, { severity: 'warning', reason: 'Duplicate', field: '/metadata/name', message }));
+      }
+      byKey.set(keyOf(object.metadata), [manifest, object]);
+    }
+    return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
+  };
+
+  const claims = distinct<Claim>('claim').map(([manifest, claim]) => {
+    const names = new Names(home, groupOf(claim), claim.apiVersion.split('/')[1]);
+    return { claim, names, manifest };
+  });
+  const providers = new Map(distinct<Provider>('provider').map(([, provider]) => [provider.metadata.name, provider]));
+  return { claims, providers, others, faults };
+}
+
+/** Hexadecimal text that follows from its arguments alone. */
+export function standIn(...parts: string[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+}
+
+export function standInUid(...parts: string[]): string {
+  return standIn(...parts).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-a$4-$5');
+}
+
+/** Without what a server or an operator has added since, so that an export renders as its source does. */
+function asCreated(object: KubernetesObject, namespace: string, now: number): KubernetesObject {
+  const { generateName, labels, annotations } = object.metadata;
+  const name = object.metadata.name || `${generateName}xxxxx`;
+  const added = [
+    `${groupOf(object)}/resource-claim-init-timestamp`,
+    'kubectl.kubernetes.io/last-applied-configuration',
+  ];
+  const kept = Object.entries(annotations ?? {}).filter(([key]) => !added.includes(key));
+  return {
+    ...object,
+    metadata: {
+      name,
+      namespace,
+      ...(labels && { labels }),
+      ...(kept.length > 0 && { annotations: Object.fromEntries(kept) }),
+      uid: standInUid(object.kind, namespace, name),
+      resourceVersion: '1',
+      generation: 1,
+      creationTimestamp: toTimestamp(now),
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import { Requesters } from '../../../actors/handle/requesters.js';
+import { error } from '../../../actors/provider/lint/finding.js';
+import type { State } from '../../../protocols/api/resources.js';
+import { instantOf } from '../../../protocols/api/time.js';
+import { canonical } from '../../../protocols/json/value.js';
+import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { systemClock } from '../../../protocols/runtime/clock.js';
+import type { ReadResult } from '../../manifests/manifest.js';
+import { readManifests } from '../../manifests/read.js';
+import { namesOf, type ConnectionFlags } from '../connection.js';
+import { locate } from '../lint/files.js';
+import { formatFinding, type Located } from '../lint/report.js';
+import { painter, printable, printJson } from '../output.js';
+import { renderClaim, type RenderedClaim } from './build.js';
+import { inputsOf, type InputOptions } from './inputs.js';
+import { findObject } from './states.js';
+import { yamlOf } from './yaml.js';
+
+export interface RenderFlags extends Pick<ConnectionFlags, 'operatorNamespace' | 'domain'> {
+  readonly output: 'yaml' | 'json';
+  readonly namespace: string;
+  readonly now?: string;
+  readonly eta?: boolean;
+}
+
+/** Gives the exit code. Standard output holds nothing but the objects, so that it can be piped. */
+export async function run(files: string[], flags: RenderFlags): Promise<number> {
+  const now = flags.now === undefined ? systemClock.now() : instantOf(flags.now);
+  if (now === undefined) throw new Error(`--now must be a time such as 2031-04-09T17:05:00Z, not "${flags.now}"`);
+  const { claims, faults } = await renderFiles(await readManifests(files), {
+    names: namesOf(flags),
+    isOperatorNamespaceGiven: Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE),
+    namespace: flags.namespace,
+    now,
+    etaEnabled: flags.eta === true,
+  });
+  if (claims.length + faults.length === 0) throw new Error('there is no ResourceClaim in these files to render');
+
+  if (flags.output === 'json') printList(claims);
+  else process.stdout.write(yamlOf(claims, painter()));
+  for (const fault of faults) process.stderr.write(`${formatFinding(fault, painter(process.stderr))}\n`);
+  return faults.some(({ severity }) => severity === 'error') ? 1 : 0;
+}
+
+export async function renderFiles(
+  read: ReadResult,
+  options: InputOptions & { readonly etaEnabled: boolean },
+): Promise<{ claims: RenderedClaim[]; faults: Located[] }> {
+  const { claims: inputs, providers, others, faults } = inputsOf(read, options);
+  const { now, etaEnabled } = options;
+  const requesters = requestersAmong(others);
+  const claims: RenderedClaim[] = [];
+  for (const { claim, names, manifest } of inputs) {
+    const rendered = renderClaim(claim, {
+      context: { names, now, etaEnabled, provider: (name) => providers.get(name) },
+      everyProvider: () => [...providers.values()],
+      requester: await requesters.of(claim.metadata.namespace!),
+      others,
+    });
+    claims.push(rendered);
+    for (const { error: message } of [rendered, ...rendered.entries]) {
+      if (message) faults.push(locate(manifest, error('NotRendered', '', message)));
+    }
+  }
+  return { claims, faults };
+}
+
+/** Looks for the Namespace, the User and its Identities in the files. */
+function requestersAmong(objects: readonly State[]): Requesters {
+  const get = (reference: ObjectReference): Promise<State | undefined> =>
+    Promise.resolve(findObject(objects, reference));
+  return new Requesters({ get } as KubernetesApi, systemClock, Infinity);
+}
+
+/** JSON has no comments, so the notes go to standard error. */
+function printList(claims: readonly RenderedClaim[]): void {
+  const items = claims.flatMap(({ entries }) => entries.flatMap(({ object }) => object ?? []));
+  printJson(JSON.parse(canonical({ apiVersion: 'v1', kind: 'List', items })));
+  for (const { claim, notes, entries } of claims) {
+    const all = [...notes, ...entries.flatMap(({ name, notes }) => notes.map((note) => `entry ${name}: ${note}`))];
+    for (const note of all) process.stderr.write(`note: ${printable(`ResourceClaim ${claim}: ${note}`)}\n`);
+  }
+}

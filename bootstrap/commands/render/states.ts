@@ -1,0 +1,43 @@
+// What stands in for a cluster's objects when there is none.
+import type { Definition } from '../../../actors/provider/definition.js';
+import { merge } from '../../../actors/provider/merge.js';
+import type { State } from '../../../protocols/api/resources.js';
+import { normalise } from '../../../protocols/json/value.js';
+import { ApiError } from '../../../protocols/kubernetes/errors.js';
+import { BUILT_INS } from '../../../protocols/kubernetes/memory/built-ins.js';
+import type { Served } from '../../../protocols/kubernetes/memory/kinds.js';
+import { toTimestamp, type Kind, type ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { standInUid } from './inputs.js';
+
+const builtIn = ({ apiVersion, kind }: Kind): Served | undefined =>
+  BUILT_INS.find((served) => served.apiVersion === apiVersion && served.kind === kind);
+
+export function findObject(objects: readonly State[], wanted: ObjectReference): State | undefined {
+  return objects.find(
+    ({ apiVersion, kind, metadata: { name, namespace = wanted.namespace } }) =>
+      apiVersion === wanted.apiVersion &&
+      kind === wanted.kind &&
+      name === wanted.name &&
+      namespace === wanted.namespace,
+  );
+}
+
+/** A cluster-scoped object has no namespace, whatever its definition says. Only built-in kinds are known to be. */
+export function inScope(definition: Definition): Definition {
+  if (builtIn(definition)?.namespaced !== false) return definition;
+  const { namespace, ...metadata } = definition.metadata;
+  return { ...definition, metadata } as Definition;
+}
+
+/** The object just after its creation, with its namesake from the files, if there is one, merged over it. */
+export function stateOf(definition: Definition, given: readonly State[], now: number): State {
+  const { apiVersion, kind, metadata } = definition;
+  const uid = standInUid(kind, metadata.namespace ?? '', metadata.name);
+  const state = normalise(merge(definition, { metadata: { uid, creationTimestamp: toTimestamp(now) } }));
+  try {
+    builtIn(definition)?.prepare?.(state);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+  }
+  return merge(state, findObject(given, { apiVersion, kind, ...metadata }) ?? {}) as State;
+}

@@ -1,0 +1,95 @@
+// What `status` says, as data. This is also its JSON output.
+import { conditionOf } from '../../../actors/kernel/conditions.js';
+import type { Names } from '../../../protocols/api/names.js';
+import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
+import { asOf, standingOfClaim, type ClaimState, type Standing } from '../standing.js';
+import { levelOf, type HandleSummary, type PoolLevel } from './pools.js';
+import { troubleWith, type Replicas } from './replicas.js';
+
+export interface ClaimSummary extends Standing {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** A list is absent if the user may not read it. */
+export interface Holdings {
+  readonly names: Names;
+  /** Where the claims are from; absent for all namespaces. */
+  readonly claimNamespace?: string;
+  readonly claims?: readonly ClaimSummary[];
+  readonly handles?: readonly HandleSummary[];
+  readonly pools?: readonly Pool[];
+  readonly providers?: readonly Provider[];
+}
+
+export interface Overview {
+  readonly ok: boolean;
+  readonly domain: string;
+  readonly operatorNamespace: string;
+  /** Null, here and below, for what the user may not list. */
+  readonly pools: PoolLevel[] | null;
+  readonly providers: { total: number; failing: { name: string; reason: string; message: string }[] } | null;
+  readonly claims: {
+    readonly namespace?: string;
+    readonly counts: Record<ClaimState, number>;
+    /** The worst first, then the oldest. */
+    readonly notReady: ClaimSummary[];
+  } | null;
+  readonly replicas: Replicas;
+}
+
+const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
+
+export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
+  return { namespace: claim.metadata.namespace!, name: claim.metadata.name, ...standingOfClaim(names, claim) };
+}
+
+export function overviewOf(holdings: Holdings, replicas: Replicas, now: number): Overview {
+  const pools = poolsOf(holdings);
+  const providers = providersOf(holdings);
+  const claims = claimsOf(holdings, now);
+  const isFailing =
+    pools?.some(({ state }) => state === 'failing') ||
+    providers?.failing.length ||
+    claims?.counts.failing ||
+    troubleWith(replicas);
+  const { domain, namespace } = holdings.names;
+  return { ok: !isFailing, domain, operatorNamespace: namespace, pools, providers, claims, replicas };
+}
+
+const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+function poolsOf({ names, pools, handles }: Holdings): Overview['pools'] {
+  if (!pools) return null;
+  const byPool = new Map(pools.map(({ metadata }) => [metadata.name, [] as HandleSummary[]]));
+  for (const handle of handles ?? []) byPool.get(handle.pool ?? '')?.push(handle);
+  return pools
+    .map((pool) => levelOf(names, pool, handles && byPool.get(pool.metadata.name)))
+    .sort((a, b) => byText(a.name, b.name));
+}
+
+function providersOf({ providers }: Holdings): Overview['providers'] {
+  if (!providers) return null;
+  const failing = providers.flatMap(({ metadata: { name }, status }) => {
+    const ready = conditionOf(status?.conditions, 'Ready');
+    return ready?.status === 'False' ? { name, reason: ready.reason, message: ready.message } : [];
+  });
+  return { total: providers.length, failing: failing.sort((a, b) => byText(a.name, b.name)) };
+}
+
+function claimsOf({ claims, claimNamespace }: Holdings, now: number): Overview['claims'] {
+  if (!claims) return null;
+  const current = claims.map((claim) => asOf(claim, now));
+  const counts = { ready: 0, provisioning: 0, waiting: 0, failing: 0, detached: 0, deleting: 0, ignored: 0 };
+  for (const { state } of current) counts[state]++;
+  const notReady = current
+    .filter(({ state }) => LISTED.includes(state))
+    .sort(
+      (a, b) =>
+        LISTED.indexOf(a.state) - LISTED.indexOf(b.state) ||
+        byText(a.since, b.since) ||
+        byText(a.namespace, b.namespace) ||
+        byText(a.name, b.name),
+    );
+  return { namespace: claimNamespace, counts, notReady };
+}

@@ -1,0 +1,91 @@
+// A pool's level, and what its settings make of it.
+import { digestHandle, type Membership } from '../../../actors/installation/digests.js';
+import { conditionOf } from '../../../actors/kernel/conditions.js';
+import type { Names } from '../../../protocols/api/names.js';
+import type { Handle, Pool } from '../../../protocols/api/resources.js';
+import { isTerminating } from '../../../protocols/kubernetes/object.js';
+import { count } from '../layout.js';
+
+export interface HandleSummary {
+  readonly pool?: string;
+  readonly isBound: boolean;
+  readonly member?: Membership;
+}
+
+export interface PoolLevel {
+  readonly name: string;
+  /** The minimum in force. */
+  readonly wanted: number;
+  /** Unbound handles are one of these three. */
+  readonly ready: number;
+  readonly building: number;
+  readonly unhealthy: number;
+  /** Absent if the user may not list handles. */
+  readonly bound?: number;
+  readonly state: 'filled' | 'filling' | 'failing' | 'ignored' | 'deleting';
+  readonly reason: string;
+  readonly message: string;
+  /** What schedules, autoscaling, caps, timeouts and updates are doing. */
+  readonly notes: string[];
+}
+
+/** A pool that is short for one of these reasons is doing as it was told. */
+const ORDINARY = ['Filling', 'MaxUnready', 'MaxTotal'];
+
+export function summariseHandle(names: Names, handle: Handle): HandleSummary {
+  const { claim, member } = digestHandle(names, handle);
+  return { pool: handle.spec.resourcePool?.name, isBound: claim !== undefined, member };
+}
+
+/** Counts come from the pool's `handles` if they are known, since its status is stale while no operator runs. */
+export function levelOf(names: Names, pool: Pool, handles: readonly HandleSummary[] | undefined): PoolLevel {
+  const { metadata, spec, status } = pool;
+  const members =
+    handles?.flatMap(({ member }) => member ?? []) ??
+    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ standing: healthy, isUsable: false, ready }));
+  const unhealthy = members.filter(({ standing }) => standing === false).length;
+  const ready = members.filter(({ standing, isUsable, ready }) => standing !== false && (isUsable || ready)).length;
+  const wanted = status?.target?.size ?? spec.minAvailable ?? 0;
+  return {
+    name: metadata.name,
+    wanted,
+    ready,
+    building: members.length - ready - unhealthy,
+    unhealthy,
+    bound: handles?.filter(({ isBound }) => isBound).length,
+    ...verdictOn(names, pool, ready >= wanted),
+    notes: notesOn(pool),
+  };
+}
+
+function verdictOn(names: Names, pool: Pool, isFull: boolean): Pick<PoolLevel, 'state' | 'reason' | 'message'> {
+  if (names.isIgnored(pool)) return { state: 'ignored', reason: 'Ignored', message: '' };
+  if (isTerminating(pool)) return { state: 'deleting', reason: 'Deleting', message: '' };
+  const [ready, degraded] = ['Ready', 'Degraded'].map((type) => conditionOf(pool.status?.conditions, type));
+  const fault =
+    degraded?.status === 'True' ? degraded : ready?.status === 'False' && !ORDINARY.includes(ready.reason) && ready;
+  if (fault) return { state: 'failing', reason: fault.reason, message: fault.message };
+  if (!pool.status) return { state: 'filling', reason: 'NotSeen', message: 'No operator has taken it up yet' };
+  if (isFull) return { state: 'filled', reason: 'Filled', message: '' };
+  if (ready?.status === 'False' && ready.reason !== 'Filling')
+    return { state: 'filling', reason: ready.reason, message: ready.message };
+  return { state: 'filling', reason: 'Filling', message: '' };
+}
+
+export function notesOn({ spec, status = {} }: Pool): string[] {
+  const { target, autoscale, total, waitingClaims, outdated, readinessTimeouts } = status;
+  const isRolling = spec.updateStrategy?.type === 'RollingReplace';
+  return [
+    target && `minimum ${target.size}: ${target.message}`,
+    autoscale?.message &&
+      target?.reason !== 'Autoscale' &&
+      `autoscale would keep ${autoscale.size}: ${autoscale.message}`,
+    spec.maxAvailable !== undefined && `maxAvailable keeps at most ${spec.maxAvailable} unbound`,
+    spec.maxTotal !== undefined &&
+      `${total ?? '?'} of maxTotal ${spec.maxTotal} in use${waitingClaims ? `, ${count(waitingClaims, 'claim')} in line` : ''}`,
+    outdated &&
+      `${count(outdated, 'handle')} outdated, ${isRolling ? 'being replaced' : 'kept by updateStrategy Keep'}`,
+    readinessTimeouts?.count &&
+      `readinessTimeout passed ${count(readinessTimeouts.count, 'time')} in a row; next try at ${readinessTimeouts.retryAt}`,
+  ].filter((note): note is string => Boolean(note));
+}

@@ -1,0 +1,137 @@
+import { shorten } from '../../../actors/kernel/shorten.js';
+import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
+import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
+import type { Style } from '../output.js';
+import { STATE_STYLES, type ClaimState } from '../standing.js';
+import type { ClaimSummary, Overview } from './overview.js';
+import type { PoolLevel } from './pools.js';
+import { troubleWith, type Replicas } from './replicas.js';
+
+const BAR_WIDTH = 12;
+const MAX_CLAIMS = 20;
+const MAX_MESSAGE_BYTES = 400;
+const POOL_STYLES = { filled: 'green', filling: 'yellow', failing: 'red', ignored: 'dim', deleting: 'dim' } as const;
+
+export function statusText(screen: Screen, overview: Overview, now: number, all = false): string[] {
+  return sections(
+    pools(screen, overview),
+    providers(screen, overview),
+    replicasText(screen, overview.replicas),
+    claims(screen, overview, now, all ? Infinity : MAX_CLAIMS),
+  );
+}
+
+const heading = (screen: Screen, title: string, rest: string): string =>
+  line(screen, styled('bold', title), styled('dim', rest));
+
+const titles = (...texts: string[]): [...Cell[], Cell] => texts.map((text) => styled('dim', text)) as [...Cell[], Cell];
+
+/** Each kind of part has a character of its own, so the bar reads without colour. No part above 0 is rounded away. */
+export function bar(parts: readonly (readonly [number, string, Style])[]): Cell[] {
+  const total = parts.reduce((sum, [amount]) => sum + amount, 0);
+  if (total === 0) return [styled('dim', '·'.repeat(BAR_WIDTH))];
+  const widths = parts.map(([amount]) => (amount > 0 ? Math.max(1, Math.round((amount / total) * BAR_WIDTH)) : 0));
+  widths[widths.indexOf(Math.max(...widths))]! += BAR_WIDTH - widths.reduce((sum, width) => sum + width, 0);
+  return parts.map(([, character, style], index) => styled(style, character.repeat(widths[index]!)));
+}
+
+function pools(screen: Screen, { pools, operatorNamespace }: Overview): string[] {
+  const title = heading(screen, 'Pools', ` in ${operatorNamespace}`);
+  if (!pools?.length) return [title, ...paragraph(screen, pools ? 'There are none.' : 'You may not list them.')];
+  // The notes go between the rows, so the rows must not wrap.
+  const [head, ...rows] = table({ ...screen, columns: Infinity }, [
+    titles('NAME', 'LEVEL', 'READY', 'BUILDING', 'UNHEALTHY', 'BOUND', 'STATE'),
+    ...pools.map(poolRow),
+  ]);
+  const under = ({ state, message, notes }: PoolLevel): string[] =>
+    [...(message ? [styled(POOL_STYLES[state], shorten(message, MAX_MESSAGE_BYTES))] : []), ...notes].flatMap((cell) =>
+      paragraph(screen, cell, 4),
+    );
+  return [title, head!, ...pools.flatMap((pool, index) => [rows[index]!, ...under(pool)])];
+}
+
+function poolRow({
+  name,
+  wanted,
+  ready,
+  building,
+  unhealthy,
+  bound,
+  state,
+  reason,
+}: PoolLevel): [...(Cell | Cell[])[], Cell] {
+  const number = (amount: number | undefined): Cell => (amount ? String(amount) : styled('dim', String(amount ?? '?')));
+  const level = bar([
+    [ready, '█', 'green'],
+    [building, '▒', 'yellow'],
+    [unhealthy, '×', 'red'],
+    [Math.max(0, wanted - ready - building - unhealthy), '·', 'dim'],
+  ]);
+  return [
+    name,
+    level,
+    `${ready}/${wanted}`,
+    ...[building, unhealthy, bound].map(number),
+    styled(POOL_STYLES[state], reason),
+  ];
+}
+
+function providers(screen: Screen, { providers }: Overview): string[] {
+  if (!providers?.failing.length) return [];
+  return [
+    heading(screen, 'Providers', `: ${providers.failing.length} of ${providers.total} failing`),
+    ...table(
+      screen,
+      providers.failing.map(({ name, reason, message }) => [
+        name,
+        styled('red', reason),
+        shorten(message, MAX_MESSAGE_BYTES),
+      ]),
+    ),
+  ];
+}
+
+function claims(screen: Screen, { claims }: Overview, now: number, limit: number): string[] {
+  if (!claims) return [heading(screen, 'Claims', ''), ...paragraph(screen, 'You may not list them; try -n.')];
+  const { namespace, counts, notReady } = claims;
+  const tally = Object.entries(counts)
+    .filter(([, amount]) => amount > 0)
+    .flatMap(([state, amount]) => [', ', styled(STATE_STYLES[state as ClaimState], `${amount} ${state}`)]);
+  const title = heading(screen, 'Claims', ` in ${namespace ?? 'all namespaces'}: `);
+  const summary = title + (tally.length > 0 ? line(screen, ...tally.slice(1)) : 'none');
+  if (notReady.length === 0) return [summary];
+
+  const row = (claim: ClaimSummary): [...Cell[], Cell] => [
+    `${claim.namespace}/${claim.name}`,
+    span(now - Date.parse(claim.since)),
+    styled(STATE_STYLES[claim.state], claim.reason),
+    shorten(claim.message, MAX_MESSAGE_BYTES),
+  ];
+  const more = notReady.length > limit ? `And ${notReady.length - limit} more, which --all lists. ` : '';
+  const example = `poolkeeper explain ${notReady[0]!.namespace}/${notReady[0]!.name}`;
+  return [
+    summary,
+    ...table(screen, [titles('CLAIM', 'FOR', 'REASON', ''), ...notReady.slice(0, limit).map(row)]),
+    ...paragraph(screen, styled('dim', `${more}For the details of one: ${example}`)),
+  ];
+}
+
+export function replicasText(screen: Screen, replicas: Replicas): string[] {
+  const { members, why } = replicas;
+  const trouble = troubleWith(replicas);
+  const rows = members.map(({ identity, shards, state, priority }): [...(Cell | Cell[])[], Cell] => {
+    const style = state === 'active' ? 'green' : state === 'silent' ? 'red' : 'yellow';
+    const owned = state === 'silent' ? 0 : shards;
+    const share = bar([
+      [owned, '█', style],
+      [SHARD_COUNT - owned, '·', 'dim'],
+    ]);
+    return [identity, share, count(owned, 'shard'), styled(style, priority ? `${state}, priority ${priority}` : state)];
+  });
+  return [
+    heading(screen, 'Replicas', ''),
+    ...table(screen, rows),
+    ...(why ? paragraph(screen, styled('dim', why)) : []),
+    ...(trouble ? paragraph(screen, styled('red', trouble)) : []),
+  ];
+}
