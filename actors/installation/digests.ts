@@ -1,6 +1,7 @@
 // What every replica knows of every claim and handle, whoever owns it.
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { recordedReferences, refusedIndexes } from '../handle/references.js';
 import { conditionOf } from '../kernel/conditions.js';
@@ -12,7 +13,14 @@ export interface ClaimDigest {
   readonly home: string;
   /** Neither bound nor terminating. */
   readonly wantsHandle: boolean;
+  /** It has a handle, or has been told to wait for one. */
+  readonly hasAsked: boolean;
+  /** The capped pool that is to build it a handle. */
+  readonly awaitedPool?: string;
 }
+
+/** The reason of a claim's Bound condition that asks a capped pool for a handle. */
+export const WAITING_FOR_POOL = 'WaitingForPool';
 
 /** What a pool needs to know of an unbound handle. */
 export interface Membership {
@@ -22,6 +30,10 @@ export interface Membership {
   readonly ready?: boolean;
   /** As ready as it can be without a claim, whether or not its providers have a readiness check. */
   readonly isUsable: boolean;
+  /** When the status of its Ready condition last changed. */
+  readonly readinessSince?: number;
+  /** It has a build annotation. */
+  readonly isStamped: boolean;
   readonly trouble?: { readonly reason: string; readonly message: string };
 }
 
@@ -30,6 +42,8 @@ export interface HandleDigest {
   readonly isTerminating: boolean;
   /** The key of its claim. */
   readonly claim?: string;
+  /** The pool that it came from, for as long as it exists. */
+  readonly pool?: string;
   /** Only while it is a member of its pool (PL1). */
   readonly member?: Membership;
   readonly scalingUid?: string;
@@ -37,10 +51,16 @@ export interface HandleDigest {
   readonly references: readonly string[];
 }
 
-export function digestClaim(claim: Claim): ClaimDigest {
+export function digestClaim(claim: Claim, names?: Names): ClaimDigest {
+  const { metadata, status } = claim;
+  const wantsHandle = !status?.resourceHandle && !isTerminating(claim);
+  const reason = conditionOf(status?.conditions, 'Bound')?.reason;
+  const awaitsPool = names && wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
   return {
-    home: claimHome(keyOf(claim.metadata)),
-    wantsHandle: !claim.status?.resourceHandle && !isTerminating(claim),
+    home: claimHome(keyOf(metadata)),
+    wantsHandle,
+    hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
+    awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
   };
 }
 
@@ -50,6 +70,7 @@ export function digestHandle(names: Names, handle: Handle): HandleDigest {
     home: handleHome(handle),
     isTerminating: isTerminating(handle),
     claim: handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim),
+    pool: handle.spec.resourcePool?.namespace === names.namespace ? handle.spec.resourcePool.name : undefined,
     member: membershipOf(names, handle),
     scalingUid: handle.metadata.annotations?.[names.keys.scalingUid],
     references: recordedReferences(handle).flatMap((reference, index) =>
@@ -68,7 +89,14 @@ function membershipOf(names: Names, handle: Handle): Membership | undefined {
     isIgnored: names.isIgnored(handle),
     standing: standingOf(handle),
     ready: handle.status?.ready,
-    isUsable: readiness?.status === 'True' || readiness?.reason === 'WaitingForClaim',
+    isUsable: isUsable(handle),
+    readinessSince: instantOf(readiness?.lastTransitionTime),
+    isStamped: handle.metadata.annotations?.[names.keys.build] !== undefined,
     trouble: trouble && { reason: trouble.reason, message: trouble.message },
   };
+}
+
+export function isUsable({ status }: Handle): boolean {
+  const readiness = conditionOf(status?.conditions, 'Ready');
+  return status?.ready === true || readiness?.status === 'True' || readiness?.reason === 'WaitingForClaim';
 }

@@ -6,45 +6,62 @@ import type { Installation } from '../installation/installation.js';
 import { Problem } from '../installation/problems.js';
 import { hasFinalizer } from '../kernel/finalizers.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { cleanUp, manage, type PoolMemory, type PoolTurn } from './pass.js';
+import { Census } from './census.js';
+import { watchDemand } from './demand.js';
+import type { PoolMemory, PoolTurn } from './memory.js';
+import { cleanUp, manage } from './pass.js';
+import { Round } from './round.js';
 
 export function addPools(installation: Installation): void {
-  const { kernel, names, settings, instruments, finalizer, pools, handles, providers, scalings } = installation;
+  const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = installation;
+  const census = new Census(installation);
   const controller = kernel.controller({
     store: pools,
-    needs: [handles, providers, scalings],
+    needs: [claims, handles, providers, scalings],
     home: ({ object }) => poolHome(object.metadata.name),
     flow: ({ object }) => poolHome(object.metadata.name),
     priority: () => 'background',
     intervalMs: settings.poolsIntervalMs,
-    memory: (): PoolMemory => ({ providers: [] }),
+    memory: (): PoolMemory => ({ providers: [], news: [] }),
     describe: (error) => (error instanceof Problem ? error.detail : messageOf(error)),
     reconcile: async (turn: PoolTurn) => {
-      if (names.isIgnored(turn.object)) return;
-      if (!isTerminating(turn.object))
-        await instruments.timed('ResourcePool', 'manage', () => manage(installation, turn));
+      if (names.isIgnored(turn.object)) return void (turn.memory.news = []);
+      const round = new Round(installation, census, turn);
+      if (!isTerminating(turn.object)) await instruments.timed('ResourcePool', 'manage', () => manage(round));
       else if (hasFinalizer(turn.object, finalizer))
-        await instruments.timed('ResourcePool', 'handle_delete', () => cleanUp(installation, turn));
+        await instruments.timed('ResourcePool', 'handle_delete', () => cleanUp(round));
     },
   });
 
   const wake = (name: string | undefined): void => void (name !== undefined && controller.wake(installation.key(name)));
+  const isCapped = (name = ''): boolean => pools.get(installation.key(name))?.spec.maxTotal !== undefined;
   installation.wakeOnProviderChange(controller);
   handles.subscribe(({ before, after }) => {
-    if (equal(before?.digest.member, after?.digest.member)) return;
-    wake(before?.digest.member?.pool);
-    wake(after?.digest.member?.pool);
+    const [was, is] = [before?.digest, after?.digest];
+    const isMemberChange = !equal(was?.member, is?.member);
+    if (!isMemberChange && was?.pool === is?.pool) return;
+    for (const name of new Set([was?.pool, is?.pool])) if (isMemberChange || isCapped(name)) wake(name);
+  });
+  claims.subscribe(({ before, after }) => {
+    if (before?.digest.awaitedPool === after?.digest.awaitedPool) return;
+    wake(before?.digest.awaitedPool);
+    wake(after?.digest.awaitedPool);
+  });
+  watchDemand(installation, (name, news) => {
+    controller.memoryOf(installation.key(name))?.news.push(news);
+    wake(name);
   });
   scalings.subscribe(({ after }) => wake(after?.object.spec.resourcePool.name));
 
   kernel.runtime.metrics.gauge(
     { name: 'poolkeeper_pool_handles', help: "A pool's unbound handles, and its minimum", labels: ['pool', 'state'] },
     () =>
-      [...pools.entries()].flatMap(({ object: { metadata, spec } }) => {
+      [...pools.entries()].flatMap(({ object: { metadata, spec, status } }) => {
         if (!kernel.cluster.owns(poolHome(metadata.name))) return [];
         const members = installation.membersByPool.find(metadata.name).map(({ digest }) => digest.member!);
         return Object.entries({
-          minimum: spec.minAvailable ?? 0,
+          minimum: status?.target?.size ?? spec.minAvailable ?? 0,
+          outdated: status?.outdated ?? 0,
           available: members.length,
           ready: members.filter(({ isUsable }) => isUsable).length,
           unhealthy: members.filter(({ standing }) => standing === false).length,

@@ -1,12 +1,16 @@
 // The handle that a pool makes (PL2 to PL4).
+import type { Names } from '../../protocols/api/names.js';
 import type { Handle, Pool, Scaling } from '../../protocols/api/resources.js';
 import { wholeSeconds } from '../../protocols/api/time.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
+import type { Wish } from '../../protocols/messages/supervisor.js';
 import { newHandle, regenerated } from '../handle/spec.js';
 import { attempt, Problem } from '../installation/problems.js';
 import { withMetadata } from '../kernel/metadata.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { lifespanMs } from '../provider/lifespan.js';
+import { whyUnfit } from '../supervisor/miss.js';
+import { SPECIMEN_NAME } from './specimen.js';
 
 export interface Blueprint {
   readonly spec: Handle['spec'];
@@ -14,7 +18,8 @@ export interface Blueprint {
   readonly unclaimedMs: number;
 }
 
-export function blueprintOf(context: Context, { metadata, spec }: Pool): Blueprint {
+export function blueprintOf(context: Context, pool: Pool): Blueprint {
+  const { metadata, spec } = pool;
   if (!spec.provider && !spec.resources?.length) {
     throw new Problem('InvalidSpec', `ResourcePool ${metadata.name} has neither spec.provider nor spec.resources`);
   }
@@ -23,30 +28,49 @@ export function blueprintOf(context: Context, { metadata, spec }: Pool): Bluepri
   const unclaimedMs = lifespanMs(unclaimed);
   if (unclaimedMs === undefined)
     throw new Problem('InvalidDuration', `Failed to parse unclaimed time interval: ${unclaimed}`);
+  const settings = Object.keys(lifespan).length > 0 ? lifespan : undefined;
+  return { unclaimedMs, spec: { ...memberSpecOf(context.names, pool), lifespan: settings } };
+}
+
+/** All but the lifespan. */
+export function memberSpecOf(names: Names, { metadata, spec }: Pool): Handle['spec'] {
   return {
-    unclaimedMs,
-    spec: {
-      resourcePool: context.names.reference('pool', metadata.name),
-      vars: spec.vars ?? {},
-      provider: spec.provider,
-      resources: spec.provider ? undefined : spec.resources,
-      preferenceScore: spec.preferenceScore,
-      resourceAnnotations: spec.resourceAnnotations,
-      resourceLabels: spec.resourceLabels,
-      lifespan: Object.keys(lifespan).length > 0 ? lifespan : undefined,
-    },
+    resourcePool: names.reference('pool', metadata.name),
+    vars: spec.vars ?? {},
+    provider: spec.provider,
+    resources: spec.provider ? undefined : spec.resources,
+    preferenceScore: spec.preferenceScore,
+    resourceAnnotations: spec.resourceAnnotations,
+    resourceLabels: spec.resourceLabels,
   };
 }
 
-export function memberOf(context: Context, { spec, unclaimedMs }: Blueprint, name: string, scaling?: Scaling): Handle {
+export function memberOf(
+  context: Context,
+  { spec, unclaimedMs }: Blueprint,
+  name: string,
+  scaling?: Scaling,
+  stamp?: string,
+): Handle {
   const { names } = context;
   const lifespan = unclaimedMs
     ? { ...spec.lifespan, end: toTimestamp(wholeSeconds(context.now) + unclaimedMs) }
     : spec.lifespan;
   const bare = withMetadata(newHandle(names, name, { ...spec, lifespan }), {
     labels: { [names.keys.scalingName]: scaling?.metadata.name },
-    annotations: { [names.keys.scalingUid]: scaling?.metadata.uid },
+    annotations: { [names.keys.scalingUid]: scaling?.metadata.uid, [names.keys.build]: stamp },
   });
   // Filling in the entries saves a write. If that fails, the handle's own pass says why.
   return attempt([], () => regenerated(context, bare, undefined).handle) ?? bare;
+}
+
+/** Why a handle that the pool made now would not fit those entries, or undefined if it would. */
+export function whyPoolUnfit(context: Context, pool: Pool, wanted: Wish['entries']): string | undefined {
+  const problems: Problem[] = [];
+  const entries = attempt(problems, () => {
+    const bare = newHandle(context.names, SPECIMEN_NAME, blueprintOf(context, pool).spec);
+    return regenerated({ ...context, seed: SPECIMEN_NAME }, bare, undefined).handle.spec.resources;
+  });
+  if (!entries?.length) return problems[0]?.message ?? 'they have no entries';
+  return whyUnfit(context.provider, entries, wanted);
 }

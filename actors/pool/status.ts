@@ -1,53 +1,87 @@
 // A pool's status (PL10).
-import type { Pool, PoolStatus } from '../../protocols/api/resources.js';
-import type { Membership } from '../installation/digests.js';
-import { conditionsWith, type Problem } from '../installation/problems.js';
+import type { Names } from '../../protocols/api/names.js';
+import type { Pool, PoolStatus, ReadinessTimeouts } from '../../protocols/api/resources.js';
+import { conditionsWith } from '../installation/problems.js';
 import type { Verdict } from '../kernel/conditions.js';
+import { isRolling } from './limits.js';
+import type { Learnt } from './memory.js';
+import { countOf, type Situation } from './plan.js';
+import type { Target } from './target.js';
 
-export interface Member extends Membership {
-  readonly name: string;
+interface Fault {
+  readonly reason: string;
+  readonly message: string;
 }
 
-/** `members` are oldest first. */
-export function statusOf(
-  pool: Pool,
-  members: readonly Member[],
-  problems: readonly Problem[],
-  now: number,
-): PoolStatus {
-  const ready = members.filter((member) => member.ready === true).length;
-  const troubled = members.find(({ trouble }) => trouble);
-  const trouble = troubled?.trouble && {
-    ...troubled.trouble,
-    message: `ResourceHandle ${troubled.name}: ${troubled.trouble.message}`,
-  };
-  const faults = trouble ? [...problems, trouble] : problems;
-  const verdict = { ...readiness(pool, members, ready, faults[0]), observedGeneration: pool.metadata.generation };
+export interface Facts {
+  readonly situation: Situation;
+  readonly target: Target;
+  readonly learnt: Learnt;
+  readonly problems: readonly Fault[];
+}
+
+export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: Facts, now: number): PoolStatus {
+  const { situation, target, learnt } = facts;
+  const members = [...situation.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
+  const faults = [...facts.problems];
+  if (learnt.readinessTimeouts) faults.push(timeoutFault(learnt.readinessTimeouts));
+  const { name, trouble } = members.find((member) => member.trouble) ?? {};
+  if (trouble) faults.push({ ...trouble, message: `ResourceHandle ${name}: ${trouble.message}` });
+
+  const outdated = countOf(members, ({ isOutdated }) => isOutdated);
+  const verdicts = [readiness(situation, faults[0]), ...(spec.updateStrategy ? [currency(situation, outdated)] : [])];
+  const isCapped = spec.maxTotal !== undefined;
   return {
-    ...pool.status,
-    resourceHandleCount: { available: members.length, ready },
+    ...status,
+    ...learnt,
+    replacementsDue: learnt.replacementsDue || undefined,
+    resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
     resourceHandles: members.map(({ name, standing, ready }) => ({ name, healthy: standing, ready })),
-    conditions: conditionsWith(pool.status?.conditions, [verdict], faults, now),
+    outdated,
+    selector: `${names.keys.poolName}=${metadata.name}`,
+    target: spec.autoscale || spec.schedules?.length ? target : undefined,
+    total: isCapped ? situation.total : undefined,
+    waitingClaims: isCapped ? situation.waiting : undefined,
+    conditions: conditionsWith(
+      status?.conditions?.filter(({ type }) => type !== 'UpToDate' || spec.updateStrategy),
+      verdicts.map((verdict) => ({ ...verdict, observedGeneration: metadata.generation })),
+      faults,
+      now,
+    ),
   };
 }
 
-function readiness(
-  { spec }: Pool,
-  members: readonly Member[],
-  ready: number,
-  fault: { reason: string; message: string } | undefined,
-): Verdict {
-  const { minAvailable = 0, maxUnready = Infinity } = spec;
-  const usable = members.filter(({ isUsable }) => isUsable).length;
-  const level = `${usable} of ${minAvailable} handles are ready`;
+function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Fault {
+  const pause = count > 1 ? `. That is ${count} rounds in a row, so the next begins at ${retryAt}` : '';
+  return { reason: 'ReadinessTimeout', message: message + pause };
+}
+
+function readiness({ spec, minimum, members, total, waiting }: Situation, fault: Fault | undefined): Verdict {
+  const { maxUnready = Infinity, maxTotal = Infinity } = spec;
+  const usable = countOf(members, ({ isUsable }) => isUsable);
+  const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
   const not = (reason: string, message: string): Verdict => ({ type: 'Ready', status: 'False', reason, message });
-  if (usable >= minAvailable && (usable > 0 || !fault))
+  if (usable >= minimum && waiting === 0 && (usable > 0 || !fault))
     return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
   if (fault) return not(fault.reason, fault.message);
-  const unhealthy = members.filter(({ standing }) => standing === false).length;
+  const unhealthy = countOf(members, ({ standing }) => standing === false);
   if (unhealthy > 0) return not('Unhealthy', `${level}, and ${unhealthy} are unhealthy`);
-  if (members.length < minAvailable && members.length - ready >= maxUnready) {
+  const isShort = members.length < minimum || waiting > 0;
+  if (isShort && total >= maxTotal) return not('MaxTotal', `${level}; maxTotal (${maxTotal}) allows no more`);
+  if (isShort && countOf(members, ({ ready }) => ready !== true) >= maxUnready) {
     return not('MaxUnready', `${level}; maxUnready allows no more until one passes its readinessCheck`);
   }
   return not('Filling', level);
+}
+
+function currency({ spec, members, total, replacementsDue }: Situation, outdated: number): Verdict {
+  if (outdated === 0) return { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: 'No handle is outdated' };
+  const level = `${outdated} of ${members.length} handles are outdated`;
+  const not = (reason: string, message: string): Verdict => ({ type: 'UpToDate', status: 'False', reason, message });
+  if (!isRolling(spec)) return not('Kept', `${level}, and stay until they are claimed or expire`);
+  const { maxAvailable = Infinity, maxTotal = Infinity, updateStrategy } = spec;
+  const isFull = members.length >= maxAvailable || total >= maxTotal;
+  if (spec.maxUnready === 0 || (updateStrategy?.maxUnavailable === 0 && replacementsDue >= 0 && isFull))
+    return not('NoRoom', `${level}, and the pool's limits leave no room to build a replacement`);
+  return not('Replacing', `${level}, and are being replaced`);
 }

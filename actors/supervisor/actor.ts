@@ -6,7 +6,8 @@ import type { Timer } from '../../protocols/runtime/clock.js';
 import { claimHome, SUPERVISOR_HOME } from '../installation/homes.js';
 import type { CachedHandle, Installation } from '../installation/installation.js';
 import type { Mailbox } from '../kernel/mailbox.js';
-import { Matcher } from './matcher.js';
+import { Matcher, type KnownClaims } from './matcher.js';
+import { Rollouts } from './rollouts.js';
 
 type Job = (matcher: Matcher | undefined) => void;
 
@@ -19,6 +20,7 @@ export class Supervisor {
   #jobs: Job[] = [];
   /** Keys of handles that have changed since the last turn. */
   readonly #changed = new Set<string>();
+  readonly #rollouts: Rollouts;
   #isWoken = false;
   /** Only on the replica that hosts the supervisor. */
   #matcher?: Matcher;
@@ -36,6 +38,11 @@ export class Supervisor {
       this.#changed.add(key);
       this.#wake();
     });
+    this.#rollouts = new Rollouts(installation, (pool) => {
+      if (!this.#matcher) return;
+      for (const { key } of installation.membersByPool.find(pool)) this.#changed.add(key);
+      this.#wake();
+    });
     kernel.add({ stop: () => this.#stop() });
     const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
       runtime.metrics.gauge({ name, help, labels: [] }, () => (this.#matcher ? [[{}, read(this.#matcher)]] : []));
@@ -50,7 +57,13 @@ export class Supervisor {
       this.#changed.clear();
     } else if (!this.#matcher) {
       const { provider } = this.#installation.context();
-      this.#matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs);
+      this.#matcher = new Matcher(
+        names,
+        provider,
+        kernel.runtime.clock,
+        3 * settings.claimsIntervalMs,
+        knownClaims(this.#installation),
+      );
       for (const cached of handles.entries()) if (isUnbound(cached)) this.#changed.add(cached.key);
     }
     this.#wake();
@@ -81,7 +94,10 @@ export class Supervisor {
     const { clock } = kernel.runtime;
     this.#isWoken = false;
     this.#jobs = [];
-    for (const key of this.#changed) matcher?.observe(key.slice(key.indexOf('/') + 1), handles.get(key));
+    for (const key of this.#changed) {
+      const handle = handles.get(key);
+      matcher?.observe(key.slice(key.indexOf('/') + 1), handle, handle && this.#rollouts.isSuperseded(handle));
+    }
     this.#changed.clear();
     for (const job of jobs) {
       this.#serveLine();
@@ -103,6 +119,15 @@ export class Supervisor {
     await this.#mailbox.close();
     this.#timer?.cancel();
   }
+}
+
+function knownClaims({ claims }: Installation): KnownClaims {
+  return {
+    waiting: [...claims.entries()].flatMap(({ uid, createdAt, digest: { awaitedPool: pool } }) =>
+      pool === undefined ? [] : { uid, createdAt, pool },
+    ),
+    wantsHandle: ({ claim, uid }) => claims.entry(claim)?.uid === uid && claims.entry(claim)!.digest.wantsHandle,
+  };
 }
 
 const isUnbound = (cached: CachedHandle | undefined): boolean => cached !== undefined && !cached.digest.claim;

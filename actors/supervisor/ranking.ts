@@ -57,11 +57,15 @@ export function fitOf(lookUp: ProviderLookup, entries: readonly Entry[], wanted:
   return [wanted.length - entries.length, renamed, distance];
 }
 
-/** Keys 4 to 8 of H8, which depend on the handle alone. `seen` counts handles in the order they were first seen. */
-export function meritOf(handle: Handle, seen: number): Rank {
+/**
+ * Keys 4 to 8 of H8, which depend on the handle alone. `seen` counts handles in the order they were first seen.
+ * One that its pool is about to replace comes after current ones, unless it is ready and they are not.
+ */
+export function meritOf(handle: Handle, seen: number, isSuperseded = false): Rank {
   return [
     standingOf(handle) === true ? 0 : 1,
     handle.status?.ready === true ? 0 : 1,
+    isSuperseded ? 1 : 0,
     -(handle.spec.preferenceScore ?? 0),
     instantOf(handle.metadata.creationTimestamp) ?? 0,
     seen,

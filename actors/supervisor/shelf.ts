@@ -41,7 +41,7 @@ export class Shelf {
   }
 
   /** Adds a free handle, or takes in its newer version. One that is held stays held. */
-  put(handle: Handle): void {
+  put(handle: Handle, isSuperseded = false): void {
     const { name, uid } = handle.metadata;
     const old = this.#items.get(name);
     this.remove(name);
@@ -51,7 +51,7 @@ export class Shelf {
       offer: { name, uid, home: handleHome(handle) },
       group: this.#groupOf(handle),
       seen,
-      merit: meritOf(handle, seen),
+      merit: meritOf(handle, seen, isSuperseded),
       end: instantOf(handle.spec.lifespan?.end),
       isHealthy: standingOf(handle) !== false,
       state: 'held',

@@ -1,10 +1,19 @@
 import type { Pool } from '../../../protocols/api/resources.js';
 import { escapeSegment } from '../../../protocols/json/pointer.js';
 import { own } from '../../../protocols/json/value.js';
+import { attempt, type Problem } from '../../installation/problems.js';
+import { contradictionsOf, isRolling } from '../../pool/limits.js';
+import { windowOf } from '../../pool/schedules.js';
+import { readinessTimeoutMs } from '../../pool/timeouts.js';
+import { lifespanMs } from '../lifespan.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkValues } from './links.js';
 import { objectionTo } from './schemas.js';
 import { checkLifespanAndVars, checkProviders, entryProviders } from './shared.js';
+
+/** As in the CRD. */
+const MAX_SCHEDULES = 50;
+const ANY_MOMENT = Date.UTC(2030, 0);
 
 /** A new pool field gets its check here. Types and ranges are the CRD's job, and are checked before these run. */
 const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = [
@@ -14,6 +23,10 @@ const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = 
   checkLifespanAndVars,
   checkMaxUnready,
   checkDeleteUnhealthy,
+  checkContradictions,
+  checkIdleLimits,
+  checkSchedules,
+  checkReadinessTimeout,
 ];
 
 export function lintPool(pool: Pool, environment: Environment): Finding[] {
@@ -63,4 +76,45 @@ function* checkDeleteUnhealthy(pool: Pool, environment: Environment): Iterable<F
   if (!pool.spec.deleteUnhealthyResourceHandles || providers.length === 0) return;
   if (providers.some(({ spec }) => spec.healthCheck)) return;
   yield warning('Unused', '/spec/deleteUnhealthyResourceHandles', 'has no effect, since no provider has a healthCheck');
+}
+
+function checkContradictions({ spec }: Pool): Finding[] {
+  return contradictionsOf(spec).map(({ field, message }) => error('InvalidSpec', field, message));
+}
+
+function* checkIdleLimits({ spec }: Pool): Iterable<Finding> {
+  const { maxAvailable = 0, maxTotal = Infinity, minAvailable = 0, autoscale, updateStrategy, schedules = [] } = spec;
+  const beyondCap = `is never reached, since maxTotal is ${maxTotal}`;
+  if (maxAvailable > maxTotal) yield warning('Unused', '/spec/maxAvailable', beyondCap);
+  if (autoscale && autoscale.maxAvailable > maxTotal)
+    yield warning('Unused', '/spec/autoscale/maxAvailable', beyondCap);
+  if (updateStrategy?.maxUnavailable !== undefined && !isRolling(spec))
+    yield warning('Unused', '/spec/updateStrategy/maxUnavailable', 'has no effect without type RollingReplace');
+  for (const [index, schedule] of schedules.entries()) {
+    if (schedule.minAvailable >= minAvailable) continue;
+    const message = `has no effect: a window only raises the minimum, and spec.minAvailable is ${minAvailable}`;
+    yield warning('Unused', `/spec/schedules/${index}/minAvailable`, message);
+  }
+}
+
+function* checkSchedules({ spec: { schedules = [] } }: Pool): Iterable<Finding> {
+  if (schedules.length > MAX_SCHEDULES)
+    return yield error('InvalidSchedule', '/spec/schedules', `may have at most ${MAX_SCHEDULES} items`);
+  for (const [index, schedule] of schedules.entries()) {
+    const problems: Problem[] = [];
+    attempt(problems, () => windowOf(schedule, ANY_MOMENT));
+    yield* problems.map(({ reason, message }) => error(reason, `/spec/schedules/${index}`, message));
+  }
+}
+
+function* checkReadinessTimeout(pool: Pool, environment: Environment): Iterable<Finding> {
+  const field = '/spec/readinessTimeout';
+  const problems: Problem[] = [];
+  const timeoutMs = attempt(problems, () => readinessTimeoutMs(pool.spec));
+  yield* problems.map(({ reason, message }) => error(reason, field, message));
+  if (timeoutMs === undefined) return;
+  const { lifespan, provider } = pool.spec;
+  const { unclaimed = '' } = lifespan ?? (provider && environment.provider(provider.name))?.spec.lifespan ?? {};
+  if (timeoutMs >= (lifespanMs(unclaimed) || Infinity))
+    yield warning('Unused', field, `has no effect, since unclaimed handles end after ${unclaimed}`);
 }

@@ -1,0 +1,37 @@
+import type { Pool, PoolStatus } from '../../protocols/api/resources.js';
+import type { CachedHandle, ProviderUser } from '../installation/installation.js';
+import type { Turn } from '../kernel/turn.js';
+import type { Build } from './build.js';
+import type { Member } from './plan.js';
+import type { Timetable } from './target.js';
+
+/** What a pool has learnt. It goes into the status, from which the pool's next owner takes it up. */
+export type Learnt = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;
+
+/** For `autoscale`: a claim has arrived, or a handle has become ready. */
+export type News = { readonly at: number; readonly isHit: boolean } | { readonly tookMs: number };
+
+export interface CachedMember extends Member {
+  readonly cached: CachedHandle;
+}
+
+export interface PoolMemory extends ProviderUser {
+  /** Since the last pass. */
+  news: News[];
+  learnt?: Learnt;
+  build?: Build;
+  /** Each version of each member, as judged by `build`. */
+  judged?: WeakMap<CachedHandle, CachedMember>;
+  timetable?: Timetable;
+  /** A live list has shown that the cache lacks none of the members that an earlier owner made. */
+  hasCheckedMembers?: boolean;
+  /** With `maxTotal`: the cache holds every handle that was made up to this `status.creating.serial`. */
+  serial?: number;
+  /** Drawn for a new member, and kept until the create has a clear answer. */
+  name?: string;
+  /** On the monotonic clock. */
+  statusDueAt?: number;
+  discardDueAt?: number;
+}
+
+export type PoolTurn = Turn<Pool, PoolMemory>;

@@ -1,0 +1,75 @@
+// Each provider's actor says in a Ready condition whether the provider can work, and removes Poolboy's finalizers.
+// Both are extras: Poolboy's CRD has no status for providers, and its grants allow no write to them (O30).
+import type { Provider } from '../../protocols/api/resources.js';
+import { ApiError } from '../../protocols/kubernetes/errors.js';
+import { isTerminating } from '../../protocols/kubernetes/object.js';
+import type { Installation, ProviderUser } from '../installation/installation.js';
+import { conditionOf, withConditions, type Verdict } from '../kernel/conditions.js';
+import { withoutFinalizer } from '../kernel/finalizers.js';
+import type { Turn } from '../kernel/turn.js';
+import type { Finding } from './lint/finding.js';
+import { lintProvider } from './lint/provider.js';
+
+type ProviderTurn = Turn<Provider, ProviderUser>;
+
+const MAX_FINDINGS = 5;
+/** A grant may be added while the operator runs, and no watch would say so. */
+const FORBIDDEN_PAUSE_MS = 3_600_000;
+
+export function addProviders(installation: Installation): void {
+  const { kernel, names, finalizer, providers } = installation;
+  const { clock, log } = kernel.runtime;
+  const pausedUntil = { status: -Infinity, finalizers: -Infinity };
+
+  /** One refusal speaks for all providers. */
+  async function ifAllowed(part: keyof typeof pausedUntil, turn: ProviderTurn, write: () => Promise<void>) {
+    try {
+      if (clock.monotonic() >= pausedUntil[part]) return await write();
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.code !== 403) throw error;
+      pausedUntil[part] = clock.monotonic() + FORBIDDEN_PAUSE_MS;
+      log.debug({}, `The operator may not write the ${part} of ResourceProviders, and does without`);
+    }
+    turn.wakeIn(pausedUntil[part] - clock.monotonic());
+  }
+
+  async function reconcile(turn: ProviderTurn): Promise<void> {
+    if (names.isIgnored(turn.object)) return;
+    if (turn.object.metadata.finalizers)
+      await ifAllowed('finalizers', turn, () => turn.write(withoutFinalizer(turn.object, finalizer)));
+    const provider = turn.object;
+    if (isTerminating(provider)) return;
+    turn.memory.providers = [];
+    const verdict = verdictOf(provider, lintProvider(provider, installation.context(turn.memory)));
+    const shown = conditionOf(provider.status?.conditions, 'Ready');
+    const conditions = withConditions(provider.status?.conditions, [verdict], installation.now);
+
+    const { subresources } = await kernel.api.resolve(providers.kind, turn.call);
+    if (subresources.includes('status'))
+      await ifAllowed('status', turn, () => turn.writeStatus({ ...provider.status, conditions }));
+    if (verdict.status === 'False' && shown?.message !== conditionOf(conditions, 'Ready')?.message)
+      turn.warn(verdict.reason, verdict.message);
+  }
+
+  installation.wakeOnProviderChange(
+    kernel.controller({
+      store: providers,
+      home: ({ object }) => `provider:${object.metadata.name}`,
+      priority: () => 'background',
+      // One at a time, so that the first refusal is the only one.
+      concurrency: 1,
+      memory: (): ProviderUser => ({ providers: [] }),
+      reconcile,
+    }),
+  );
+}
+
+/** Only errors make it False. Warnings are for `poolkeeper lint`. */
+function verdictOf({ metadata }: Provider, findings: readonly Finding[]): Verdict {
+  const common = { type: 'Ready', observedGeneration: metadata.generation };
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  if (!errors[0]) return { ...common, status: 'True', reason: 'Valid', message: 'No fault was found' };
+  const shown = errors.slice(0, MAX_FINDINGS).map(({ field, message }) => `${field}: ${message}`);
+  if (errors.length > MAX_FINDINGS) shown.push(`and ${errors.length - MAX_FINDINGS} more`);
+  return { ...common, status: 'False', reason: errors[0].reason, message: shown.join('; ') };
+}
