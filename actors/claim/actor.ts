@@ -22,6 +22,7 @@ export function addClaims(installation: Installation): void {
 
   async function manage(turn: ClaimTurn): Promise<void> {
     const { spec, status } = turn.object;
+    installation.tenantTime.admit(turn);
     turn.memory.providers = [];
     if (status?.resourceHandle?.detached) return tendDetached(installation, turn);
     if (nestsDeeperThan(spec, MAX_SPEC_DEPTH)) return refuseDepth(turn, installation.now);

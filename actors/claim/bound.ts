@@ -3,6 +3,7 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Look, Update } from '../../protocols/messages/handle.js';
+import { Refusal } from '../../protocols/messages/message.js';
 import { namesClaim } from '../handle/pairing.js';
 import { following } from '../handle/spec.js';
 import { handleHome } from '../installation/homes.js';
@@ -21,8 +22,10 @@ import type { ClaimTurn } from './memory.js';
 import { mirrored, withFirstReadiness, withLifespanOf } from './mirror.js';
 import { saveMain, saveStatus } from './save.js';
 
+const HANDOVER_RETRY_MS = 250;
+
 export async function tendBound(installation: Installation, turn: ClaimTurn, context: Context): Promise<void> {
-  const { names, finalizer, kernel } = installation;
+  const { names, finalizer, kernel, tenantTime } = installation;
   const before = turn.object;
   const handle = await handleOf(installation, turn);
   if (!handle)
@@ -42,11 +45,8 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
   if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
 
   const everyProvider = () => installation.allProviders(turn.memory);
-  const admitted = runStages(
-    claim,
-    assignProviders(context, everyProvider),
-    initialise(context),
-    validate(context, handle),
+  const admitted = tenantTime.spend(turn, () =>
+    runStages(claim, assignProviders(context, everyProvider), initialise(context), validate(context, handle)),
   );
   if (admitted.hold instanceof Problem) problems.unshift(admitted.hold);
   claim = await saveMain(turn, admitted.claim).catch((error: unknown) => {
@@ -55,17 +55,20 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
   });
 
   if (!admitted.hold && !isIgnored && equal(claim.spec, admitted.claim.spec)) {
-    const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined =>
-      report && claim.spec[field]?.when
-        ? attempt(problems, () => claimCondition(context, claim, handle, field))
-        : false;
+    const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined => {
+      if (!report || !claim.spec[field]?.when) return false;
+      const current = withBoundConditions(claim, report.handle, problems, context.now);
+      return attempt(problems, () => tenantTime.spend(turn, () => claimCondition(context, current, handle, field)));
+    };
     if (holds('autoDelete')) {
       await saveStatus(turn, claim);
       return deleteClaim(installation, turn, 'spec.autoDelete.when is true');
     }
     if (holds('autoDetach')) return detach(installation, turn, claim);
     const updated = await updateHandle(installation, turn, context, claim, handle).catch((error: unknown) => {
-      problems.push(problemOf(error, 'Updating the handle'));
+      // During a handover the handle's actor may not have started yet.
+      if (error instanceof Refusal && error.reason !== 'failed') turn.wakeIn(HANDOVER_RETRY_MS);
+      else problems.push(problemOf(error, 'Updating the handle'));
     });
     if (updated) claim = withLifespanOf(context, claim, updated, []);
   }

@@ -39,7 +39,9 @@ export async function tendUnbound(installation: Installation, turn: ClaimTurn, c
   );
   if (assigned.hold) return hold(installation, turn, assigned.claim, assigned.hold);
   if (earlier) return resume(installation, turn, context, assigned.claim, earlier);
-  const admitted = runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined));
+  const admitted = installation.tenantTime.spend(turn, () =>
+    runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined)),
+  );
   if (admitted.hold) return hold(installation, turn, admitted.claim, admitted.hold);
   await bind(installation, turn, context, admitted.claim);
 }

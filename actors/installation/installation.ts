@@ -10,6 +10,7 @@ import type { Store } from '../kernel/store.js';
 import type { Context } from '../provider/context.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
+import { TenantTime } from './tenant-time.js';
 
 export interface Settings {
   readonly names: Names;
@@ -36,6 +37,7 @@ export class Installation {
   readonly names: Names;
   readonly finalizer: Finalizer;
   readonly instruments: Instruments;
+  readonly tenantTime: TenantTime;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -56,6 +58,7 @@ export class Installation {
     const keepsWhole = ({ digest }: { digest: { home: string } }): boolean => kernel.cluster.owns(digest.home);
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
+    this.tenantTime = new TenantTime(kernel.runtime);
     this.claims = kernel.store({ kind: kinds.claim, digest: digestClaim, keepsWhole });
     this.handles = kernel.store({
       kind: kinds.handle,
