@@ -60,10 +60,11 @@ export class Convergence {
     for (const [index, thing] of things.entries()) {
       if (!thing) continue;
       const { owner = 'nobody' } = spec.provider?.parameterValues ?? spec.resources?.[index].template.spec ?? {};
-      if (annotationOf(thing, KEYS.claimName) !== metadata.name) return `is not named on ${thing.metadata.name}`;
       if (status.resources?.[index]?.state?.metadata.resourceVersion !== thing.metadata.resourceVersion)
         return `shows an old state of ${thing.metadata.name}`;
-      if (thing.spec.owner !== owner && !isWaiting(handle, index)) return `has not updated ${thing.metadata.name}`;
+      if (isWaiting(handle, index)) continue;
+      if (annotationOf(thing, KEYS.claimName) !== metadata.name) return `is not named on ${thing.metadata.name}`;
+      if (thing.spec.owner !== owner) return `has not updated ${thing.metadata.name}`;
     }
     const isReady = things.every((thing) => thing?.status?.phase === 'Ready');
     if (isReady !== (status.ready === true)) return `shows ready: ${status.ready}`;
@@ -130,4 +131,5 @@ export class Convergence {
   }
 }
 
-const isWaiting = ({ status }: any, index: number): boolean => status.resources[index].waitingFor !== undefined;
+/** An entry whose link does not hold gets no updates (P27). */
+const isWaiting = ({ status }: any, index: number): boolean => status.resources[index].waitingFor === 'Linked ResourceProvider';

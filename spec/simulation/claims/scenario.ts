@@ -6,24 +6,12 @@ import type { Play, Stage } from '../scenario.js';
 import { install, NAMES } from './catalogue.js';
 import { Checker } from './checker.js';
 import { Convergence } from './convergence.js';
+import { DELICATE } from './delicate.js';
 import { restoreSteps } from './restore.js';
 import { Workload } from './workload.js';
 
 const DEFAULTS = configFrom({ OPERATOR_NAMESPACE: NAMES.namespace });
 const periods = (ms: number) => ({ claimsIntervalMs: ms, handlesIntervalMs: ms });
-
-export const DELICATE = {
-  bind: ({ verb, resource }, body) =>
-    verb === 'patch' && resource === 'resourcehandles' && body.includes('"resourceClaim"'),
-  commit: ({ subresource, resource }, body) =>
-    resource === 'resourceclaims' && subresource === 'status' && body.includes('"resourceHandle":{"apiVersion"'),
-  createHandle: ({ verb, resource }) => verb === 'create' && resource === 'resourcehandles',
-  deleteHandle: ({ verb, resource }) => verb === 'delete' && resource === 'resourcehandles',
-  moveEnd: ({ verb, resource }, body) => verb === 'patch' && resource === 'resourcehandles' && body.includes('"end"'),
-  createThing: ({ verb, resource }) => verb === 'create' && resource === 'things',
-  delete: ({ verb }) => verb === 'delete',
-  liveRead: ({ verb, name }) => verb === 'get' && name !== undefined,
-} satisfies Play['delicate'];
 
 export default function claims(stage: Stage): Play {
   install(stage.server);

@@ -44,6 +44,7 @@ export class Workload {
       createClaims: { weight: 1, run: () => [1, 2, 3].forEach(() => this.#createClaim()) },
       createDoomedClaim: { weight: 2, run: () => this.#createClaim(undefined, { [DOOMED]: 'true' }) },
       deleteClaim: on(3, 'claim', remove),
+      deleteClaims: { weight: 0.3, run: () => this.#view.all('claim').forEach(remove) },
       recreateClaim: on(2, 'claim', (claim) => this.#recreate(claim)),
       updateClaim: on(2, 'claim', (claim) => patch(claim, this.#update(claim.spec))),
       moveEnd: on(2, 'claim', (claim) => patch(claim, { lifespan: { end: this.#someEnd() } })),
