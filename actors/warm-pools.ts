@@ -7,6 +7,7 @@ import { ManagedObjects } from './managed/objects.js';
 import { keepResourceWatches } from './managed/resource-watches.js';
 import { addPools } from './pool/actor.js';
 import { addScalings } from './pool/scaling-actor.js';
+import { addProviders } from './provider/actor.js';
 import { Supervisor } from './supervisor/actor.js';
 
 /** Call it before the kernel starts. */
@@ -18,6 +19,7 @@ export function addWarmPools(kernel: Kernel, settings: Settings): Installation {
   addHandles(installation, objects);
   addPools(installation);
   addScalings(installation);
+  addProviders(installation);
   keepResourceWatches(installation, objects.needs);
   return installation;
 }

@@ -6,6 +6,7 @@ import type { CachedHandle, Installation } from '../installation/installation.js
 import { conditionsWith, failOn, Problem, problemOf } from '../installation/problems.js';
 import { TerminalError } from '../kernel/errors.js';
 import { tendBound } from './bound.js';
+import { wakeOnCapChange } from './capped.js';
 import { withUnboundConditions } from './conditions.js';
 import { release, tendDetached } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
@@ -58,6 +59,7 @@ export function addClaims(installation: Installation): void {
   }
 
   installation.wakeOnProviderChange(controller);
+  wakeOnCapChange(installation, controller);
   handles.subscribe(({ before, after }) => {
     const key = (after ?? before)!.digest.claim ?? before?.digest.claim;
     if (key !== undefined && controller.memoryOf(key) && !isCoveredByReport(before, after))

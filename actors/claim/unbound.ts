@@ -9,6 +9,7 @@ import { failOn, Problem, problemOf } from '../installation/problems.js';
 import { withFinalizer } from '../kernel/finalizers.js';
 import type { Context } from '../provider/context.js';
 import { approve, assignProviders, initialise, runStages, validate, type Outcome, type Wait } from './admission.js';
+import { underCap, waitOf } from './capped.js';
 import { withBoundConditions, withUnboundConditions } from './conditions.js';
 import { withStatus } from './entries.js';
 import { observeLatency } from './latency.js';
@@ -50,7 +51,7 @@ async function bind(installation: Installation, turn: ClaimTurn, context: Contex
   let claim = admitted;
   let found: Found;
   try {
-    const wish = wishOf(context, claim);
+    const wish = underCap(installation, wishOf(context, claim));
     claim = withWantedEntries(claim, wish.entries);
     // Matching writes nothing, so it need not wait for the finalizer. Binding does (O21).
     const [saved, matched] = await Promise.allSettled([saveMain(turn, claim), match(installation, turn, wish)]);
@@ -60,8 +61,8 @@ async function bind(installation: Installation, turn: ClaimTurn, context: Contex
     const result = await obtainHandle(installation, turn, context, { claim, wish, first: matched.value });
     turn.memory.search!.unansweredSince = undefined;
     if (!('handle' in result)) {
-      const message = `No handle is made for this claim, so it waits for a warm one: ${result.message}`;
-      return await saveStatus(turn, withUnboundConditions(claim, { reason: 'WaitingForHandle', message }, context.now));
+      const wait = waitOf(installation, context, wish, result);
+      return await saveStatus(turn, withUnboundConditions(claim, wait, context.now));
     }
     found = result;
   } catch (error) {

@@ -59,7 +59,7 @@ export class Installation {
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
     this.tenantTime = new TenantTime(kernel.runtime);
-    this.claims = kernel.store({ kind: kinds.claim, digest: digestClaim, keepsWhole });
+    this.claims = kernel.store({ kind: kinds.claim, digest: (claim: Claim) => digestClaim(claim, names), keepsWhole });
     this.handles = kernel.store({
       kind: kinds.handle,
       scope,
