@@ -37,15 +37,18 @@ export async function* runHere(batch: Batch): AsyncGenerator<Outcome> {
   const { from, seeds, stride = 1, steer, isSabotaged, isTraced } = batch;
   const scenario = await loadScenario(batch.scenario);
   const guard = steer === undefined ? undefined : GUARDS[steer]!;
+  const sabotage = isSabotaged ? guard?.sabotage : undefined;
+  let hasActed = false;
   for (let index = 0; index < seeds; index++) {
     const trace: string[] = [];
     const result = await runSeed(scenario, from + index * stride, {
       steering: guard?.steering,
-      tamper: isSabotaged ? guard?.tamper : undefined,
+      tamper: sabotage && ((far) => sabotage(far, () => (hasActed = true))),
       trace: isTraced ? (line) => trace.push(line) : undefined,
     });
     yield { ...result, trace };
   }
+  if (sabotage && !hasActed) throw new Error(`The sabotage of ${steer} found no request to act on. Does it still apply?`);
 }
 
 export async function* runApart(batch: Batch): AsyncGenerator<Outcome> {

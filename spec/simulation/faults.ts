@@ -2,6 +2,7 @@
 import { route } from '../../protocols/kubernetes/memory/router.js';
 import type { Fault, RequestInfo } from '../../protocols/kubernetes/memory/server.js';
 import type { HttpRequest } from '../../protocols/kubernetes/transport.js';
+import type { Steering } from './plan.js';
 import type { Process } from './process.js';
 import type { Play } from './scenario.js';
 import type { Site } from './site.js';
@@ -22,15 +23,15 @@ export class Faults {
   readonly mishaps: Readonly<Record<string, Mishap>>;
   readonly #site: Site;
   readonly #targets: NonNullable<Play['delicate']>;
-  readonly #aims: readonly string[];
+  readonly #steering: Steering | undefined;
   readonly #endings = new Set<() => void>();
   /** Targets at which an ambush waits. */
   #ambushes: string[] = [];
 
-  constructor(site: Site, targets: Play['delicate'] = {}, aims?: readonly string[]) {
+  constructor(site: Site, targets: Play['delicate'] = {}, steering?: Steering) {
     this.#site = site;
     this.#targets = { write: isWrite, ...targets };
-    this.#aims = aims ?? Object.keys(this.#targets);
+    this.#steering = steering;
     site.preparations.push((process) => (process.sending = (request) => this.#sending(process, request)));
     const all = Object.entries({ ...this.#ofProcesses(), ...this.#ofTheBus(), ...this.#ofTheApi() });
     this.mishaps = Object.fromEntries(all.filter(([, { needsBus }]) => site.plan.hasBus || !needsBus));
@@ -60,7 +61,7 @@ export class Faults {
       ambush: {
         weight: 8,
         isEssential: true,
-        strike: () => void this.#ambushes.push(dice.pick(this.#aims)!),
+        strike: () => void this.#ambushes.push(dice.pick(this.#steering?.targets ?? Object.keys(this.#targets))!),
       },
       clockJump: { weight: 1, strike: (victim) => void (victim.skewMs = dice.int(-plan.skewMs, plan.skewMs)) },
     };
@@ -93,9 +94,10 @@ export class Faults {
   #ofTheApi(): Record<string, Mishap> {
     const site = this.#site;
     const { dice, server } = site;
-    /** Half the time all watches, else those of about a third of the kinds. */
+    /** Now and then all watches, else those of about a third of the kinds. */
     const someWatches = (): ((watch: RequestInfo) => boolean) => {
-      const [isAll, chosen] = [dice.chance(0.5), new Map<string, boolean>()];
+      if (this.#steering?.watched) return ({ resource }) => resource === this.#steering!.watched;
+      const [isAll, chosen] = [dice.chance(0.3), new Map<string, boolean>()];
       return ({ resource }) =>
         isAll || (chosen.get(resource) ?? chosen.set(resource, dice.chance(0.35)).get(resource)!);
     };

@@ -10,6 +10,8 @@ export interface Steering {
   readonly faults: Readonly<Record<string, number>>;
   /** The delicate requests that ambushes wait for. */
   readonly targets?: readonly string[];
+  /** The one resource whose watches suffer. */
+  readonly watched?: string;
 }
 
 export interface Plan {

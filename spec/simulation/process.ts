@@ -36,7 +36,7 @@ export class Process {
     this.transport = server.transport({ name });
     this.bus = plan.hasBus ? network.connect(identity) : undefined;
     const runtime = { clock: this.#clock(random.int(0, 1e6)), random, log: record.logger(name), metrics: noMetrics };
-    const line = this.#line(site.tamper?.(this.transport, server) ?? this.transport);
+    const line = this.#line(site.tamper?.(this.transport) ?? this.transport);
     this.kernel = new Kernel({
       api: new KubernetesClient(line, runtime),
       cluster: new ShardedCluster({ runtime, bus: this.bus, identity, timing: plan.timing }),

@@ -24,6 +24,7 @@ export class RunRecord {
   }
 
   breach(text: string): void {
+    if (this.breaches.includes(text)) return;
     this.breaches.push(text);
     this.note(`BREACH ${text}`);
   }

@@ -60,7 +60,7 @@ export async function runSeed(scenario: Scenario, seed: number, options: RunOpti
 
 async function disturb(site: Site, play: Play, dice: Dice, steering?: Steering): Promise<void> {
   const { plan, clock, record } = site;
-  const faults = new Faults(site, play.delicate, steering?.targets);
+  const faults = new Faults(site, play.delicate, steering);
   const steps: Record<string, Step> = {
     rescale: { weight: 1, run: () => site.rescale() },
     ...Object.fromEntries(Object.entries(play.steps).filter(([, { isFault }]) => plan.hasFaults || !isFault)),

@@ -9,7 +9,7 @@ import { Process } from './process.js';
 import { RunRecord } from './record.js';
 
 /** Stands between a replica and the API server, to take a guard out. */
-export type Tamper = (far: Transport, server: MemoryApiServer) => Transport;
+export type Tamper = (far: Transport) => Transport;
 
 const MOST_REPLICAS = 4;
 

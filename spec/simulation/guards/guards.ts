@@ -1,10 +1,97 @@
+// The guards that the binding protocol rests on, each with a way to take it out from outside and a way to provoke
+// the race that it prevents. They show that the checker can fail.
+import { DELICATE } from '../claims/delicate.js';
 import type { Steering } from '../plan.js';
-import type { Tamper } from '../site.js';
+import { answerFromCopy, withoutVersion, type Sabotage } from './tampering.js';
 
-export interface Guard {
-  readonly steering: Steering;
-  readonly tamper?: Tamper;
-  readonly patches?: readonly object[];
+/** Applied as the file loads. `find` has to occur in it exactly once. */
+export interface SourcePatch {
+  readonly file: string;
+  readonly find: string;
+  readonly replace: string;
 }
 
-export const GUARDS: Readonly<Record<string, Guard>> = {};
+export interface Guard {
+  /** The breach that its absence has to bring about. */
+  readonly breaks: RegExp;
+  readonly steering: Steering;
+  readonly sabotage?: Sabotage;
+  readonly patches?: readonly SourcePatch[];
+}
+
+const ambushing = (target: keyof typeof DELICATE, steps: Steering['steps']): Steering => ({
+  replicas: 2,
+  steps,
+  faults: { ambush: 1 },
+  targets: [target],
+});
+const blindTo = (watched: string): Steering => ({
+  replicas: 3,
+  steps: { createClaims: 3, deleteClaims: 2, rescale: 3 },
+  faults: { silentWatch: 1 },
+  watched,
+});
+const CHURN = { createClaims: 3, deleteClaim: 4, createPool: 1 };
+const NAMESAKES = { createDoomedClaim: 3, recreateClaim: 2, deleteClaim: 3, createPool: 1 };
+
+export const GUARDS: Readonly<Record<string, Guard>> = {
+  'bind-version': {
+    breaks: /^I1: handle .* was bound to claim/,
+    steering: ambushing('bind', { createClaims: 3, deleteClaims: 2, createPool: 1, scalePool: 1 }),
+    sabotage: withoutVersion(DELICATE.bind),
+  },
+  'commit-version': {
+    breaks: /^I[23]: claim .* committed to/,
+    steering: ambushing('commit', NAMESAKES),
+    sabotage: withoutVersion(DELICATE.commit),
+  },
+  uid: {
+    breaks: /^I3/,
+    steering: ambushing('commit', NAMESAKES),
+    patches: [
+      {
+        file: 'actors/handle/pairing.ts',
+        find: 'export function mayResume(',
+        replace: 'export const mayResume = (_, claim, handle) => namesClaim(handle, claim);\nfunction unused(',
+      },
+    ],
+  },
+  gate: {
+    breaks: /^I2: .* provisioned/,
+    steering: ambushing('commit', CHURN),
+    patches: [
+      {
+        file: 'actors/handle/pass.ts',
+        find: "standing === 'paired'",
+        replace: "(standing === 'paired' || standing === 'awaiting-commit')",
+      },
+    ],
+  },
+  loser: {
+    breaks: /^I5: handle .* no claim uses it/,
+    steering: ambushing('commit', { createDoomedClaim: 1 }),
+    patches: [{ file: 'actors/handle/pairing.ts', find: "'stray' : 'loser'", replace: "'stray' : 'stray'" }],
+  },
+  'live-claim': {
+    breaks: /^I4: handle/,
+    steering: blindTo('resourceclaims'),
+    sabotage: answerFromCopy('resourceclaims'),
+  },
+  'live-handle': {
+    breaks: /^I4: claim/,
+    steering: blindTo('resourcehandles'),
+    sabotage: answerFromCopy('resourcehandles'),
+  },
+  'delete-version': {
+    breaks: /^I4: handle/,
+    steering: ambushing('deleteHandle', { createClaims: 3, deleteClaims: 2, createPool: 3, deletePool: 3 }),
+    sabotage: withoutVersion(DELICATE.deleteHandle),
+  },
+  sweep: {
+    breaks: /^I5: thing .* has no handle/,
+    steering: ambushing('createThing', { createClaim: 2, deleteClaims: 2, deleteHandle: 2, deleteThing: 1 }),
+    patches: [
+      { file: 'actors/managed/sweeper.ts', find: 'export const SWEEP_DELAY_MS =', replace: 'export const SWEEP_DELAY_MS = 1e9 *' },
+    ],
+  },
+};
