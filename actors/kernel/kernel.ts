@@ -1,9 +1,7 @@
 // Holds one process's stores and controllers, and starts and stops them in a safe order (R61).
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
-import type { ApiError } from '../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
-import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cluster } from '../sharding/cluster.js';
 import { Controller, type ControllerOptions, type ControllerServices } from './controller.js';
@@ -81,11 +79,7 @@ export class Kernel implements ControllerServices {
   store<T extends KubernetesObject, Digest = undefined>(
     options: StoreOptions<T, Digest> & { readonly optional?: boolean },
   ): Store<T, Digest> {
-    const store = new Store(
-      this.api,
-      this.runtime,
-      options.optional ? options : withTroubleLogged(options, this.runtime.log),
-    );
+    const store = new Store(this.api, this.runtime, options);
     this.#stores.add(store);
     if (!options.optional) this.#required.push(store);
     if (this.#state === 'loading' || this.#state === 'ready') store.start();
@@ -137,20 +131,4 @@ export class Kernel implements ControllerServices {
     await settlesWithin(clock, EVENT_FLUSH_MS, this.events.flush());
     this.system.stop();
   }
-}
-
-/** Or a replica that waits for a CRD or a grant would wait in silence. Each sort of trouble is said once. */
-function withTroubleLogged<T extends KubernetesObject, Digest>(
-  options: StoreOptions<T, Digest>,
-  log: Logger,
-): StoreOptions<T, Digest> {
-  const { kind } = options.kind;
-  let said: string | undefined;
-  const onTrouble = (error: ApiError | undefined): void => {
-    if (error && error.reason !== said) log.warn({ kind }, `Cannot watch ${kind}, and keeps trying: ${error.message}`);
-    if (!error && said !== undefined) log.info({ kind }, `Watching ${kind} again`);
-    said = error?.reason;
-    options.onTrouble?.(error);
-  };
-  return { ...options, onTrouble };
 }
