@@ -1,0 +1,69 @@
+// A worker's side of the talk over NATS: it offers itself, serves one run, and ends.
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
+import { sleep } from '../../protocols/runtime/clock.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import { PATIENCE_MS, PROTOCOL, type DeskRequest, type Hello, type Order } from './crew.js';
+import { deskOn, type OpenDesk } from './desk.js';
+import type { Line } from './line.js';
+import { Worker } from './worker.js';
+
+export interface RemoteWorkerOptions {
+  readonly line: Line;
+  readonly name: string;
+  /** Its own way to the cluster. Without one it can serve only the bus target. */
+  readonly api?: KubernetesApi;
+  /** How long to wait for a coordinator. */
+  readonly waitMs: number;
+  readonly signal: AbortSignal;
+  readonly say: (text: string) => void;
+}
+
+const HELLO_MS = 500;
+const DESK_MS = 30_000;
+
+/** Resolves when it is dismissed. If it is interrupted or the coordinator goes, it deletes its claims and throws. */
+export async function work(options: RemoteWorkerOptions, { clock, random }: Runtime): Promise<void> {
+  const { line, name, api, waitMs, signal, say } = options;
+  const id = random.hex(8);
+  const openDesk: OpenDesk = async (plan, see) => {
+    if (plan.site.target === 'bus') return deskOver(line, id)(plan, see);
+    if (!api) throw new Error('It was started without --context, which the cluster target needs');
+    return deskOn(api)(plan, see);
+  };
+  const worker = new Worker(name, openDesk, clock);
+  let run: string | undefined;
+  let isDismissed = false;
+  let heardAt = clock.monotonic();
+
+  line.serve<Order>(`worker.${id}`, (order) => {
+    if (!run && order.do === 'hire') say(`Joined run ${(run = String(order.run))}`);
+    if (!run || order.run !== run) throw new Error('It is not working for this run');
+    heardAt = clock.monotonic();
+    if (order.do === 'prepare') return worker.prepare(order.plan);
+    if (order.do === 'progress') return worker.progress(order.from);
+    if (order.do === 'start' || order.do === 'halt' || order.do === 'stop') return worker[order.do]();
+    return (isDismissed ||= order.do === 'dismiss');
+  });
+  say('Waiting for a coordinator');
+  while (!isDismissed && !signal.aborted && clock.monotonic() - heardAt < (run ? PATIENCE_MS : waitMs)) {
+    if (!run) line.tell('hello', { id, name, protocol: PROTOCOL } satisfies Hello);
+    await sleep(clock, HELLO_MS, signal);
+  }
+  await worker.withdraw();
+  if (isDismissed) return;
+  signal.throwIfAborted();
+  throw new Error(run ? `the coordinator of run ${run} has gone` : `no coordinator called within ${waitMs / 1000} s`);
+}
+
+function deskOver(line: Line, id: string): OpenDesk {
+  return async (plan, see) => {
+    const ask = (request: DeskRequest): Promise<void> => line.ask(`desk.${plan.site.run}`, request, DESK_MS);
+    line.serve(`sighting.${id}`, see);
+    await ask({ id, do: 'open', plan });
+    return {
+      create: (key) => ask({ id, do: 'create', key }),
+      delete: (key) => ask({ id, do: 'delete', key }),
+      close: () => undefined,
+    };
+  };
+}

@@ -1,0 +1,41 @@
+// Progress and the summary, for a terminal.
+import { printable, type Paint } from '../commands/output.js';
+import type { Percentiles } from './latencies.js';
+import { duration, remarksOn, waitOf, type Result } from './result.js';
+import type { Scenario } from './scenario.js';
+import type { Second } from './timeline.js';
+
+const row = (cells: readonly (string | number)[]): string => cells.map((cell) => String(cell).padStart(9)).join('');
+
+export const PROGRESS_HEADING = row(['second', 'offered', 'served', 'waiting', 'p50', 'p99', 'pool']);
+
+export function progressLine(second: Second, scenario: Scenario): string {
+  const wait = waitOf(second, scenario);
+  const { offered, served, waiting, pool } = second;
+  return row([second.second, offered, served, waiting, duration(wait?.p50), duration(wait?.p99), pool?.ready ?? '-']);
+}
+
+export function summaryOf(result: Result, paint: Paint): string {
+  const { claims, invariants, outcome } = result;
+  const waits = (name: string, wait?: Percentiles): string =>
+    name.padEnd(7) + row([wait?.p50, wait?.p90, wait?.p99, wait?.max].map(duration));
+  const held = invariants.filter(({ checked, breaches }) => checked && breaches === 0).map(({ id }) => id);
+  const lines = [
+    '',
+    `${claims.offered} claims: ${claims.served} served, ${claims.timedOut} timed out, ${claims.failed} failed, ${claims.abandoned} abandoned. Handles: ${claims.warm} warm, ${claims.cold} cold.`,
+    paint('dim', ' '.repeat(7) + row(['p50', 'p90', 'p99', 'max'])),
+    waits('bound', result.boundMs),
+    waits('ready', result.readyMs),
+    ...remarksOn(result),
+    `Invariants that held: ${held.join(', ') || 'none'}`,
+    ...invariants
+      .filter(({ breaches }) => breaches > 0)
+      .map(({ id, breaches, examples }) => paint('red', `${id} broken (${breaches}): ${printable(examples[0] ?? '')}`)),
+    ...result.problems.map((problem) => paint('yellow', printable(problem))),
+    paint(
+      ({ passed: 'green', failed: 'red', interrupted: 'yellow' } as const)[outcome],
+      `Run ${result.run} ${outcome}.`,
+    ),
+  ];
+  return `${lines.join('\n')}\n`;
+}
