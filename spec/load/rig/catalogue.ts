@@ -1,0 +1,86 @@
+// The benchmarks, each in the file of its name, and the goals that their figures are held against.
+
+/** The end of a figure's path, and its bound. */
+export type Goal = readonly [path: string, relation: 'at most' | 'at least', bound: number];
+
+export interface Benchmark {
+  readonly about: string;
+  /** Left out unless it is named, or with `--all`. */
+  readonly isSlow?: boolean;
+  readonly goals?: readonly Goal[];
+}
+
+export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
+  latency: {
+    about: 'one claim at a time against the floor; requests for a bind and for a whole life',
+    goals: [
+      ['on1.readyToFloor', 'at most', 1.6],
+      ['on3.readyToFloor', 'at most', 2],
+      ['warmBind.writes', 'at most', 6],
+      ['warmBind.reads', 'at most', 2],
+      ['wholeLife.writes', 'at most', 18],
+      ['wholeLife.reads', 'at most', 4],
+    ],
+  },
+  burst: {
+    about: '300 and 3,000 claims at once against the floor',
+    goals: [
+      ['on1.small.readyToFloor', 'at most', 2.5],
+      ['on3.small.readyToFloor', 'at most', 3],
+      ['warmShare', 'at least', 1],
+      ['largeToSmall', 'at most', 1.3],
+    ],
+  },
+  rest: {
+    about: '300 bound claims: requests at rest, RSS, and the cost of a restart',
+    goals: [
+      ['atRest.requests', 'at most', 0],
+      ['rssMiB', 'at most', 150],
+      ['restartPerReplica.requests', 'at most', 50],
+      ['restartPerReplica.writes', 'at most', 0],
+      ['restartToBindSeconds', 'at most', 2.6],
+    ],
+  },
+  memory: {
+    about: '10,000 bound claims: heap, CPU at rest, and the busiest of 4 replicas',
+    goals: [
+      ['heapKBPerClaim', 'at most', 40],
+      ['coreShareAtRest', 'at most', 0.1],
+      ['busiestToAlone', 'at most', 0.6],
+    ],
+  },
+  match: {
+    about: 'a match among 50,000 handles against one among 500; matches against bare NATS',
+    goals: [
+      ['manyToFew', 'at most', 2],
+      ['matchesToBare', 'at least', 0.5],
+    ],
+  },
+  watches: { about: 'open watches when 1,000 handles each have a namespace', goals: [['mostOpen', 'at most', 32]] },
+  failover: {
+    about: 'the pause in binding when a replica, NATS or the API server goes',
+    goals: [
+      ['sigkill.worstSeconds', 'at most', 5],
+      ['sigterm.worstSeconds', 'at most', 1],
+      ['natsServerLost.worstSeconds', 'at most', 10],
+      ['natsGone.resumeSeconds', 'at most', 5],
+      ['natsGone.builtCold', 'at most', 0],
+      ['natsGone.deleted', 'at most', 0],
+      ['natsGone.poolExcess', 'at most', 0],
+      ['changesMissed', 'at most', 0],
+    ],
+  },
+  client: { about: "CPU for each request, against the library's generated client" },
+  quota: { about: 'quota pools with many claims and namespaces' },
+  autoscale: { about: 'a pool that follows demand, against a fixed one' },
+  silence: { about: 'recovery from a proxy that goes silent without closing', isSlow: true },
+  churn: {
+    about: 'heap, timers and sockets over 20 minutes of claims coming and going',
+    isSlow: true,
+    goals: [
+      ['heapMiB.growth', 'at most', 1.05],
+      ['timers.growth', 'at most', 1.1],
+      ['sockets.growth', 'at most', 1.1],
+    ],
+  },
+};

@@ -1,0 +1,17 @@
+// Loaded into each replica ahead of the operator, to say what the process holds. It ends with the benchmark.
+process.on('message', ({ collect }) => {
+  const cpu = process.cpuUsage();
+  const { rss } = process.memoryUsage();
+  // Twice, because the memory behind buffers is released a collection later.
+  if (collect) for (let round = 0; round < 2; round++) globalThis.gc();
+  const { heapUsed, external } = process.memoryUsage();
+  const count = (type) => process.getActiveResourcesInfo().filter((each) => each === type).length;
+  process.send({
+    rss,
+    heap: heapUsed + external,
+    cpuSeconds: (cpu.user + cpu.system) / 1e6,
+    timers: count('Timeout'),
+    sockets: count('TCPSocketWrap'),
+  });
+});
+process.on('disconnect', () => process.exit(1));
