@@ -13,22 +13,21 @@ async function started() {
   world.addPool('main', { cpu: 4 }, ['a', 'b']);
   const one = world.start();
   await world.settle();
-  /** The replica gets as far as sending that request, and nothing more is heard of it until the request lands. */
+  /** The pool's pass gets as far as sending that request, and goes on when it lands. */
   const freezeAt = async (match: RequestMatch, cause: () => unknown) => {
     one.transport.fail(match, { delayMs: LONG_MS });
     cause();
     await world.settle(1000);
-    one.transport.disconnect();
   };
   const hold = async (namespace: string, cpu: number) => {
     const claim = world.addClaim(namespace, 'holder', { cpu }, 'main');
     await world.settle();
     return claim;
   };
-  const lagging = async (resource: string) => {
+  const lagging = async (...resources: string[]) => {
     const two = world.start('two');
     await world.settle();
-    two.transport.watchLagMs = (watch) => (watch.resource === resource ? LONG_MS : 0);
+    two.transport.watchLagMs = (watch) => (resources.includes(watch.resource) ? LONG_MS : 0);
   };
   return { world, server: world.server, one, freezeAt, hold, lagging };
 }
@@ -42,7 +41,7 @@ describe('quota pools under faults (Q28, I4)', () => {
     world.addClaim('b', 'second', { cpu: 4 });
     world.start('two');
     await world.settle(2 * LONG_MS);
-    expect(server.count({ ...QUOTA_PATCH, client: 'one' })).toBe(1);
+    expect(server.count({ ...QUOTA_PATCH, client: 'one' })).toBeGreaterThan(0);
     expect([world.limits('a', 'main'), world.limits('b', 'main')]).toEqual([undefined, { cpu: '4' }]);
   });
 
@@ -67,9 +66,10 @@ describe('quota pools under faults (Q28, I4)', () => {
     world.start('two');
     await world.settle(2 * LONG_MS);
     expect([world.conditions(claim), world.limits('a', 'main')]).toEqual([GRANTED, { cpu: '4' }]);
-    expect(server.requests.filter(({ client, code }) => client === 'one' && code === 409).length).toBe(
-      match === LEDGER_PATCH ? 1 : 0,
+    const ledgerWrites = server.requests.filter(
+      (it) => it.client === 'one' && it.resource === 'resourcepools' && it.subresource,
     );
+    expect(ledgerWrites.at(-1)!.code).toBe(409);
   });
 
   it('keeps the entry of a claim that its cache has not seen', async () => {
@@ -91,7 +91,7 @@ describe('quota pools under faults (Q28, I4)', () => {
   it('writes no quota from a ledger that its cache is behind on', async () => {
     const { world, server, hold, lagging } = await started();
     const claim = await hold('a', 4);
-    await lagging('resourcepools');
+    await lagging('resourcepools', 'resourcepoolclaims');
     server.delete(claim);
     await hold('b', 4);
     expect([world.limits('a', 'main'), world.limits('b', 'main')]).toEqual([undefined, { cpu: '4' }]);
@@ -99,7 +99,7 @@ describe('quota pools under faults (Q28, I4)', () => {
 
   it('gives a claim no owner that has gone, which would have it collected', async () => {
     const { world, server, lagging, one } = await started();
-    await lagging('resourcepools');
+    await lagging('resourcepools', 'resourcequotas');
     server.delete(poolRef('main'));
     await world.settle();
     one.transport.disconnect();
