@@ -63,7 +63,9 @@ describe('quota pools under faults (Q28, I4)', () => {
     const claim = await hold('a', 4);
     await freezeAt(match, () => server.patch(claim, { spec: { claim: { cpu: 9 } } }));
     server.patch(claim, { spec: { claim: { cpu: 4 } } });
-    world.start('two');
+    const two = world.start('two');
+    await world.settle();
+    two.transport.disconnect();
     await world.settle(2 * LONG_MS);
     expect([world.conditions(claim), world.limits('a', 'main')]).toEqual([GRANTED, { cpu: '4' }]);
     const ledgerWrites = server.requests.filter(
@@ -95,6 +97,13 @@ describe('quota pools under faults (Q28, I4)', () => {
     server.delete(claim);
     await hold('b', 4);
     expect([world.limits('a', 'main'), world.limits('b', 'main')]).toEqual([undefined, { cpu: '4' }]);
+  });
+
+  it('takes nothing from a quota that is ahead of its cached ledger', async () => {
+    const { world, server, hold, lagging } = await started();
+    await lagging('resourcepools', 'resourcepoolclaims');
+    await hold('a', 4);
+    expect([world.limits('a', 'main'), server.count({ ...QUOTA_PATCH, client: 'two' })]).toEqual([{ cpu: '4' }, 0]);
   });
 
   it('gives a claim no owner that has gone, which would have it collected', async () => {
