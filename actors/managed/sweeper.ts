@@ -3,23 +3,39 @@
 // have been restored ahead of it, or left on purpose: that is reported, and never deleted.
 import type { Handle, State } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
-import { isTerminating, referenceTo } from '../../protocols/kubernetes/object.js';
+import { isTerminating, referenceTo, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
+import { isOutrightRefusal } from '../handle/entry-object.js';
 import type { Installation } from '../installation/installation.js';
-import { parseReferenceKey } from './keys.js';
+import type { Definition } from '../provider/definition.js';
+import { parseReferenceKey, referenceKey } from './keys.js';
 import type { ManagedObjects } from './objects.js';
 
 export const SWEEP_MEMORY_MS = 600_000;
 export const SWEEP_DELAY_MS = 30_000;
+/** How far this replica's clock may be ahead of the API server's. */
+const SKEW_MS = 60_000;
+const CALL = { priority: 'background' } as const;
+
+interface Deletion {
+  /** An object that was created at this time or later is late. */
+  readonly since: number;
+  /** The uids of objects that were there when the handle went without cleaning up, as after losing its finalizer. */
+  readonly spared: readonly string[];
+  /** On the monotonic clock. */
+  readonly until: number;
+}
 
 export class Sweeper {
   readonly #installation: Installation;
   readonly #objects: ManagedObjects;
   /** By uid, in the order in which they are forgotten. */
-  readonly #deleted = new Map<string, { readonly since: number; readonly until: number }>();
-  /** By the object's uid. */
+  readonly #deleted = new Map<string, Deletion>();
+  /** By the handle's uid: when this replica sent a create, if no write has shown the handle to be alive since. */
+  readonly #unconfirmed = new Map<string, number>();
+  /** By reference. */
   readonly #timers = new Map<string, Timer>();
   readonly #orphans: Counter<'action'>;
   #isStopped = false;
@@ -32,78 +48,99 @@ export class Sweeper {
       help: 'Managed objects found without a handle, which were either swept or only reported',
       labels: ['action'],
     });
-    handles.subscribe(
-      ({ before, after }) => before && !after && this.#handleDeleted(before.object, before.digest.references),
-    );
+    handles.subscribe(({ before, after, author }) => {
+      if (before && !after) this.#handleDeleted(before.object, before.digest.references);
+      if (!after || author) this.#unconfirmed.delete((after ?? before)!.uid);
+    });
     kernel.add({ stop: () => this.#stop() });
   }
 
-  appeared(state: State): void {
-    if (!isTerminating(state) && !this.#hasHandle(state)) this.#schedule(state);
+  /** This replica is about to create that object. */
+  creating({ metadata }: Definition): void {
+    const uid = this.#handleUidOf(metadata);
+    if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, this.#installation.now);
   }
 
-  #hasHandle(state: State): boolean {
+  appeared(state: State): void {
+    if (this.#isOrphan(state)) this.#schedule(referenceTo(state), this.#isLate(state) ? state : undefined);
+  }
+
+  #handleUidOf(metadata: object): string {
+    const { annotations } = metadata as State['metadata'];
+    return annotations?.[this.#installation.names.keys.handleUid] ?? '';
+  }
+
+  #isOrphan(state: State | undefined): state is State {
+    if (!state || isTerminating(state)) return false;
     const { names, handles } = this.#installation;
     const { annotations = {} } = state.metadata;
     const name = annotations[names.keys.handleName];
     const isOurs = name !== undefined && annotations[names.keys.handleNamespace] === names.namespace;
-    return !isOurs || handles.entry(this.#installation.key(name)) !== undefined;
+    return isOurs && handles.entry(this.#installation.key(name)) === undefined;
   }
 
   #handleDeleted({ metadata }: Handle, references: readonly string[]): void {
-    const time = this.#installation.kernel.runtime.clock.monotonic();
+    const { now, kernel } = this.#installation;
+    const time = kernel.runtime.clock.monotonic();
     for (const [uid, { until }] of this.#deleted) {
       if (until > time) break;
       this.#deleted.delete(uid);
     }
-    const since = instantOf(metadata.deletionTimestamp);
-    this.#deleted.set(metadata.uid, { since: since ?? -Infinity, until: time + SWEEP_MEMORY_MS });
+    // A replica whose watch is behind may never see the handle terminate, and that is the one that creates late.
+    const created = this.#unconfirmed.get(metadata.uid) ?? -Infinity;
+    const suspect = metadata.finalizers?.length && created > now - SWEEP_MEMORY_MS ? created - SKEW_MS : undefined;
+    const since = instantOf(metadata.deletionTimestamp) ?? suspect;
     // Watches of different kinds have no order, so the late object may have been seen already.
+    const seen = references.map(parseReferenceKey).map((one) => ({ one, state: this.#objects.peek(one) }));
+    const spared = since === undefined ? seen.flatMap(({ state }) => state?.metadata.uid ?? []) : [];
+    this.#deleted.set(metadata.uid, { since: since ?? now - SWEEP_MEMORY_MS, spared, until: time + SWEEP_MEMORY_MS });
     if (since === undefined) return;
-    for (const state of references.map((key) => this.#objects.peek(parseReferenceKey(key)))) {
-      if (state && !isTerminating(state) && this.#isLate(state)) this.#schedule(state);
+    for (const { one, state } of seen) {
+      if (!this.#objects.isWatched(one) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(one);
     }
   }
 
   #isLate({ metadata }: State): boolean {
-    const deleted = this.#deleted.get(metadata.annotations?.[this.#installation.names.keys.handleUid] ?? '');
-    const { clock } = this.#installation.kernel.runtime;
+    const deleted = this.#deleted.get(this.#handleUidOf(metadata));
     return (
       deleted !== undefined &&
-      deleted.until > clock.monotonic() &&
-      Date.parse(metadata.creationTimestamp) >= deleted.since
+      deleted.until > this.#installation.kernel.runtime.clock.monotonic() &&
+      Date.parse(metadata.creationTimestamp) >= deleted.since &&
+      !deleted.spared.includes(metadata.uid)
     );
   }
 
-  #schedule(state: State, isLate = this.#isLate(state)): void {
+  /** @param late an object that stays late even if its handle is forgotten before the look succeeds */
+  #schedule(reference: ObjectReference, late?: State): void {
     const { clock, log } = this.#installation.kernel.runtime;
-    const { uid } = state.metadata;
-    if (this.#isStopped || this.#timers.has(uid)) return;
+    const key = referenceKey(reference);
+    if (this.#isStopped) return;
     const look = (): void => {
-      this.#timers.delete(uid);
-      this.#sweep(state, isLate).catch((error) => {
-        log.warn({ object: referenceTo(state) }, `Could not sweep a leftover object: ${messageOf(error)}`);
-        this.#schedule(state, isLate);
+      this.#timers.delete(key);
+      this.#sweep(reference, late).catch((error) => {
+        log.warn({ object: reference }, `Could not sweep a leftover object: ${messageOf(error)}`);
+        if (!isOutrightRefusal(error)) this.#schedule(reference, late);
       });
     };
-    this.#timers.set(uid, clock.after(SWEEP_DELAY_MS, look));
+    this.#timers.get(key)?.cancel();
+    this.#timers.set(key, clock.after(SWEEP_DELAY_MS, look));
   }
 
-  async #sweep(seen: State, isLate: boolean): Promise<void> {
+  async #sweep(reference: ObjectReference, late: State | undefined): Promise<void> {
     const { names, handles, kernel } = this.#installation;
-    const reference = referenceTo(seen);
-    const isUnchanged = (state: State | undefined): state is State =>
-      state?.metadata.uid === seen.metadata.uid && !isTerminating(state) && !this.#hasHandle(state);
-    const cached = this.#objects.isWatched(reference) ? this.#objects.peek(reference) : seen;
-    if (!isUnchanged(cached) || this.#objects.isReferenced(reference)) return;
+    const objects = this.#objects;
+    if (objects.isReferenced(reference)) return;
+    const seen = objects.isWatched(reference) ? objects.peek(reference) : await objects.read(reference, CALL);
+    if (!this.#isOrphan(seen)) return;
     const name = seen.metadata.annotations![names.keys.handleName]!;
+    const isLate = seen.metadata.uid === late?.metadata.uid || this.#isLate(seen);
     if (isLate) {
-      const call = { priority: 'background' } as const;
-      if (await handles.read({ name, namespace: names.namespace }, call)) return;
-      const live = await this.#objects.read(reference, call);
+      if (await handles.read({ name, namespace: names.namespace }, CALL)) return;
+      const live = await objects.read(reference, CALL);
       // Another handle may have adopted it since (P41).
-      if (!isUnchanged(live) || live.metadata.annotations?.[names.keys.handleName] !== name) return;
-      await this.#objects.delete(live, { ...call, resourceVersion: live.metadata.resourceVersion });
+      if (!this.#isOrphan(live) || live.metadata.annotations?.[names.keys.handleName] !== name) return;
+      if (live.metadata.uid !== seen.metadata.uid) return this.#schedule(reference);
+      await objects.delete(live, { ...CALL, resourceVersion: live.metadata.resourceVersion });
     }
     this.#orphans.inc({ action: isLate ? 'swept' : 'reported' });
     const what = isLate ? 'Deleted an object that was created after its' : 'Leaving alone an object that lacks its';
