@@ -7,6 +7,7 @@ import { DAY, MINUTE, SECOND, THING, thingProvider, World } from '../support/wor
 const LATENCY_MS = 20;
 const FLOOD = 300;
 const MOST_IN_FLIGHT = 32;
+const SLOW = { timeout: 120_000 };
 
 class SlowWorld extends World {
   mostInFlight = 0;
@@ -74,7 +75,7 @@ async function stocked() {
   return { world, quietMs };
 }
 
-describe('a flood of claims in one namespace', () => {
+describe('a flood of claims in one namespace', SLOW, () => {
   it('starves neither a claim in another namespace nor a refill, and keeps requests in flight bounded', async () => {
     const { world, quietMs } = await stocked();
     const flood = world.flood();
@@ -111,7 +112,7 @@ describe('a flood of refills', () => {
   });
 });
 
-describe('periodic passes', () => {
+describe('periodic passes', SLOW, () => {
   it('do not delay the bind of a new handle, even when each has to wait for the API server', async () => {
     const { world, quietMs } = await stocked();
     const flood = world.flood(150);

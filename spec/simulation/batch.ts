@@ -48,7 +48,8 @@ export async function* runHere(batch: Batch): AsyncGenerator<Outcome> {
     });
     yield { ...result, trace };
   }
-  if (sabotage && !hasActed) throw new Error(`The sabotage of ${steer} found no request to act on. Does it still apply?`);
+  if (sabotage && !hasActed)
+    throw new Error(`The sabotage of ${steer} found no request to act on. Does it still apply?`);
 }
 
 export async function* runApart(batch: Batch): AsyncGenerator<Outcome> {

@@ -132,4 +132,5 @@ export class Convergence {
 }
 
 /** An entry whose link does not hold gets no updates (P27). */
-const isWaiting = ({ status }: any, index: number): boolean => status.resources[index].waitingFor === 'Linked ResourceProvider';
+const isWaiting = ({ status }: any, index: number): boolean =>
+  status.resources[index].waitingFor === 'Linked ResourceProvider';

@@ -2,15 +2,26 @@
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import type { Stage, Step } from '../scenario.js';
 import { annotationOf, BACKED_UP, FIRST_UID, isLive, KEYS, lifeOf, View } from './catalogue.js';
+import type { Checker } from './checker.js';
 
-export function restoreSteps(stage: Stage): Record<string, Step> {
+export function restoreSteps(stage: Stage, checker: Checker): Record<string, Step> {
   const { server, clock, dice } = stage;
   const view = new View(server);
 
-  /** A backup is older than its restore by more than any clock is off. A detached claim is only its status. */
-  const isRestorable = (claim: any): boolean =>
-    !claim.metadata.labels?.[KEYS.ignore] &&
-    !(Date.parse(annotationOf(claim, KEYS.claimInitTimestamp)!) > clock.now() - 1000);
+  /** A claim without its status knows its handle by the init timestamp, which therefore has to be in the past, and unique. */
+  function isRestorable(claim: any): boolean {
+    const initialised = annotationOf(claim, KEYS.claimInitTimestamp);
+    if (claim.metadata.labels?.[KEYS.ignore] || Date.parse(initialised!) > clock.now() - 1000) return false;
+    const [first, second] = view
+      .all('handle')
+      .filter((handle) => isLive(handle) && handle.spec.resourceClaim?.name === claim.metadata.name)
+      .filter((handle) => annotationOf(handle, KEYS.claimInitTimestamp) === initialised);
+    const isItsOwn = (handle: any) =>
+      checker.handles.get(handle.metadata.name)!.binding!.life === checker.claims.get(claim.metadata.uid);
+    return !first || (!second && isItsOwn(first));
+  }
+
+  /** A detached claim is nothing but its status. */
   const keepsStatus = (object: any, withStatus: boolean): boolean =>
     object.status && (withStatus || object.status.resourceHandle?.detached);
 

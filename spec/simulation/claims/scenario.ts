@@ -21,8 +21,11 @@ export default function claims(stage: Stage): Play {
   const checker = new Checker(stage);
   const convergence = new Convergence(stage, checker);
   return {
-    equip: (kernel) => void addWarmPools(kernel, settings),
-    steps: { ...workload.steps, ...restoreSteps(stage) },
+    equip: (kernel, replica) => {
+      const { handles } = addWarmPools(kernel, settings);
+      handles.subscribe(({ before, after }) => before && !after && convergence.limits.sawGo(replica, before.object));
+    },
+    steps: { ...workload.steps, ...restoreSteps(stage, checker) },
     delicate: DELICATE,
     check: (change) => {
       const breaches = checker.check(change);

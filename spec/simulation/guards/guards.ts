@@ -91,7 +91,11 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     breaks: /^I5: thing .* has no handle/,
     steering: ambushing('createThing', { createClaim: 2, deleteClaims: 2, deleteHandle: 2, deleteThing: 1 }),
     patches: [
-      { file: 'actors/managed/sweeper.ts', find: 'export const SWEEP_DELAY_MS =', replace: 'export const SWEEP_DELAY_MS = 1e9 *' },
+      {
+        file: 'actors/managed/sweeper.ts',
+        find: 'export const SWEEP_DELAY_MS =',
+        replace: 'export const SWEEP_DELAY_MS = 1e9 *',
+      },
     ],
   },
 };

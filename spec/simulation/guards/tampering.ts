@@ -46,7 +46,9 @@ export function answerFromCopy(resource: string): Sabotage {
             if (info.verb === 'get') {
               const copy = copies.get(info.name!);
               acted();
-              return listener.answered(copy && !copy.isGone ? { code: 200, body: JSON.stringify(copy.object) } : notFound(resource, info.name));
+              return listener.answered(
+                copy && !copy.isGone ? { code: 200, body: JSON.stringify(copy.object) } : notFound(resource, info.name),
+              );
             }
             const body = JSON.parse(response.body);
             for (const object of body.items ?? [body]) learn(object);
