@@ -1,0 +1,321 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: resourceproviders.poolboy.gpte.redhat.com
+spec:
+  group: poolboy.gpte.redhat.com
+  scope: Namespaced
+  names:
+    kind: ResourceProvider
+    plural: resourceproviders
+    singular: resourceprovider
+    shortNames: [pkprovider]
+    categories: [poolkeeper]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Api Version
+          type: string
+          jsonPath: .spec.override.apiVersion
+          description: The API version of its objects.
+        - name: Kind
+          type: string
+          jsonPath: .spec.override.kind
+          description: The kind of its objects.
+        - name: State
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+          description: The reason of the Ready condition.
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+          description: Time since creation.
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          description: The message of the Ready condition.
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: Says how to build one kind of managed object, what claims may ask of it, and when it is ready.
+          type: object
+          required: [apiVersion, kind, metadata, spec]
+          properties:
+            apiVersion:
+              description: The API group and version of this object.
+              type: string
+            kind:
+              description: The kind of this object.
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9A-Z]([a-z0-9A-Z\-._]*[a-z0-9A-Z])?$
+            spec:
+              description: The current version applies to all claims and handles, old ones too.
+              type: object
+              properties:
+                override:
+                  description: Merged over each entry's template to give the managed object, so it always wins. Rendered if
+                    template.enable is true.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                template:
+                  description: How templates are rendered.
+                  type: object
+                  properties:
+                    definition:
+                      description: The entry's template, rendered from the parameter values.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    enable:
+                      description: Render default and override instead of taking them literally. Other templates are always rendered.
+                      type: boolean
+                    style:
+                      description: The template language, jinja2 by default. eta runs JavaScript, and works only where the operator has
+                        ETA_TEMPLATES_ENABLED=true.
+                      type: string
+                      enum: [jinja2, eta]
+                vars:
+                  description: Template variables. One that is a string is itself a template.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                parameters:
+                  description: The inputs of a claim that names this provider.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: Its key in parameterValues, and its name in templates.
+                        type: string
+                      required:
+                        description: It must have a value; a default counts.
+                        type: boolean
+                      allowUpdate:
+                        description: It may be changed after the claim's values were first accepted.
+                        type: boolean
+                      default:
+                        description: Used when the claim gives no value.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          value:
+                            description: A fixed value of any type. Not rendered.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                          template:
+                            description: Rendered once for each claim. Beats a fixed value.
+                            type: string
+                      validation:
+                        description: What values are accepted.
+                        type: object
+                        properties:
+                          openAPIV3Schema:
+                            description: An OpenAPI 3.0 schema for the value.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          checks:
+                            description: Conditions that must hold, tried after the schema. They see the variable value and all other parameters.
+                            type: array
+                            items:
+                              type: object
+                              required: [name, check]
+                              properties:
+                                name:
+                                  description: Shown to the user when the check fails.
+                                  type: string
+                                check:
+                                  description: The condition.
+                                  type: string
+                requireParameters:
+                  description: Refuse claims that list spec.resources, since those are not subject to the checks on parameters.
+                  type: boolean
+                linkedResourceProviders:
+                  description: Providers whose entries come before this one's.
+                  type: array
+                  items:
+                    type: object
+                    required: [name]
+                    properties:
+                      name:
+                        description: Name of the linked provider.
+                        type: string
+                      resourceName:
+                        description: Name of the linked entry; by default the provider's name.
+                        type: string
+                      when:
+                        description: A condition. The link generates no entry while it is false.
+                        type: string
+                      parameterValues:
+                        description: Values for the linked provider, each rendered. Nothing else is passed on.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      waitFor:
+                        description: A condition. This provider's object is held back until the linked one exists and it is true.
+                        type: string
+                      templateVars:
+                        description: Values from the linked object, for use in override and waitFor.
+                        type: array
+                        items:
+                          type: object
+                          required: [from, name]
+                          properties:
+                            name:
+                              description: Name of the variable.
+                              type: string
+                            from:
+                              description: A JSON Pointer into the linked object.
+                              type: string
+                resourceName:
+                  description: Name of this provider's entry when a claim or pool names the provider; by default the provider's name.
+                  type: string
+                resourceRequiresClaim:
+                  description: Create the object only once its handle is bound.
+                  type: boolean
+                match:
+                  description: A claim's template that holds all of these values is assigned this provider.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                matchIgnore:
+                  description: Regular expressions for JSON Pointers at which a warm handle's template may differ from the claim's.
+                  type: array
+                  items:
+                    type: string
+                default:
+                  description: Fills gaps in the template of a claim's entry, once. Rendered if template.enable is true.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                validation:
+                  description: What templates a claim that lists spec.resources may have.
+                  type: object
+                  properties:
+                    openAPIV3Schema:
+                      description: An OpenAPI 3.0 schema for the template.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    checks:
+                      description: Conditions that must hold, tried after the schema. They see the top-level keys of the template.
+                      type: array
+                      items:
+                        type: object
+                        required: [name, check]
+                        properties:
+                          name:
+                            description: Shown to the user when the check fails.
+                            type: string
+                          check:
+                            description: The condition.
+                            type: string
+                updateFilters:
+                  description: What may change in an existing object. The first filter that covers a path decides; without any, only the
+                    operator's annotations change.
+                  type: array
+                  items:
+                    type: object
+                    required: [pathMatch]
+                    properties:
+                      pathMatch:
+                        description: A regular expression for JSON Pointers.
+                        type: string
+                      allowedOps:
+                        description: Which of add, remove and replace are allowed; all by default.
+                        type: array
+                        items:
+                          type: string
+                healthCheck:
+                  description: A condition on the managed object. A handle that fails it is never bound.
+                  type: string
+                readinessCheck:
+                  description: A condition on the managed object that says it is ready for use.
+                  type: string
+                statusSummaryTemplate:
+                  description: Rendered into status.summary of the handle and its claim.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                redactState:
+                  description: JSON Pointers to fields of the managed object, such as /data, that are kept out of the claim's status and
+                    out of reach of its conditions.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^/
+                approval:
+                  description: Makes claims wait for an approver.
+                  type: object
+                  properties:
+                    required:
+                      description: A claim is bound only once its status.approval.state is approved.
+                      type: boolean
+                    pendingMessage:
+                      description: Shown on the claim while it waits.
+                      type: string
+                disableCreation:
+                  description: Never build a handle for a claim; it waits for one from a pool or a person.
+                  type: boolean
+                lifespan:
+                  description: Lifespan settings, copied into a handle when it is created.
+                  type: object
+                  properties:
+                    default:
+                      description: How long a claim lasts unless it asks otherwise. A duration such as 8h, or a template that gives one.
+                      type: string
+                    maximum:
+                      description: The longest a claim may last, counted from when it was first ready. A duration or a template.
+                      type: string
+                    relativeMaximum:
+                      description: How far from now an end may be set. A duration or a template.
+                      type: string
+                    unclaimed:
+                      description: How long a pool keeps a handle that nobody claims before replacing it, such as 7d.
+                      type: string
+                      pattern: ^[0-9]+[smhd]$
+                resourceClaimAnnotations:
+                  description: Annotations for every claim that names this provider. Not rendered.
+                  type: object
+                  additionalProperties:
+                    type: string
+                resourceClaimLabels:
+                  description: Labels for every claim that names this provider. Not rendered.
+                  type: object
+                  additionalProperties:
+                    type: string
+            status:
+              description: Whether the provider can be used.
+              type: object
+              properties:
+                conditions:
+                  description: Ready, with the first fault found if it is not.
+                  type: array
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        description: What the condition is about.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        type: string
+                        enum: ["True", "False", Unknown]
+                      reason:
+                        description: The cause, as one CamelCase word.
+                        type: string
+                      message:
+                        description: The cause, for people.
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The generation that was judged.
+                        type: integer
+                        format: int64

@@ -1,0 +1,79 @@
+{{- $s := include "poolkeeper.settings" . | fromJson -}}
+{{- $managedIn := dict -}}
+
+{{ include "poolkeeper.role" (dict "s" $s) }}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaims]
+  verbs: [delete, get, list, patch, watch]
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaims/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+- apiGroups: [user.openshift.io]
+  resources: [identities, users]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- /* An operator that runs elsewhere gets no Role. */}}
+{{- if not .Values.deploy }}
+{{ include "poolkeeper.ownRules" $s }}
+{{- end }}
+{{- if .Values.quotaPools.enabled }}
+{{ include "poolkeeper.quotaRules" . }}
+{{- end }}
+{{- range $entry := .Values.rbac.managedKinds }}
+{{- range .namespaces }}
+{{- $_ := set $managedIn . (append (get $managedIn . | default list) $entry) }}
+{{- else }}
+{{ include "poolkeeper.managedRule" $entry }}
+{{- end }}
+{{- end }}
+{{- with .Values.rbac.extraRules }}
+{{ toYaml . }}
+{{- end }}
+
+{{- range $role, $verbs := dict "admin" "[create, delete, get, list, patch, update, watch]" "edit" "[get, list, watch]" }}
+{{- $labels := dict (print "rbac.authorization.k8s.io/aggregate-to-" $role) "true" }}
+{{ include "poolkeeper.role" (dict "s" $s "suffix" (print "-aggregate-to-" $role) "labels" $labels) }}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaims]
+  verbs: {{ $verbs }}
+{{- if and $.Values.quotaPools.enabled $.Values.quotaPools.aggregateRoles }}
+- apiGroups: [capsule.clastix.io]
+  resources: [resourcepoolclaims]
+  verbs: {{ $verbs }}
+{{- end }}
+{{- end }}
+
+{{- if .Values.deploy }}
+{{ include "poolkeeper.binding" (dict "s" $s) }}
+{{- $own := dict "s" $s "namespace" $s.namespace }}
+{{ include "poolkeeper.role" $own }}
+{{ include "poolkeeper.ownRules" $s }}
+{{ include "poolkeeper.binding" $own }}
+
+{{- range $namespace, $entries := $managedIn }}
+{{- $managed := dict "s" $s "suffix" "-managed-kinds" "namespace" $namespace }}
+{{ include "poolkeeper.role" $managed }}
+{{- range $entries }}
+{{ include "poolkeeper.managedRule" . }}
+{{- end }}
+{{ include "poolkeeper.binding" $managed }}
+{{- end }}
+
+{{- if .Values.serviceAccount.create }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ quote $s.serviceAccount }}
+  namespace: {{ quote $s.namespace }}
+  labels: {{- toYaml $s.labels | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+{{- end }}

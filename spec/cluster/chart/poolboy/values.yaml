@@ -1,0 +1,5 @@
+nameOverride: poolboy
+namespace: { create: true, name: "" }
+crds: { create: true }
+image: { repository: example/poolboy, tagOverride: "" }
+replicaCount: 1

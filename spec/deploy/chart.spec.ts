@@ -1,0 +1,323 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { connect } from 'nats';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { configFrom } from '../../bootstrap/config.js';
+import { startBundledNats } from '../support/chart/bundled-nats.js';
+import { CHART, describeChart, helm, render, ROOT, THREE_REPLICAS } from '../support/chart/helm.js';
+import { eventually, readManifests } from '../support/control-plane/index.js';
+import { crdsFor } from '../support/site.js';
+
+const textsUnder = (folder: string) =>
+  Object.fromEntries(
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => !entry.isDirectory())
+      .map(({ parentPath, name }) => join(parentPath, name))
+      .map((path) => [relative(folder, path), readFileSync(path, 'utf8')]),
+  );
+
+describe("the chart's sources", () => {
+  it.each(['crds', 'quota'])('has a current copy of deploy/%s', (folder) => {
+    expect(textsUnder(join(CHART, 'copies', folder)), 'Run: node deploy/chart/copy-sources.mjs').toEqual(
+      textsUnder(join(ROOT, 'deploy', folder)),
+    );
+  });
+});
+
+describeChart("Poolboy's values (O33)", () => {
+  it('renders one replica by default, with the version of the package', async () => {
+    const chart = await render();
+    expect(chart.names).toEqual([
+      'ClusterRole poolboy',
+      'ClusterRole poolboy-aggregate-to-admin',
+      'ClusterRole poolboy-aggregate-to-edit',
+      'ClusterRoleBinding poolboy',
+      'Deployment poolboy/poolboy',
+      'Namespace poolboy',
+      'Role poolboy/poolboy',
+      'RoleBinding poolboy/poolboy',
+      'Service poolboy/poolboy',
+      'ServiceAccount poolboy/poolboy',
+    ]);
+    const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    expect(chart.get('Deployment').spec).toMatchObject({ replicas: 1, strategy: { type: 'Recreate' } });
+    expect(chart.pod).toMatchObject({
+      terminationGracePeriodSeconds: 30,
+      containers: [{ image: `poolkeeper:v${version}`, imagePullPolicy: 'Always' }],
+    });
+    expect(configFrom(chart.env())).toEqual(configFrom({ OPERATOR_NAMESPACE: 'poolboy', CLUSTER_DOMAIN: 'unknown' }));
+    expect(chart.get('ClusterRole', 'poolboy-aggregate-to-edit').rules).toEqual([
+      { apiGroups: ['poolboy.gpte.redhat.com'], resources: ['resourceclaims'], verbs: ['get', 'list', 'watch'] },
+    ]);
+  });
+
+  it('gives each value its effect, and lets unknown keys pass', async () => {
+    const pod = {
+      imagePullSecrets: [{ name: 'pull' }],
+      nodeSelector: { role: 'infra' },
+      tolerations: [{ key: 'infra', operator: 'Exists' }],
+    };
+    const term = { topologyKey: 'rack', labelSelector: { matchLabels: { app: 'noisy' } } };
+    const chart = await render({
+      ...pod,
+      affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
+      nameOverride: 'lab',
+      fullnameOverride: 'unused',
+      namespace: { create: false, name: 'labs', unknown: 1 },
+      operatorDomain: { name: 'poolboy.dev.local' },
+      operatorMode: 'all-in-one',
+      manageClaimsInterval: 5,
+      manageHandlesInterval: '6',
+      managePoolsInterval: 7,
+      resourceRefreshInterval: 2_000_000,
+      resourceHandlerCount: 4,
+      resourceHandlerResources: { limits: { cpu: 1 } },
+      resourceWatchResources: {},
+      clusterDomain: 'east.example.com',
+      image: { repository: 'mine/operator', pullPolicy: 'Never', tagOverride: 20310409, unknown: 1 },
+      resources: { limits: { memory: '1Gi' } },
+      serviceAccount: { name: 'robot', annotations: { role: 'pools' } },
+      service: { type: 'NodePort', ports: [{ name: 'metrics', port: 80, targetPort: 9091 }] },
+      enablePrometheusMetrics: true,
+      metrics: { username: 'scraper', unknown: 1 },
+      anarchy: { create: true, domain: 'anarchy.dev.local', namespace: 'chaos', service: 'anarchist' },
+      admin: { deploy: true },
+    });
+    expect(chart.env()).toMatchObject({ OPERATOR_MODE: 'all-in-one' });
+    expect(configFrom(chart.env())).toMatchObject({
+      names: { namespace: 'labs', domain: 'poolboy.dev.local' },
+      claimsIntervalMs: 5000,
+      handlesIntervalMs: 6000,
+      poolsIntervalMs: 7000,
+      refreshIntervalMs: 2e9,
+      clusterDomain: 'east.example.com',
+    });
+    expect(chart.pod).toMatchObject({
+      ...pod,
+      serviceAccountName: 'robot',
+      containers: [
+        { image: 'mine/operator:20310409', imagePullPolicy: 'Never', resources: { limits: { memory: '1Gi' } } },
+      ],
+    });
+    expect(chart.pod.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution).toContainEqual(term);
+    expect(chart.get('Namespace')).toBeUndefined();
+    expect(chart.get('ServiceAccount', 'robot').metadata.annotations).toEqual({ role: 'pools' });
+    expect(chart.get('Service', 'lab').spec).toMatchObject({
+      type: 'NodePort',
+      ports: [{ port: 80, targetPort: 9091 }],
+    });
+    expect(chart.get('StringSecret', 'lab-metrics-credentials').spec).toMatchObject({
+      data: { metrics_username: 'scraper' },
+      fields: [{ fieldName: 'metrics_password' }],
+    });
+    const monitor = chart.get('ServiceMonitor', 'lab-metrics').spec;
+    expect(monitor.endpoints).toMatchObject([
+      { interval: '30s', basicAuth: { password: { name: 'lab-metrics-credentials' } } },
+    ]);
+    expect(chart.get('Service', 'lab').metadata.labels).toMatchObject(monitor.selector.matchLabels);
+    expect(chart.get('Role', 'lab-anarchy-subjects')).toMatchObject({
+      metadata: { namespace: 'chaos' },
+      rules: [{ apiGroups: ['anarchy.dev.local'], resources: ['anarchysubjects'] }],
+    });
+    expect(chart.get('RoleBinding', 'lab-anarchy-subjects').subjects).toMatchObject([
+      { name: 'robot', namespace: 'labs' },
+    ]);
+    expect(chart.get('ClusterRoleBinding', 'lab-anarchy-claims').subjects).toMatchObject([
+      { name: 'anarchist', namespace: 'chaos' },
+    ]);
+  });
+
+  it('falls back as Poolboy does', async () => {
+    const chart = await render({
+      image: { repository: 'mine@sha256:abc', tagOverride: '-' },
+      serviceAccount: { create: false },
+      operatorDomain: { generate: false },
+      replicaCount: 0,
+      resources: null,
+      tolerations: {},
+    });
+    expect(chart.pod).toMatchObject({ serviceAccountName: 'default', containers: [{ image: 'mine@sha256:abc' }] });
+    expect(chart.get('ServiceAccount')).toBeUndefined();
+    expect(chart.get('Deployment').spec.replicas).toBe(0);
+    expect(chart.env().OPERATOR_DOMAIN).toBe('default');
+  });
+
+  it('renders only CRDs and grants for an operator that runs elsewhere', async () => {
+    const chart = await render({ deploy: false, nameOverride: 'dev', crds: { create: true } });
+    expect(new Set(chart.objects.map(({ kind }) => kind))).toEqual(
+      new Set(['CustomResourceDefinition', 'ClusterRole']),
+    );
+    expect(chart.all('CustomResourceDefinition').map(({ metadata, spec }) => [metadata.name, spec])).toEqual(
+      crdsFor('dev.gpte.redhat.com').map(({ metadata, spec }: any) => [metadata.name, spec]),
+    );
+    expect(chart.get('ClusterRole', 'dev').rules.flatMap(({ resources }: any) => resources)).toContain(
+      'resourcehandles',
+    );
+  });
+
+  it.each([
+    [undefined, ['ServiceMonitor']],
+    [false, []],
+  ])('with enablePrometheusMetrics %s and only Prometheus installed, renders %j', async (wanted, kinds) => {
+    const chart = await render({ enablePrometheusMetrics: wanted }, ['--api-versions', 'monitoring.coreos.com/v1']);
+    const rendered = [...chart.all('ServiceMonitor'), ...chart.all('StringSecret')];
+    expect(rendered.map(({ kind }) => kind)).toEqual(kinds);
+    expect(JSON.stringify(rendered)).not.toContain('basicAuth');
+  });
+});
+
+describeChart('what the chart adds', () => {
+  it.each([
+    [{ replicaCount: 2 }, 'Several replicas need NATS'],
+    [{ autoscaling: { enabled: true } }, 'Several replicas need NATS'],
+    [{ strategy: 'RollingUpdate' }, 'needs NATS'],
+    [{ nats: { enabled: true, url: 'nats://other' } }, 'set only one'],
+    [{ nats: { enabled: true }, autoscaling: { enabled: true } }, 'resources.requests.cpu'],
+    [{ nats: { enabled: true, replicas: 2 } }, 'replicas'],
+    [{ nats: { enabled: true, password: "it's" } }, 'password'],
+    [{ manageClaimsInterval: '1m' }, 'manageClaimsInterval'],
+  ])('refuses %j', async (values, message) => {
+    await expect(render(values)).rejects.toThrow(message);
+  });
+
+  it('rolls, spreads and guards several replicas, and admits only them to NATS', async () => {
+    const chart = await render({
+      ...THREE_REPLICAS,
+      autoscaling: { enabled: true },
+      resources: { requests: { cpu: 1 } },
+    });
+    const { spec } = chart.get('Deployment');
+    const selected = ({ matchLabels }: any) =>
+      [chart.get('Deployment'), chart.get('StatefulSet')]
+        .filter(({ spec }) =>
+          Object.entries(matchLabels).every(([key, value]) => spec.template.metadata.labels[key] === value),
+        )
+        .map(({ metadata }) => metadata.name);
+    expect(spec).not.toHaveProperty('replicas');
+    expect(spec.strategy).toEqual({ type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } });
+    expect(chart.get('HorizontalPodAutoscaler').spec).toMatchObject({
+      scaleTargetRef: { name: 'poolboy' },
+      minReplicas: 2,
+    });
+    expect(selected(chart.pod.topologySpreadConstraints[0].labelSelector)).toEqual(['poolboy']);
+    for (const name of ['poolboy', 'poolboy-nats']) {
+      expect(selected(chart.get('PodDisruptionBudget', name).spec.selector)).toEqual([name]);
+      expect(selected({ matchLabels: chart.get('Service', name).spec.selector })).toEqual([name]);
+    }
+    const { podSelector, ingress } = chart.get('NetworkPolicy').spec;
+    expect(selected(podSelector)).toEqual(['poolboy-nats']);
+    expect(ingress.map(({ ports, from }: any) => [ports, from.map((peer: any) => selected(peer.podSelector))])).toEqual(
+      [
+        [[{ port: 4222 }], [['poolboy']]],
+        [[{ port: 6222 }], [['poolboy-nats']]],
+      ],
+    );
+  });
+
+  it("does not roll over a Deployment whose selector it was given, since that may be Poolboy's", async () => {
+    const { spec } = (await render({ ...THREE_REPLICAS, selectorLabels: { app: 'old' } })).get('Deployment');
+    expect(spec).toMatchObject({ strategy: { type: 'Recreate' }, template: { metadata: { labels: { app: 'old' } } } });
+    expect(spec.selector).toEqual({ matchLabels: { app: 'old' } });
+  });
+
+  it.each([1, 3])('configures %i NATS servers that take only the right password', async (replicas) => {
+    // nats-server would read this one as a number.
+    const chart = await render({ nats: { enabled: true, replicas, password: replicas === 3 ? '12k' : '' } });
+    const { servers, probe, stop } = await startBundledNats(chart);
+    onTestFinished(stop);
+    const { NATS_USER: user, NATS_PASSWORD: pass } = chart.env();
+    for (const wrong of [{}, { user, pass: 'wrong' }])
+      await expect(connect({ servers, ...wrong })).rejects.toThrow('Authorization Violation');
+    const client = await connect({ servers, user, pass });
+    expect(client.info!.jetstream).toBe(true);
+    await client.close();
+    await eventually(async () => (await probe()).every(({ remotes }) => remotes === replicas - 1));
+  });
+
+  it('renders the same each time with a Secret of your own, and leaves the user to OpenShift', async () => {
+    const again = () => render({ nats: { enabled: true, existingSecret: 'mine' } }, ['-a', 'security.openshift.io/v1']);
+    const chart = await again();
+    expect(chart).toEqual(await again());
+    expect(chart.get('Secret')).toBeUndefined();
+    expect(JSON.stringify(chart)).not.toContain('runAsUser');
+  });
+
+  it.each([
+    ['password', ['NATS_PASSWORD', 'NATS_USER']],
+    ['token', ['NATS_TOKEN']],
+    ['creds', ['NATS_CREDS']],
+  ])('reaches an external NATS with a %s and TLS', async (authentication, variables) => {
+    const tls = { caSecret: 'ca', clientSecret: 'client' };
+    const chart = await render({
+      replicaCount: 2,
+      nats: { url: 'tls://bus', existingSecret: 'login', authentication, tls },
+    });
+    const [{ env, volumeMounts }] = chart.pod.containers;
+    const settings = env.filter(({ name }: any) => name.startsWith('NATS_'));
+    expect(settings.map(({ name }: any) => name).sort()).toEqual(
+      [...variables, 'NATS_CA', 'NATS_CERT', 'NATS_KEY', 'NATS_URL'].sort(),
+    );
+    const files = chart.pod.volumes[0].projected.sources.flatMap(({ secret }: any) =>
+      secret.items.map(({ path }: any) => `${volumeMounts[0].mountPath}/${path}`),
+    );
+    expect(
+      settings
+        .map(({ value }: any) => value)
+        .filter((value?: string) => value?.startsWith('/'))
+        .sort(),
+    ).toEqual(files.sort());
+    expect(chart.get('StatefulSet')).toBeUndefined();
+  });
+
+  it('grants managed kinds where they are asked for, and nothing on pods or secrets (O30)', async () => {
+    const managedKinds = [
+      { apiGroups: [''], resources: ['configmaps'], namespaces: ['a', 'b'] },
+      { apiGroups: ['example.com'], resources: ['things'], namespaces: ['b'] },
+    ];
+    const chart = await render({ rbac: { managedKinds }, quotaPools: { enabled: true, crds: false } });
+    expect(
+      chart
+        .all('Role')
+        .filter(({ metadata }) => metadata.name === 'poolboy-managed-kinds')
+        .map(({ metadata, rules }) => [metadata.namespace, rules.flatMap(({ resources }: any) => resources)]),
+    ).toEqual([
+      ['a', ['configmaps']],
+      ['b', ['configmaps', 'things']],
+    ]);
+    expect(JSON.stringify([chart.get('ClusterRole', 'poolboy'), chart.get('Role', 'poolboy')])).not.toMatch(
+      /pods|replicasets|secrets|configmaps|things|\*/,
+    );
+  });
+
+  it('works from a package, with the quota policies naming its account, and with alerts and a dashboard', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-chart-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    await helm(['package', CHART, '--destination', folder]);
+    const values = {
+      crds: { create: true },
+      quotaPools: { enabled: true },
+      metrics: { alerts: true, dashboard: true },
+    };
+    const chart = await render(
+      { ...values, nameOverride: 'lab' },
+      ['--kube-version', '1.30.0'],
+      join(folder, readdirSync(folder)[0]!),
+    );
+
+    const kept = chart.objects.filter(({ metadata }) => metadata.annotations?.['helm.sh/resource-policy'] === 'keep');
+    expect(kept.map(({ kind }) => kind)).toEqual(['Namespace', ...Array(8).fill('CustomResourceDefinition')]);
+    for (const { kind, metadata, spec } of readManifests(join(ROOT, 'deploy/quota/policies'))) {
+      const wanted = JSON.stringify(spec).replace(
+        /system:serviceaccount:poolkeeper:\w+/,
+        'system:serviceaccount:lab:lab',
+      );
+      expect(chart.get(kind, metadata.name).spec).toEqual(JSON.parse(wanted));
+    }
+    for (const { expr } of chart.get('PrometheusRule').spec.groups[0].rules) {
+      expect(expr).toContain('job="lab", namespace="lab"');
+      expect(expr).not.toContain('"poolboy"');
+    }
+    expect(JSON.parse(chart.get('ConfigMap', 'lab-dashboard').data['poolkeeper.json']).uid).toBe('poolkeeper');
+  });
+});
