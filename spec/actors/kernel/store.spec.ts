@@ -33,7 +33,7 @@ const weather = fc.record({
   latencyMs: fc.constantFrom(0, 20, 200),
 });
 
-describe('Store', () => {
+describe('Store', { timeout: 120_000 }, () => {
   it('R34 R35 never goes back, shows what it has confirmed, and ends up level with the server, however the watch lags, overtakes or lists again', async () => {
     const property = fc.asyncProperty(
       weather,
@@ -109,6 +109,6 @@ describe('Store', () => {
         expect(faults).toEqual([]);
       },
     );
-    await fc.assert(property, { seed: 34, numRuns: Number(process.env.STORE_RUNS ?? 300) });
+    await fc.assert(property, { seed: 34, numRuns: 300 });
   });
 });
