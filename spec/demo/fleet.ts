@@ -37,11 +37,12 @@ const SETTINGS = { OPERATOR_NAMESPACE: NAMES.namespace, QUOTA_POOLS_ENABLED: 'tr
 export const identityOf = (index: number): string => `replica-${index + 1}`;
 
 /** Starts NATS if it is needed, and the first replica. */
-export async function startFleet(stage: Stage, size: number): Promise<Fleet> {
+export async function startFleet(stage: Stage, size: number, inMemory = false): Promise<Fleet> {
   const { narrator } = stage;
-  const nats = size > 1 ? await findProgram('nats-server') : undefined;
+  const nats = size > 1 && !inMemory ? await findProgram('nats-server') : undefined;
   const isInProcess = size > 1 && !nats;
-  if (isInProcess) narrator.warn(`${howToGet('nats-server')} The replicas run in this process, on an in-memory bus.`);
+  if (isInProcess && !inMemory) narrator.warn(howToGet('nats-server'));
+  if (isInProcess) narrator.say('The replicas run in this process, on an in-memory bus.');
   const fleet = isInProcess ? inThisProcess(stage, size) : await asProcesses(stage, size, nats);
   await narrator.timed(
     () => fleet.start(identityOf(0)),

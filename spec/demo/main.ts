@@ -12,7 +12,7 @@ const options = new Command('npm run demo --')
   .description('Starts a local cluster, runs poolkeeper on the examples, and cleans up')
   .option('--keep', 'leave it running until Ctrl-C, and print a kubeconfig to play with')
   .option('--replicas <count>', 'run that many replicas over NATS, and kill one', replicaCount, 1)
-  .option('--in-memory', 'use the in-memory API, even if etcd and kube-apiserver can be had')
+  .option('--in-memory', 'start no servers: use the in-memory API and bus')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse()
   .opts<{ keep?: boolean; replicas: number; inMemory?: boolean }>();
@@ -29,7 +29,7 @@ const cleanUps: (() => unknown)[] = [];
 
 async function play(): Promise<void> {
   const stage = await openStage(narrator, options.inMemory, (cleanUp) => cleanUps.push(cleanUp));
-  const fleet = await startFleet(stage, options.replicas);
+  const fleet = await startFleet(stage, options.replicas, options.inMemory);
   await fillPool(stage, fleet);
   await makeClaims(stage);
   await shareBudget(stage);

@@ -1,4 +1,5 @@
 // What to do about each reason that a claim's conditions can give.
+import { closest } from '../../../actors/provider/lint/finding.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim } from '../../../protocols/api/resources.js';
 import { own } from '../../../protocols/json/value.js';
@@ -6,7 +7,15 @@ import { own } from '../../../protocols/json/value.js';
 const FOR_ADMINISTRATOR = 'An administrator has to mend the provider; `poolkeeper lint --cluster` shows where.';
 const FOR_CLUSTER = 'An administrator has to mend this in the cluster. The operator keeps trying.';
 
-export function adviceOn(reason: string, names: Names, { metadata }: Claim): string | undefined {
+export function adviceOn(
+  reason: string,
+  names: Names,
+  { metadata, spec }: Claim,
+  providers: readonly string[],
+): string | undefined {
+  const named = spec.provider ? [spec.provider] : (spec.resources ?? []).flatMap(({ provider }) => provider ?? []);
+  const missing = named.find(({ name }) => !providers.includes(name));
+  const guess = missing && closest(missing.name, providers);
   const claim = `resourceclaims.${names.domain} ${metadata.name} -n ${metadata.namespace}`;
   const approval = JSON.stringify({ status: { approval: { state: 'approved' } } });
   return own(
@@ -21,7 +30,7 @@ export function adviceOn(reason: string, names: Names, { metadata }: Claim): str
       InvalidParameters: 'Correct spec.provider.parameterValues.',
       InvalidTemplate: 'Correct the template in spec.resources.',
       InvalidSpec: "Correct the claim's spec.",
-      ProviderNotFound: 'Check the name. The claim goes on by itself once that provider exists.',
+      ProviderNotFound: `${guess ? `Did you mean ${guess}?` : 'Check the name.'} The claim goes on by itself once its provider exists.`,
       AmbiguousProvider: 'Name the provider in that entry of spec.resources.',
       Ignored: `To hand it back to the operator: kubectl label ${claim} ${names.keys.ignore}-`,
       NotSeen: `Check that the operator runs, with OPERATOR_DOMAIN=${names.domain}.`,

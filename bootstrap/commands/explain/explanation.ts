@@ -66,7 +66,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     namespace: metadata.namespace!,
     name: metadata.name,
     ...standing,
-    advice: adviceOn(standing.reason, names, claim),
+    advice: adviceOn(standing.reason, names, claim, [...byName.keys()]),
     outOfDate: observed !== undefined && observed < (metadata.generation ?? 0),
     provider: spec.provider && {
       name: spec.provider.name,

@@ -1,6 +1,9 @@
 // Why each pool's unbound handles would or would not serve a claim. The verdicts are the supervisor's own rules;
 // this adds the words, and the values on both sides.
+import { digestHandle } from '../../../actors/installation/digests.js';
 import { attempt } from '../../../actors/installation/problems.js';
+import { Build } from '../../../actors/pool/build.js';
+import { isRolling } from '../../../actors/pool/limits.js';
 import { blueprintOf, memberOf } from '../../../actors/pool/member.js';
 import type { Context } from '../../../actors/provider/context.js';
 import { misfits } from '../../../actors/provider/matching.js';
@@ -14,7 +17,7 @@ import { segmentsOf, valueAt } from '../../../protocols/json/pointer.js';
 import { canonical, type Json } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { Wish } from '../../../protocols/messages/supervisor.js';
-import { notesOn } from '../status/pools.js';
+import { levelOf } from '../status/pools.js';
 
 /** A field that keeps a handle from matching. */
 export interface Difference {
@@ -34,13 +37,20 @@ export interface Fit {
   readonly differences: Difference[];
 }
 
+/** Unbound handles of which the same is true. */
+export interface HandleGroup extends Fit {
+  readonly names: string[];
+  readonly ready: boolean;
+  readonly outdated: boolean;
+}
+
 export interface PoolMatch {
   /** Null for the handles outside any pool. */
   readonly name: string | null;
   /** False if its handles are for other providers altogether. */
   readonly related: boolean;
-  /** Its unbound handles, in groups with the same verdict. Those that match come best first. */
-  readonly handles: (Fit & { readonly names: string[] })[];
+  /** Those that match come first, and the best of them first of all. */
+  readonly handles: HandleGroup[];
   /** For a pool with no unbound handle: how the next that it builds would do. */
   readonly next?: Fit;
   readonly notes: string[];
@@ -55,11 +65,21 @@ export interface Matching {
 export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[], handles: readonly Handle[]): Matching {
   const { names, provider, now } = context;
   const unbound = handles.filter((handle) => !handle.spec.resourceClaim && !isTerminating(handle));
+  const builds = new Map(pools.map((pool) => [pool.metadata.name, { pool, build: new Build(context, pool) }]));
+  const isOutdated = (handle: Handle): boolean => {
+    const { pool, build } = builds.get(handle.spec.resourcePool?.name ?? '') ?? {};
+    return build?.isOutdated(handle, pool?.status?.assumedBuild) === true;
+  };
+  const isSuperseded = (handle: Handle): boolean =>
+    isOutdated(handle) && isRolling(builds.get(handle.spec.resourcePool!.name)!.pool.spec);
   const ranked = unbound
     .filter((handle) => isEligible(names, provider, handle, wish, now))
     .map((handle, seen) => ({
       handle,
-      rank: [...fitOf(provider, handle.spec.resources ?? [], wish.entries)!, ...meritOf(handle, seen)],
+      rank: [
+        ...fitOf(provider, handle.spec.resources ?? [], wish.entries)!,
+        ...meritOf(handle, seen, isSuperseded(handle)),
+      ],
     }))
     .sort((a, b) => compareRanks(a.rank, b.rank))
     .map(({ handle }) => handle);
@@ -71,20 +91,35 @@ export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[],
   }
   const wanted = new Set(wish.entries.map((entry) => entry.provider.name));
   const matches = [...members].map(([name, own]): PoolMatch => {
-    const pool = pools.find(({ metadata }) => metadata.name === name);
+    const pool = builds.get(name ?? '')?.pool;
     const next = pool && own.length === 0 ? nextOf(context, pool) : undefined;
     const entries = [...own, ...(next ? [next] : [])].flatMap(({ spec }) => spec.resources ?? []);
     const providers = [pool?.spec.provider, ...entries.map((entry) => entry.provider)];
     return {
       name,
       related: name === wish.pool || providers.some((one) => one && wanted.has(one.name)),
-      handles: grouped(own, (handle) => fitTo(context, wish, handle)),
+      handles: grouped(own, (handle) => ({
+        ...fitTo(context, wish, handle),
+        ready: handle.status?.ready === true || digestHandle(names, handle).member?.isUsable === true,
+        outdated: isOutdated(handle),
+      })),
       next: next && fitTo(context, wish, next),
-      notes: pool ? notesOn(pool) : [],
+      notes: pool ? notesOn(context, pool, own.length) : [],
     };
   });
   const order = ({ handles }: PoolMatch): number => (handles[0]?.matches ? 0 : 1);
   return { best: ranked[0]?.metadata.name, pools: matches.sort((a, b) => order(a) - order(b)) };
+}
+
+function notesOn({ names }: Context, pool: Pool, unbound: number): string[] {
+  const { state, reason, message, wanted, notes } = levelOf(names, pool, undefined);
+  const isIdle = wanted === 0 && unbound === 0;
+  return [
+    ...(message ? [`${reason}: ${message}`] : []),
+    ...(state === 'ignored' || state === 'deleting' ? [`The pool is ${state}, so it builds nothing`] : []),
+    ...(isIdle ? ['Its minimum is 0, so it keeps none warm'] : []),
+    ...notes,
+  ];
 }
 
 /** Undefined for a pool that cannot build; its own conditions say why. */
@@ -92,8 +127,8 @@ function nextOf(context: Context, pool: Pool): Handle | undefined {
   return attempt([], () => memberOf(context, blueprintOf(context, pool), 'guid-xxxxx'));
 }
 
-function grouped(handles: readonly Handle[], judge: (handle: Handle) => Fit): PoolMatch['handles'] {
-  const groups = new Map<string, PoolMatch['handles'][number]>();
+function grouped(handles: readonly Handle[], judge: (handle: Handle) => Omit<HandleGroup, 'names'>): HandleGroup[] {
+  const groups = new Map<string, HandleGroup>();
   for (const handle of handles) {
     const fit = judge(handle);
     const key = canonical(fit);

@@ -72,7 +72,7 @@ function resources(screen: Screen, { resources }: Explanation): string[] {
     screen,
     resources.map(({ name, object, state, message }) => [
       [MARKS[state], ` ${name}`],
-      object ? `${object.kind} ${keyOf(object)}` : '',
+      object ? `${object.kind} ${keyOf(object)}` : styled('dim', '-'),
       state === 'ready' ? styled('dim', message) : message,
     ]),
   );
@@ -83,6 +83,9 @@ function pools(screen: Screen, { matching }: Explanation): string[] {
   if (matching.pools.length === 0) return paragraph(screen, 'There is no pool, and no unbound handle.');
   const others = matching.pools.filter(({ related }) => !related).map(titleOf);
   return [
+    ...(others.length === matching.pools.length
+      ? paragraph(screen, "None has handles for this claim's providers.")
+      : []),
     ...matching.pools.filter(({ related }) => related).flatMap((one) => pool(screen, one, matching.best)),
     ...(others[0]
       ? paragraph(screen, styled('dim', `For other providers: ${some(others, MOST.otherPools).join(', ')}`))
@@ -104,7 +107,9 @@ function pool(screen: Screen, match: PoolMatch, best: string | undefined): strin
       : `${good.length} of ${count(total, 'unbound handle')} ${good.length === 1 ? 'matches' : 'match'}`;
   const groups = handles.slice(0, MOST.groups).flatMap((group) => {
     const names = group.names.map((name) => (name === best ? `${name} (first choice)` : name));
-    return [...paragraph(screen, styled('dim', some(names, MOST.names).join(', ')), 6), ...causes(screen, group, 8)];
+    const traits = [group.ready ? 'ready' : 'not ready', ...(group.outdated ? ['outdated'] : [])].join(', ');
+    const title = `${some(names, MOST.names).join(', ')}: ${traits}`;
+    return [...paragraph(screen, styled('dim', title), 6), ...causes(screen, group, 8)];
   });
   const left = handles.slice(MOST.groups).flatMap(({ names }) => names).length;
   return [

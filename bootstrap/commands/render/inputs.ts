@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { error } from '../../../actors/provider/lint/finding.js';
 import { Names } from '../../../protocols/api/names.js';
 import type { Claim, Provider, State } from '../../../protocols/api/resources.js';
-import { equal, isObject } from '../../../protocols/json/value.js';
+import { canonical, equal, isObject } from '../../../protocols/json/value.js';
 import { keyOf, toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
 import { groupOf, kindRecogniser } from '../../manifests/kinds.js';
@@ -58,7 +58,8 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
     const byKey = new Map<string, [Manifest, T]>();
     for (const [manifest, given] of found[kind]) {
       const namespace = kind === 'claim' ? given.metadata.namespace || options.namespace : home;
-      const object = asCreated(given, namespace, options.now) as T;
+      // An API server sorts keys, and a template that loops over a map follows that order.
+      const object = JSON.parse(canonical(asCreated(given, namespace, options.now))) as T;
       const earlier = byKey.get(keyOf(object.metadata));
       if (earlier && !equal(earlier[1].spec, object.spec)) {
         const message = `is also at ${earlier[0].file}:${earlier[0].lineOf('')}; this later one is used`;

@@ -12,7 +12,7 @@ import { namesOf, type ConnectionFlags } from '../connection.js';
 import { locate } from '../lint/files.js';
 import { formatFinding, type Located } from '../lint/report.js';
 import { painter, printable, printJson } from '../output.js';
-import { renderClaim, type RenderedClaim } from './build.js';
+import { renderClaim, type RenderedClaim } from './claim.js';
 import { inputsOf, type InputOptions } from './inputs.js';
 import { findObject } from './states.js';
 import { yamlOf } from './yaml.js';

@@ -1,6 +1,6 @@
 import { Document, visit } from 'yaml';
 import { printable, withEscapes, type Paint } from '../output.js';
-import type { RenderedClaim } from './build.js';
+import type { RenderedClaim } from './claim.js';
 
 /** One document for each object, under comments that say whose it is and what it waits for. */
 export function yamlOf(claims: readonly RenderedClaim[], paint: Paint): string {

@@ -66,26 +66,27 @@ function verdictOn(names: Names, pool: Pool, isFull: boolean): Pick<PoolLevel, '
     degraded?.status === 'True' ? degraded : ready?.status === 'False' && !ORDINARY.includes(ready.reason) && ready;
   if (fault) return { state: 'failing', reason: fault.reason, message: fault.message };
   if (!pool.status) return { state: 'filling', reason: 'NotSeen', message: 'No operator has taken it up yet' };
-  if (isFull) return { state: 'filled', reason: 'Filled', message: '' };
+  if (isFull && !pool.status.waitingClaims) return { state: 'filled', reason: 'Filled', message: '' };
   if (ready?.status === 'False' && ready.reason !== 'Filling')
     return { state: 'filling', reason: ready.reason, message: ready.message };
   return { state: 'filling', reason: 'Filling', message: '' };
 }
 
 export function notesOn({ spec, status = {} }: Pool): string[] {
-  const { target, autoscale, total, waitingClaims, outdated, readinessTimeouts } = status;
-  const isRolling = spec.updateStrategy?.type === 'RollingReplace';
+  const { target, autoscale, total, waitingClaims, outdated = 0 } = status;
+  const isRaised = target !== undefined && target.reason !== 'MinAvailable';
+  const cap = total === undefined ? `maxTotal is ${spec.maxTotal}` : `${total} of maxTotal ${spec.maxTotal} in use`;
+  const currency = conditionOf(status.conditions, 'UpToDate');
   return [
-    target && `minimum ${target.size}: ${target.message}`,
+    isRaised && `${target.reason} sets the minimum to ${target.size}: ${target.message}`,
+    spec.schedules?.length &&
+      target?.reason !== 'Schedule' &&
+      `${count(spec.schedules.length, 'schedule')}, not raising the minimum now`,
     autoscale?.message &&
       target?.reason !== 'Autoscale' &&
-      `autoscale would keep ${autoscale.size}: ${autoscale.message}`,
+      `Autoscale asks for ${autoscale.size}: ${autoscale.message}`,
     spec.maxAvailable !== undefined && `maxAvailable keeps at most ${spec.maxAvailable} unbound`,
-    spec.maxTotal !== undefined &&
-      `${total ?? '?'} of maxTotal ${spec.maxTotal} in use${waitingClaims ? `, ${count(waitingClaims, 'claim')} in line` : ''}`,
-    outdated &&
-      `${count(outdated, 'handle')} outdated, ${isRolling ? 'being replaced' : 'kept by updateStrategy Keep'}`,
-    readinessTimeouts?.count &&
-      `readinessTimeout passed ${count(readinessTimeouts.count, 'time')} in a row; next try at ${readinessTimeouts.retryAt}`,
+    spec.maxTotal !== undefined && cap + (waitingClaims ? `, ${count(waitingClaims, 'claim')} in line` : ''),
+    outdated > 0 && (currency?.message ?? `${count(outdated, 'handle')} outdated; updateStrategy can replace them`),
   ].filter((note): note is string => Boolean(note));
 }

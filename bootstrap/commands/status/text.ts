@@ -38,42 +38,31 @@ export function bar(parts: readonly (readonly [number, string, Style])[]): Cell[
 function pools(screen: Screen, { pools, operatorNamespace }: Overview): string[] {
   const title = heading(screen, 'Pools', ` in ${operatorNamespace}`);
   if (!pools?.length) return [title, ...paragraph(screen, pools ? 'There are none.' : 'You may not list them.')];
+  const hasUnhealthy = pools.some(({ unhealthy }) => unhealthy > 0);
   // The notes go between the rows, so the rows must not wrap.
   const [head, ...rows] = table({ ...screen, columns: Infinity }, [
-    titles('NAME', 'LEVEL', 'READY', 'BUILDING', 'UNHEALTHY', 'BOUND', 'STATE'),
-    ...pools.map(poolRow),
+    titles('NAME', 'LEVEL', 'READY', 'BUILDING', ...(hasUnhealthy ? ['UNHEALTHY'] : []), 'BOUND', 'STATE'),
+    ...pools.map((pool) => poolRow(pool, hasUnhealthy)),
   ]);
-  const under = ({ state, message, notes }: PoolLevel): string[] =>
-    [...(message ? [styled(POOL_STYLES[state], shorten(message, MAX_MESSAGE_BYTES))] : []), ...notes].flatMap((cell) =>
-      paragraph(screen, cell, 4),
-    );
+  const under = ({ state, reason, message, notes }: PoolLevel): string[] => {
+    const why = message ? [styled(POOL_STYLES[state], `${reason}: ${shorten(message, MAX_MESSAGE_BYTES)}`)] : [];
+    return [...why, ...notes].flatMap((cell) => paragraph(screen, cell, 4));
+  };
   return [title, head!, ...pools.flatMap((pool, index) => [rows[index]!, ...under(pool)])];
 }
 
-function poolRow({
-  name,
-  wanted,
-  ready,
-  building,
-  unhealthy,
-  bound,
-  state,
-  reason,
-}: PoolLevel): [...(Cell | Cell[])[], Cell] {
-  const number = (amount: number | undefined): Cell => (amount ? String(amount) : styled('dim', String(amount ?? '?')));
+function poolRow(pool: PoolLevel, hasUnhealthy: boolean): [...(Cell | Cell[])[], Cell] {
+  const { name, wanted, ready, building, unhealthy, bound, state } = pool;
   const level = bar([
     [ready, '█', 'green'],
     [building, '▒', 'yellow'],
     [unhealthy, '×', 'red'],
     [Math.max(0, wanted - ready - building - unhealthy), '·', 'dim'],
   ]);
-  return [
-    name,
-    level,
-    `${ready}/${wanted}`,
-    ...[building, unhealthy, bound].map(number),
-    styled(POOL_STYLES[state], reason),
-  ];
+  const numbers = [building, ...(hasUnhealthy ? [unhealthy] : []), bound].map((amount) =>
+    amount ? String(amount) : styled('dim', String(amount ?? '?')),
+  );
+  return [name, level, `${ready}/${wanted}`, ...numbers, styled(POOL_STYLES[state], state)];
 }
 
 function providers(screen: Screen, { providers }: Overview): string[] {

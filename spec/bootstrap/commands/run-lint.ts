@@ -1,15 +1,8 @@
-import { vi } from 'vitest';
 import { command } from '../../../bootstrap/commands/lint.js';
+import { runCommand } from './run-command.js';
 
 /** Runs the command in this process, and gives what it printed and the exit code that it asked for. */
 export async function runLint(...args: string[]): Promise<{ code: number; output: string }> {
-  let output = '';
-  const write = vi.spyOn(process.stdout, 'write').mockImplementation((text) => Boolean((output += text)));
-  try {
-    await command().parseAsync(args, { from: 'user' });
-    return { code: Number(process.exitCode ?? 0), output };
-  } finally {
-    write.mockRestore();
-    process.exitCode = undefined;
-  }
+  const { code, stdout } = await runCommand(command, ...args);
+  return { code, output: stdout };
 }

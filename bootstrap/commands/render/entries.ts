@@ -1,21 +1,13 @@
-// Takes one claim through the operator's own rules, from admission to the definition of each entry. It calls the
-// rules and not the actors, which would stop at the first wait, and need a CRD and a namespace for every object.
-import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/claim/admission.js';
-import { committed, withLifespanOf } from '../../../actors/claim/mirror.js';
-import { handleFor, wishOf, withWantedEntries } from '../../../actors/claim/wishes.js';
-import { drawHandleName, regenerated } from '../../../actors/handle/spec.js';
-import { Problem } from '../../../actors/installation/problems.js';
+// Builds the object of each entry of a handle, and says what it would wait for in a cluster.
+import { attempt, Problem } from '../../../actors/installation/problems.js';
 import { providerOfEntry, type Context } from '../../../actors/provider/context.js';
 import { buildDefinition, type Definition, type Requester } from '../../../actors/provider/definition.js';
 import { entryNameOf } from '../../../actors/provider/entries.js';
 import { ProviderError } from '../../../actors/provider/errors.js';
 import { followLinks, type EntryInHandle } from '../../../actors/provider/links.js';
-import type { Claim, Handle, Link, State } from '../../../protocols/api/resources.js';
-import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
-import { put, type JsonObject } from '../../../protocols/json/value.js';
-import { keyOf, toTimestamp, type ObjectReference } from '../../../protocols/kubernetes/object.js';
-import { seededRandom } from '../../../protocols/runtime/random.js';
-import { standIn, standInUid } from './inputs.js';
+import type { Claim, Handle, Link, Provider, State } from '../../../protocols/api/resources.js';
+import { equal, put, type JsonObject } from '../../../protocols/json/value.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { inScope, stateOf } from './states.js';
 
 export interface RenderedEntry {
@@ -26,75 +18,14 @@ export interface RenderedEntry {
   readonly error?: string;
 }
 
-export interface RenderedClaim {
-  readonly claim: string;
-  /** What a cluster would do differently. */
-  readonly notes: string[];
-  readonly entries: RenderedEntry[];
-  /** Why the claim gets no handle. */
-  readonly error?: string;
-}
-
 export interface Surroundings {
   readonly context: Context;
   readonly others: readonly State[];
   readonly requester?: Requester;
-  readonly everyProvider: Parameters<typeof assignProviders>[1];
+  readonly everyProvider: () => Provider[];
 }
 
-export function renderClaim(given: Claim, surroundings: Surroundings): RenderedClaim {
-  const key = keyOf(given.metadata);
-  const notes: string[] = [];
-  const start = instantOf(given.spec.lifespan?.start) ?? 0;
-  const { now, names } = surroundings.context;
-  let isRandom = false;
-  const onRandom = (): void => void (isRandom = true);
-  const context: Context = { ...surroundings.context, now: Math.max(now, start), seed: standIn(key), onRandom };
-  if (start > now) notes.push(`Nothing is created before the lifespan starts at ${toTimestamp(start)}.`);
-  if (names.isIgnored(given)) notes.push(`Nothing is created while the claim has the label ${names.keys.ignore}.`);
-
-  try {
-    const { claim, handle } = bindCold(context, given, surroundings, notes);
-    const entries = renderEntries({ ...surroundings, context }, claim, handle);
-    if (isRandom) notes.push('Random values are stand-ins that anyone can work out. A cluster draws its own.');
-    return { claim: key, notes, entries };
-  } catch (error) {
-    return { claim: key, notes, entries: [], error: faultIn(error) };
-  }
-}
-
-function bindCold(
-  context: Context,
-  given: Claim,
-  { everyProvider }: Surroundings,
-  notes: string[],
-): { claim: Claim; handle: Handle } {
-  const admitted = runStages(
-    given,
-    assignProviders(context, everyProvider),
-    (claim) => {
-      if (!approve(context)(claim).hold) return { claim };
-      notes.push('Nothing is created before the claim is approved.');
-      return { claim: { ...claim, status: { ...claim.status, approval: { state: 'approved' } } } };
-    },
-    initialise(context),
-    validate(context, undefined),
-  );
-  if (admitted.hold) throw new Problem(admitted.hold.reason, admitted.hold.message);
-  const wish = wishOf(context, admitted.claim);
-  if (wish.waits) notes.push('No handle is built for this claim: it waits for a warm one, which may differ.');
-
-  const at = wholeSeconds(context.now);
-  const wanting = withWantedEntries(admitted.claim, wish.entries);
-  const name = drawHandleName(seededRandom(parseInt(context.seed!.slice(0, 8), 16)));
-  const draft = handleFor(context, wanting, wish.entries, name, at);
-  const created = { uid: standInUid(wish.claim), resourceVersion: '1', creationTimestamp: toTimestamp(at) };
-  const stored = { ...draft, metadata: { ...draft.metadata, ...created } };
-  const claim = withLifespanOf(context, committed(context, wanting, stored, at), stored, []);
-  return { claim, handle: regenerated(context, stored, claim).handle };
-}
-
-function renderEntries(surroundings: Surroundings, claim: Claim, handle: Handle): RenderedEntry[] {
+export function renderEntries(surroundings: Surroundings, claim: Claim, handle: Handle): RenderedEntry[] {
   const entries = handle.spec.resources ?? [];
   const states: (State | undefined)[] = entries.map(() => undefined);
   const references: (ObjectReference | undefined)[] = entries.map(() => undefined);
@@ -154,7 +85,12 @@ function renderEntry(
   }
   try {
     const object = build({ ...missing, ...links.variables });
-    const used = Object.values(missing).filter((text) => JSON.stringify(object).includes(text as string));
+    const matters = (name: string): boolean => {
+      const { [name]: left, ...rest } = missing;
+      const without = attempt([], () => build({ ...rest, ...links.variables }));
+      return !equal(without, object);
+    };
+    const used = Object.entries(missing).flatMap(([name, text]) => (matters(name) ? String(text) : []));
     if (used.length > 0) entry.notes.push(`Only a cluster can fill in ${used.join(', ')}.`);
     return { ...entry, object };
   } catch (error) {
@@ -198,7 +134,7 @@ function withoutWaits(context: Context): Context {
   };
 }
 
-function faultIn(error: unknown): string {
+export function faultIn(error: unknown): string {
   if (!(error instanceof ProviderError || error instanceof Problem)) throw error;
   if (error.reason === 'EtaDisabled') return `${error.message}; here, add --eta`;
   return error.reason === 'ProviderNotFound' ? `${error.message}; is it among the files?` : error.message;

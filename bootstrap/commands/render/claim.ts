@@ -1,0 +1,75 @@
+// Takes one claim through the operator's own rules, from admission to the definition of each entry. It calls the
+// rules and not the actors, which would stop at the first wait, and need a CRD and a namespace for every object.
+import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/claim/admission.js';
+import { committed, withLifespanOf } from '../../../actors/claim/mirror.js';
+import { handleFor, wishOf, withWantedEntries } from '../../../actors/claim/wishes.js';
+import { drawHandleName, regenerated } from '../../../actors/handle/spec.js';
+import { Problem } from '../../../actors/installation/problems.js';
+import type { Context } from '../../../actors/provider/context.js';
+import type { Claim, Handle } from '../../../protocols/api/resources.js';
+import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
+import { keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';
+import { seededRandom } from '../../../protocols/runtime/random.js';
+import { faultIn, renderEntries, type RenderedEntry, type Surroundings } from './entries.js';
+import { standIn, standInUid } from './inputs.js';
+
+export interface RenderedClaim {
+  readonly claim: string;
+  /** What a cluster would do differently. */
+  readonly notes: string[];
+  readonly entries: RenderedEntry[];
+  /** Why the claim gets no handle. */
+  readonly error?: string;
+}
+
+export function renderClaim(given: Claim, surroundings: Surroundings): RenderedClaim {
+  const key = keyOf(given.metadata);
+  const notes: string[] = [];
+  const start = instantOf(given.spec.lifespan?.start) ?? 0;
+  const { now, names } = surroundings.context;
+  let isRandom = false;
+  const onRandom = (): void => void (isRandom = true);
+  const context: Context = { ...surroundings.context, now: Math.max(now, start), seed: standIn(key), onRandom };
+  if (start > now) notes.push(`Nothing is created before the lifespan starts at ${toTimestamp(start)}.`);
+  if (names.isIgnored(given)) notes.push(`Nothing is created while the claim has the label ${names.keys.ignore}.`);
+
+  try {
+    const { claim, handle } = bindCold(context, given, surroundings, notes);
+    const entries = renderEntries({ ...surroundings, context }, claim, handle);
+    if (isRandom) notes.push('Random values are stand-ins that anyone can work out. A cluster draws its own.');
+    return { claim: key, notes, entries };
+  } catch (error) {
+    return { claim: key, notes, entries: [], error: faultIn(error) };
+  }
+}
+
+function bindCold(
+  context: Context,
+  given: Claim,
+  { everyProvider }: Surroundings,
+  notes: string[],
+): { claim: Claim; handle: Handle } {
+  const admitted = runStages(
+    given,
+    assignProviders(context, everyProvider),
+    (claim) => {
+      if (!approve(context)(claim).hold) return { claim };
+      notes.push('Nothing is created before the claim is approved.');
+      return { claim: { ...claim, status: { ...claim.status, approval: { state: 'approved' } } } };
+    },
+    initialise(context),
+    validate(context, undefined),
+  );
+  if (admitted.hold) throw new Problem(admitted.hold.reason, admitted.hold.message);
+  const wish = wishOf(context, admitted.claim);
+  if (wish.waits) notes.push('No handle is built for this claim: it waits for a warm one, which may differ.');
+
+  const at = wholeSeconds(context.now);
+  const wanting = withWantedEntries(admitted.claim, wish.entries);
+  const name = drawHandleName(seededRandom(parseInt(context.seed!.slice(0, 8), 16)));
+  const draft = handleFor(context, wanting, wish.entries, name, at);
+  const created = { uid: standInUid(wish.claim), resourceVersion: '1', creationTimestamp: toTimestamp(at) };
+  const stored = { ...draft, metadata: { ...draft.metadata, ...created } };
+  const claim = withLifespanOf(context, committed(context, wanting, stored, at), stored, []);
+  return { claim, handle: regenerated(context, stored, claim).handle };
+}
