@@ -82,6 +82,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     return new Promise((resolve, reject) => {
       if (this.depth >= MAILBOX_CAPACITY) return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
       if (!this.#mailbox.send(() => this.#serve(work).then(resolve, reject))) reject(this.#notHere());
+      this.#turn?.hurry.turnOn();
     });
   }
 
@@ -123,7 +124,10 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   #begin(priority: Priority): Turn<T, Memory> {
-    return (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
+    const turn = (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
+    // Only one pass is ever in the mailbox, so anything behind it is a message.
+    if (this.depth > 1) turn.hurry.turnOn();
+    return turn;
   }
 
   #notHere(): Refusal {

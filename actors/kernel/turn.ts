@@ -2,7 +2,7 @@
 import { canonical } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
 import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
-import type { Lane } from '../../protocols/runtime/limiter.js';
+import { Hurry, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from './errors.js';
@@ -36,6 +36,8 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   /** When the next pass is due, on the monotonic clock. */
   wakesAt = Infinity;
   warnings?: Set<string>;
+  /** Turned on when a message waits behind this turn, so that its requests do not keep it waiting. */
+  readonly hurry = new Hurry();
   readonly #host: TurnHost<T>;
   readonly #owner: TurnOwner<Memory>;
   readonly #lane: Lane;
@@ -68,7 +70,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
 
   /** Pass these to every request, so that it queues in this turn's lane. */
   get call(): CallOptions {
-    return { ...this.#lane, signal: this.signal };
+    return { ...this.#lane, hurry: this.hurry, signal: this.signal };
   }
 
   get key(): string {

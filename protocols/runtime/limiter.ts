@@ -9,6 +9,19 @@ export const PRIORITIES: readonly Priority[] = ['urgent', 'normal', 'background'
 export interface Lane {
   readonly priority?: Priority;
   readonly flow?: string;
+  readonly hurry?: Hurry;
+}
+
+/** Makes work urgent after the fact, when something urgent turns out to be waiting for it. */
+export class Hurry {
+  isOn = false;
+  /** Each moves one piece of waiting work up. */
+  waiting?: Set<() => void>;
+
+  turnOn(): void {
+    this.isOn = true;
+    this.waiting?.forEach((moveUp) => moveUp());
+  }
 }
 
 export interface Ticket {
@@ -18,8 +31,9 @@ export interface Ticket {
 
 interface Waiter {
   readonly start: () => void;
-  readonly level: Level;
+  level: Level;
   readonly flow: string;
+  forgetHurry?: () => void;
   state: 'waiting' | 'running' | 'done';
 }
 
@@ -57,12 +71,20 @@ export class Limiter {
   }
 
   /** Calls `start` when a slot is free, which may be before this returns. */
-  enter({ priority = 'normal', flow = '' }: Lane, start: () => void): Ticket {
-    const level = this.#levels[PRIORITIES.indexOf(priority)]!;
+  enter({ priority = 'normal', flow = '', hurry }: Lane, start: () => void): Ticket {
+    const urgent = this.#levels[0]!;
+    const level = hurry?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
     const waiter: Waiter = { start, level, flow, state: 'waiting' };
-    level.flows.set(flow, (level.flows.get(flow) ?? new Set<Waiter>()).add(waiter));
-    level.waiting++;
-    this.#dispatch();
+    this.#queue(waiter);
+    if (hurry && level !== urgent && waiter.state === 'waiting') {
+      const moveUp = (): void => {
+        this.#unqueue(waiter);
+        waiter.level = urgent;
+        this.#queue(waiter);
+      };
+      (hurry.waiting ??= new Set()).add(moveUp);
+      waiter.forgetHurry = () => hurry.waiting?.delete(moveUp);
+    }
     return { release: () => this.#release(waiter) };
   }
 
@@ -83,7 +105,15 @@ export class Limiter {
     this.#dispatch();
   }
 
+  #queue(waiter: Waiter): void {
+    const { level, flow } = waiter;
+    level.flows.set(flow, (level.flows.get(flow) ?? new Set<Waiter>()).add(waiter));
+    level.waiting++;
+    this.#dispatch();
+  }
+
   #unqueue(waiter: Waiter): void {
+    waiter.forgetHurry?.();
     const queue = waiter.level.flows.get(waiter.flow)!;
     queue.delete(waiter);
     waiter.level.waiting--;

@@ -116,6 +116,25 @@ describe('object actors', () => {
     expect([released.mock.calls.length, seen.size]).toEqual([1200, 1200]);
   });
 
+  it('R2 does not keep a message waiting behind a pass whose requests queue behind housekeeping', async () => {
+    const h = await operateCore({
+      priority: () => 'background',
+      reconcile: async (turn) => {
+        for (const step of [1, 2]) await turn.writeStatus({ step });
+      },
+    });
+    await h.add('warm-up');
+    h.replica.transport.fail({ verb: 'get', name: 'slow' }, { delayMs: 20 * SECOND }, Infinity);
+    const slow = { ...Widgets, name: 'slow', namespace: 'default' };
+    const reads = Promise.all(Array.from({ length: 40 }, () => h.replica.kernel.api.get(slow)));
+    await h.advance(0);
+    await h.add();
+    expect(h.widget().status).toBeUndefined();
+    const reply = h.controller.request('default/a', async (turn: any) => turn.object.status);
+    expect([await h.until(reply), h.seconds]).toEqual([{ step: 2 }, 0]);
+    await h.until(reads);
+  });
+
   it('R48 lets go of an object whose gone hook fails for good', async () => {
     const released = vi.fn();
     const h = await operateCore({ reconcile: async () => {}, gone: fails(new TerminalError('No', 'no')), released });
