@@ -168,11 +168,11 @@ export class Coordinator {
     };
     await settlesWithin(clock, STOP_MS, Promise.all(this.#accounts.map(stop)));
     for (const account of this.#accounts) account.isDone = true;
-    this.#merge();
     say('Cleaning up');
     const failures = await ground.clear(clock, 1000 * settleSeconds);
     if (failures.length > 0) failures.push(`Remove what is left with: kubectl delete namespace -l ${ground.selector}`);
     failures.forEach(say);
     this.#failures.push(...failures);
+    this.#merge();
   }
 }

@@ -82,7 +82,7 @@ export function longestSeconds({ shape, seconds, timeoutSeconds, holdSeconds }: 
 export function describeScenario({ shape, rate, seconds, count, holdSeconds }: Scenario): string {
   if (shape === 'burst') return `${count} claims at once`;
   const held = `held for ${shape === 'churn' ? 'about ' : ''}${holdSeconds} s`;
-  return `${shape === 'ramp' ? 'up to ' : ''}${rate} claims a second for ${seconds} s, each ${held}`;
+  return `${shape === 'ramp' ? '0 to ' : ''}${rate} claims a second for ${seconds} s, each ${held}`;
 }
 
 function check(scenario: Scenario): void {

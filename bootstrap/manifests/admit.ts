@@ -1,14 +1,11 @@
 // Does offline what the API server does on `kubectl apply`, going by the CRDs that ship with the package. What
 // passes has the shape that the types in protocols/api promise.
-import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
-import { parse } from 'yaml';
 import { didYouMean, error, type Finding } from '../../actors/provider/lint/finding.js';
 import { TYPES } from '../../actors/provider/schema-keywords.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { escapeSegment } from '../../protocols/json/pointer.js';
 import { isObject, own, put, type Json, type JsonObject } from '../../protocols/json/value.js';
+import { shippedCrds } from './crds.js';
 
 interface Schema {
   type?: string;
@@ -37,10 +34,7 @@ let schemas: Map<string, Schema> | undefined;
 
 function schemaOf(kind: string): Schema {
   if (!schemas) {
-    const folder = join(dirname(createRequire(import.meta.url).resolve('poolkeeper/package.json')), 'deploy', 'crds');
-    const crds = readdirSync(folder)
-      .filter((file) => /^resource\w+\.yaml$/.test(file))
-      .map((file) => parse(readFileSync(join(folder, file), 'utf8')) as Crd);
+    const crds = shippedCrds<Crd>();
     schemas = new Map(crds.map(({ spec }) => [spec.names.kind, spec.versions[0]!.schema.openAPIV3Schema]));
   }
   const schema = schemas.get(kind)!;

@@ -20,7 +20,7 @@ export function reportOf(result: Result): string {
 <title>${title}, run ${run}</title><style>${STYLE}</style></head><body><main>
 <header><h1>${title}</h1><span class="badge ${outcome}">${outcome}</span></header>
 <p>${describeScenario(scenario)}, against ${printable(target.description)}.</p>
-<p class="note">Run ${run} · seed ${scenario.seed} · ${startedAt.slice(0, 19).replace('T', ' ')} UTC · ${workers.length === 1 ? 'worker' : 'workers'} ${printable(workers.join(', '))}</p>
+<p class="note">Run ${run} · seed ${scenario.seed} · ${startedAt.slice(0, 19).replace('T', ' ')} UTC · ${workers.length === 1 ? 'worker' : 'workers'}: ${printable(workers.join(', '))}</p>
 ${tiles(result)}
 ${notes.length > 0 && markup`<section><h2>Findings</h2>${list(notes)}</section>`}
 ${plots(result)}
@@ -39,7 +39,7 @@ function tiles(result: Result): Markup {
     ['Claims served', `${claims.served} of ${claims.offered}`],
     [`Median time to ${scenario.until}`, duration(wait?.p50)],
     ['99th percentile', duration(wait?.p99)],
-    ['Most served in a second', Math.max(0, ...timeline.map(({ served }) => served))],
+    ['Peak per second', Math.max(0, ...timeline.map(({ served }) => served))],
     ['Got a warm handle', handles > 0 ? percent(claims.warm / handles) : '-'],
   ];
   return markup`<div class="tiles">${figures.map(([name, value]) => markup`<div class="tile"><span>${name}</span><b>${value}</b></div>`)}</div>`;
@@ -99,11 +99,11 @@ function waitTable({ boundMs, readyMs, lagMs }: Result): Markup {
 
 function claimTable({ claims }: Result): Markup {
   return table(
-    ['Claims', ''],
+    ['Claims not served', ''],
     [
-      ['Handles that were warm, and built cold', `${claims.warm}, ${claims.cold}`],
-      ['Timed out, and failed', `${claims.timedOut}, ${claims.failed}`],
-      ['Abandoned by the test before being served', claims.abandoned],
+      ['Timed out', claims.timedOut],
+      ['Failed', claims.failed],
+      ['Abandoned by the test', claims.abandoned],
     ],
   );
 }

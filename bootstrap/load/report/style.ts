@@ -28,7 +28,7 @@ svg text { fill: var(--faint); font-size: 12px; } circle { fill: currentColor; }
 .mark { stroke: var(--ink); stroke-dasharray: 4 4; }
 .column { fill: var(--ink); opacity: 0; } .column:hover { opacity: 0.08; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 5px 0 5px 12px; text-align: right; vertical-align: top; font-weight: 400; white-space: nowrap; }
+th, td { padding: 5px 0 5px 12px; text-align: right; vertical-align: baseline; font-weight: 400; white-space: nowrap; }
 tr > :first-child { padding-left: 0; text-align: left; white-space: normal; } td { border-top: 1px solid var(--rule); }
 ul { margin: 6px 0 0; padding-left: 20px; }
 `);
