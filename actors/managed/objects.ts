@@ -81,6 +81,7 @@ export class ManagedObjects {
 
   create(reference: ObjectReference, definition: Definition, call: ObjectCall): Promise<State> {
     const store = this.#watches.storeFor(reference);
+    this.#sweeper.creating(definition);
     return this.#timed('create_object', () => store.create(definition as Parameters<typeof store.create>[0], call));
   }
 
