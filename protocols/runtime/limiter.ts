@@ -44,6 +44,9 @@ interface Level {
   running: number;
 }
 
+/** A trickle of urgent work leaves the others most of their room, and a burst takes nearly all of it. */
+const SLOTS_YIELDED_EACH = 3;
+
 export class Limiter {
   readonly #slots: number;
   readonly #yieldingSlots: number;
@@ -146,6 +149,13 @@ export class Limiter {
     const top = this.#levels.find((level) => level.waiting + level.running > 0);
     if (top && top.waiting > 0 && top.running === 0) return top;
     const starved = this.#levels.find((level) => level.waiting > 0 && level.running < this.#yieldingSlots);
-    return starved ?? (top && top.waiting > 0 ? top : undefined);
+    if (starved) return starved;
+    let ahead = 0;
+    for (const level of this.#levels) {
+      const room = ahead === 0 ? Infinity : this.#slots - this.#reservedSlots - SLOTS_YIELDED_EACH * ahead;
+      if (level.waiting > 0) return level.running < room ? level : undefined;
+      ahead += level.running;
+    }
+    return undefined;
   }
 }

@@ -79,6 +79,18 @@ describe('Limiter', () => {
     expect(drain().indexOf('chore')).toBe(3);
   });
 
+  it.each([
+    [0, 24],
+    [1, 21],
+    [4, 12],
+    [8, 2],
+  ])('leaves housekeeping less room the more urgent work runs: %i leaves %i', (urgent, room) => {
+    const { enter, started } = queue(new Limiter(32, 2, 8));
+    for (let count = 0; count < urgent; count++) enter(`urgent ${count}`, { priority: 'urgent' });
+    for (let count = 0; count < 40; count++) enter(`chore ${count}`, { priority: 'background' });
+    expect(started.length - urgent).toBe(room);
+  });
+
   it('frees the slot of work that fails', async () => {
     const limiter = new Limiter(1);
     await expect(limiter.run({}, () => Promise.reject(new Error('no')))).rejects.toThrow('no');
