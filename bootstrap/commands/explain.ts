@@ -15,7 +15,7 @@ Exit codes: 0 the claim is ready or on its way, 1 something must be mended, 2 co
 
 export function command(): Command {
   const explain = new Command('explain')
-    .description('Say where a claim stands, what it waits for, and why warm handles do or do not match it')
+    .description('say where a claim stands, what it waits for, and why warm handles do or do not match it')
     .argument('<claim>', 'the name of a ResourceClaim, or NAMESPACE/NAME')
     .option('-n, --namespace <name>', "the claim's namespace (default: the context's)")
     .option('--eta', "run the providers' eta templates, which are JavaScript, on this machine");

@@ -24,7 +24,7 @@ Exit codes: 0 no errors, 1 errors found, 2 could not run.`;
 
 export function command(): Command {
   const lint = new Command('lint')
-    .description('Find mistakes in providers, pools, handles and claims')
+    .description('find mistakes in providers, pools, handles and claims')
     .argument('[files...]', 'YAML or JSON files, folders, or - for standard input')
     .option('--cluster', 'check a live installation instead of files')
     .option('--eta', 'the operator has eta templates enabled (default: $ETA_TEMPLATES_ENABLED)')

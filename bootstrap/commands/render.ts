@@ -15,7 +15,7 @@ Exit codes: 0 rendered, 1 a file or a claim is at fault, 2 could not run.`;
 
 export function command(): Command {
   const render = new Command('render')
-    .description('Show the objects that claims would create, with no cluster')
+    .description('show the objects that claims would create, with no cluster')
     .argument('<files...>', 'the claims and their providers: YAML or JSON files, folders, or - for standard input')
     .addOption(new Option('-o, --output <format>', 'the output format').choices(['yaml', 'json']).default('yaml'))
     .option('-n, --namespace <name>', 'the namespace of claims that name none', 'default')

@@ -15,7 +15,7 @@ Exit codes: 0 all is well, 1 a pool, provider, claim or replica is in trouble, 2
 
 export function command(): Command {
   const status = new Command('status')
-    .description('Show the pools, the claims that wait and why, and the replicas')
+    .description('show the pools, the claims that wait and why, and the replicas')
     .option('-w, --watch', 'keep it up to date until Ctrl-C')
     .option('-n, --namespace <name>', 'only the claims in this namespace (default: all that you may list)')
     .option('--all', 'list every claim that is not ready, not only the first 20')

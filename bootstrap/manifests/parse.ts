@@ -149,6 +149,7 @@ class Source {
     const text = this.lines[line - 1] ?? '';
     if (text.includes('\u00a0')) message += '; this line has a no-break space where a plain one is needed';
     else if (/(^|[:-])\s*\{[{%]/.test(text)) message += '; a value that begins with {{ or {% must be in quotes';
+    else if (/^\s*\/[/*]/.test(text)) message += '; JSON has no comments, and those of YAML begin with #';
     else if (/[\u201c\u201d]/.test(text)) message += '; this line has typographic quotes';
     return new Malformed(line, message);
   }

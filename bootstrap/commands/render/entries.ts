@@ -8,7 +8,7 @@ import { followLinks, type EntryInHandle } from '../../../actors/provider/links.
 import type { Claim, Handle, Link, Provider, State } from '../../../protocols/api/resources.js';
 import { equal, put, type JsonObject } from '../../../protocols/json/value.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
-import { inScope, stateOf } from './states.js';
+import { inScope, refusalOf, stateOf } from './states.js';
 
 export interface RenderedEntry {
   readonly name: string;
@@ -54,7 +54,12 @@ export function renderEntries(surroundings: Surroundings, claim: Claim, handle: 
     const { object } = (rendered[index] = renderEntry(surroundings, { claim, handle, index, states }, references));
     states[index] = object && stateOf(object, surroundings.others, surroundings.context.now);
   }
-  return rendered;
+  // A placeholder is no valid name, and may have reached any entry after its own.
+  const firstNoted = rendered.findIndex(({ notes }) => notes.length > 0);
+  return rendered.map((entry, index) => {
+    const refusal = entry.object && (firstNoted < 0 || index < firstNoted) && refusalOf(entry.object);
+    return refusal ? { ...entry, error: `an API server would refuse entry ${entry.name}: ${refusal}` } : entry;
+  });
 }
 
 function renderEntry(

@@ -2,10 +2,11 @@
 import type { Definition } from '../../../actors/provider/definition.js';
 import { merge } from '../../../actors/provider/merge.js';
 import type { State } from '../../../protocols/api/resources.js';
-import { normalise } from '../../../protocols/json/value.js';
+import { normalise, type JsonObject } from '../../../protocols/json/value.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { BUILT_INS } from '../../../protocols/kubernetes/memory/built-ins.js';
 import type { Served } from '../../../protocols/kubernetes/memory/kinds.js';
+import { metadataViolations, nameViolations, writableMetadata } from '../../../protocols/kubernetes/memory/metadata.js';
 import { toTimestamp, type Kind, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { standInUid } from './inputs.js';
 
@@ -40,4 +41,27 @@ export function stateOf(definition: Definition, given: readonly State[], now: nu
     if (!(error instanceof ApiError)) throw error;
   }
   return merge(state, findObject(given, { apiVersion, kind, ...metadata }) ?? {}) as State;
+}
+
+/** Why any API server would refuse the object, as far as that can be told without one. */
+export function refusalOf(definition: Definition): string | undefined {
+  const { apiVersion, kind, metadata } = definition;
+  const served = builtIn(definition);
+  const meant = BUILT_INS.find((one) => one.apiVersion === apiVersion && one.kind.toLowerCase() === kind.toLowerCase());
+  if (!served && meant) return `there is no kind ${kind}; did you mean ${meant.kind}?`;
+  if (!/^[A-Za-z][-A-Za-z0-9]*$/.test(kind)) return `${JSON.stringify(kind)} cannot be a kind`;
+  if (served?.namespaced && !metadata.namespace) return `a ${kind} needs metadata.namespace`;
+  try {
+    const object = normalise<JsonObject>(definition);
+    const [cause] = [
+      ...nameViolations(metadata.name, served?.nameRule ?? 'path'),
+      ...metadataViolations(writableMetadata(object.metadata as JsonObject)),
+    ];
+    if (cause) return `${cause.field}: ${cause.message}`;
+    served?.prepare?.(object);
+    return undefined;
+  } catch (error) {
+    if (error instanceof ApiError) return error.message;
+    throw error;
+  }
 }

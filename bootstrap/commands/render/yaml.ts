@@ -7,7 +7,7 @@ export function yamlOf(claims: readonly RenderedClaim[], paint: Paint): string {
   const comment = (style: 'dim' | 'yellow', text: string): string => `${paint(style, `# ${printable(text)}`)}\n`;
   const documents = claims.flatMap(({ claim, notes, entries }) =>
     entries
-      .filter(({ error }) => !error)
+      .filter(({ object, error }) => object || !error)
       .map((entry, index) =>
         [
           comment('dim', `ResourceClaim ${claim}, entry ${entry.name}, by ResourceProvider ${entry.provider}`),

@@ -186,6 +186,25 @@ describe('poolkeeper render', () => {
     expect([objects.length, code]).toEqual([1, 1]);
   });
 
+  it.each<[object, string]>([
+    [{ kind: 'CONFIGMAP' }, 'there is no kind CONFIGMAP; did you mean ConfigMap?'],
+    [{ kind: 'ConfigMap.' }, '"ConfigMap." cannot be a kind'],
+    [{ metadata: {} }, 'a ConfigMap needs metadata.namespace'],
+    [{ metadata: { namespace: 'a', name: 'Not Valid' } }, 'metadata.name: '],
+    [{ metadata: { namespace: 'a', labels: { size: 'a b' } } }, 'metadata.labels: '],
+    [{ data: { size: 1 } }, 'cannot unmarshal ConfigMap.data'],
+  ])('prints %j, and says that a server would refuse it', async (changes, cause) => {
+    const override = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'a' }, ...changes };
+    const { objects, stderr, code } = await render([provider('p', { override }), claim({ provider: { name: 'p' } })]);
+    expect(stderr).toContain(`an API server would refuse entry p: ${cause}`);
+    expect([objects.length, code]).toEqual([1, 1]);
+  });
+
+  it('names a comment in JSON as the cause', async () => {
+    const { stderr } = await runCommand(command, saved(`// mine\n${JSON.stringify(examples, null, 2)}`));
+    expect(stderr).toMatch(/:1: error: .*JSON has no comments/);
+  });
+
   it('runs eta only when told to', async () => {
     const objects = [
       provider('eta', { template: { enable: true, style: 'eta' }, override: { ...THING, spec: '<%= 6 * 7 %>' } }),
