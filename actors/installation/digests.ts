@@ -51,11 +51,11 @@ export interface HandleDigest {
   readonly references: readonly string[];
 }
 
-export function digestClaim(claim: Claim, names?: Names): ClaimDigest {
+export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   const { metadata, status } = claim;
   const wantsHandle = !status?.resourceHandle && !isTerminating(claim);
   const reason = conditionOf(status?.conditions, 'Bound')?.reason;
-  const awaitsPool = names && wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
+  const awaitsPool = wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
   return {
     home: claimHome(keyOf(metadata)),
     wantsHandle,

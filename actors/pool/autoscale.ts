@@ -2,7 +2,7 @@
 // claims than the pool's size came within one time to ready before it. The size is therefore a quantile of that number.
 // The whole state is the pool's `status.autoscale`, and it changes only with a claim, a ready handle or a new size.
 import type { Autoscale, AutoscaleStatus } from '../../protocols/api/resources.js';
-import { instantOf } from '../../protocols/api/time.js';
+import { instantOf, wholeSeconds } from '../../protocols/api/time.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 
 export interface Tuning {
@@ -10,14 +10,16 @@ export interface Tuning {
   readonly recentSpan: number;
   /** How fast the sustained count fades, likewise. It bridges a lull. */
   readonly sustainedSpan: number;
-  /** How long a smaller size must have been enough before it is taken, likewise. */
+  /** A size stays as long as more than this share of it is needed. */
+  readonly slack: number;
+  /** How long a smaller size must have been enough before it is taken, in times to ready. */
   readonly holdSpan: number;
   /** What one miss adds to the margin. */
   readonly gain: number;
 }
 
 /** The best of the grid in spec/load/autoscale.ts, on its tuning seeds. */
-export const TUNING: Tuning = { recentSpan: 0.5, sustainedSpan: 6, holdSpan: 1, gain: 0.05 };
+export const TUNING: Tuning = { recentSpan: 0.25, sustainedSpan: 6, slack: 0.5, holdSpan: 3, gain: 0.01 };
 
 export const DEFAULT_HIT_RATE = 0.95;
 export const UNUSED: AutoscaleStatus = { size: 0, message: 'No claim has arrived yet' };
@@ -27,7 +29,7 @@ const ASSUMED_SECONDS_TO_READY = 300;
 const MIN_SPAN_MS = 600_000;
 const IDLE_MS = 86_400_000;
 const MAX_MARGIN = 4;
-/** Added to each count, since a rate is not known to be nil just because nothing came. */
+/** Added to the sustained count, since a rate is not known to be nil just because nothing came. */
 const PRIOR = 0.5;
 
 /** A miss raises the margin and a hit lowers it, in the ratio at which the two cancel out at the target. */
@@ -37,7 +39,8 @@ export function withClaim(
   { at, isHit }: { at: number; isHit: boolean },
   tuning = TUNING,
 ): AutoscaleStatus {
-  const [recent, sustained] = countsOf(state, at, tuning);
+  // The stored time has whole seconds, and the rest of one must not fade the counts twice.
+  const [recent, sustained] = countsOf(state, wholeSeconds(at), tuning);
   // At the ceiling no margin would have helped.
   const step = isHit ? targetHitRate - 1 : state.size < maxAvailable ? targetHitRate : 0;
   return {
@@ -54,10 +57,12 @@ export function withReadyHandle(state: AutoscaleStatus, tookMs: number): Autosca
   return { ...state, secondsToReady: Math.round(0.75 * known + 0.25 * Math.min(sample, 4 * known)) };
 }
 
-/** Grows at once. Shrinks only after a smaller size has been enough for a while, so that it does not flap. */
+/** Grows at once. Shrinks only after a much smaller size has been enough for a while, so that it does not flap. */
 export function resized(state: AutoscaleStatus, settings: Autoscale, now: number, tuning = TUNING): AutoscaleStatus {
   const wanted = wantedSize(state, settings, now, tuning);
-  if (wanted.size === state.size) return { ...state, surplusSince: undefined };
+  const isClose = wanted.size <= state.size && wanted.size > tuning.slack * state.size;
+  if (wanted.size === state.size || (isClose && state.size <= settings.maxAvailable))
+    return { ...state, surplusSince: undefined };
   const since = instantOf(state.surplusSince) ?? now;
   const isHeld = now - since < tuning.holdSpan * spanOf(state) && state.size <= settings.maxAvailable;
   if (wanted.size < state.size && isHeld) return { ...state, surplusSince: toTimestamp(since) };
@@ -73,13 +78,12 @@ function wantedSize(
   if (now - (instantOf(state.arrivals?.at) ?? -Infinity) >= IDLE_MS)
     return { size: 0, message: 'No claim has arrived for a day' };
   const { secondsToReady = ASSUMED_SECONDS_TO_READY, margin = 0 } = state;
-  const counts = countsOf(state, now, tuning);
-  const size = Math.max(
-    ...counts.map(({ count, spanMs }) =>
-      sizeFor(count + PRIOR, ((1 + margin) * secondsToReady * 1000) / spanMs, targetHitRate, maxAvailable + 1),
-    ),
-  );
-  const perHour = Math.max(...counts.map(({ count, spanMs }) => (count * 3_600_000) / spanMs));
+  const [recent, sustained] = countsOf(state, now, tuning);
+  const sizeBy = (count: number, { spanMs }: Count): number =>
+    sizeFor(count, ((1 + margin) * secondsToReady * 1000) / spanMs, targetHitRate, maxAvailable + 1);
+  // One claim alone is no burst.
+  const size = Math.max(sizeBy(Math.max(0, recent.count - 1), recent), sizeBy(sustained.count + PRIOR, sustained));
+  const perHour = Math.max(...[recent, sustained].map(({ count, spanMs }) => (count * 3_600_000) / spanMs));
   const time = secondsToReady < 120 ? `${secondsToReady} s` : `${Math.round(secondsToReady / 60)} min`;
   const causes = [
     `about ${Number(perHour.toPrecision(2))} claims an hour`,

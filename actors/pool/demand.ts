@@ -39,8 +39,8 @@ export function watchDemand(installation: Installation, inform: (pool: string, n
     const { resourcePool, resourceHandle } = claim.status ?? {};
     const pool = resourcePool?.name ?? poolThatMissed(claim);
     if (pool === undefined || !isOurs(pool)) return;
-    const isHit = resourcePool !== undefined && !building.has(installation.key(resourceHandle?.name ?? ''));
-    inform(pool, { at: installation.now, isHit });
+    const handle = resourcePool && resourceHandle && handles.get(installation.key(resourceHandle.name));
+    inform(pool, { at: installation.now, isHit: handle !== undefined && isUsable(handle) });
   });
 
   /** Of several pools that could have served the claim, only the first by name grows for it. */

@@ -1,6 +1,7 @@
 // The reasons for which a pool deletes members.
 import { isConflict } from '../../protocols/kubernetes/errors.js';
 import { conditionOf } from '../kernel/conditions.js';
+import { deletesSurplus } from './limits.js';
 import type { CachedMember } from './memory.js';
 import { replaceable, surplus } from './plan.js';
 import { BATCH, type Round } from './round.js';
@@ -76,7 +77,9 @@ export async function discardOutdated(round: Round): Promise<void> {
   for (let done = 0; done < BATCH; done++) {
     const [member] = replaceable(round.situation);
     if (!member) break;
-    await discardAndUncount(round, member, 'it is outdated');
+    // A replacement that is there already will do for a scaling too, unless it would be deleted as surplus.
+    const isReplaced = (learnt.replacementsDue ?? 0) < 0 && !deletesSurplus(round.turn.object.spec);
+    await (isReplaced ? discard : discardAndUncount)(round, member, 'it is outdated');
     learnt.replacementsDue = (learnt.replacementsDue ?? 0) + 1;
   }
   // A replacement that was built ahead is an ordinary member once there is nothing left to replace.
