@@ -65,7 +65,7 @@ export function replay(spec: Pool['spec'], { claims }: Week, tuning = TUNING, ta
       members = members.filter((other) => other !== member);
       if (!member.isUsable) building.splice(building.indexOf(member), 1);
     }
-    for (const _ of creations({ ...situation, members }, [], now, Infinity)) {
+    for (let left = creations({ ...situation, members }, [], now, Infinity).length; left > 0; left--) {
       const member = { ...NEW_MEMBER, createdAt: now };
       members.push(member);
       building.push(member);
