@@ -63,6 +63,6 @@ try {
   console.error(`\nThe demo failed: ${messageOf(error)}`);
 }
 narrator.fallSilent();
-for (const cleanUp of cleanUps.toReversed()) await cleanUp();
+while (cleanUps.length > 0) await cleanUps.pop()!();
 console.log(`\nStopped everything, and removed its files. That took ${narrator.elapsed} in all.`);
 process.exit(exitCode);

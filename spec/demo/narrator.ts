@@ -16,6 +16,10 @@ export class Narrator {
     return duration(performance.now() - this.#began);
   }
 
+  get isSilent(): boolean {
+    return this.#isSilent;
+  }
+
   act(title: string): void {
     this.print(['', line(this.screen, styled('bold', `== ${title}`))]);
   }

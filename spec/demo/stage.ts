@@ -76,6 +76,7 @@ async function startInMemory(narrator: Narrator, atEnd: Stage['atEnd']): Promise
 
 /** Runs the command line as a user would. Its exit code 1 only means that it has shown some trouble. */
 export async function poolkeeper({ narrator, env, atEnd }: Stage, ...args: string[]): Promise<void> {
+  if (narrator.isSilent) return;
   narrator.commands(`$ poolkeeper ${args.join(' ')}`);
   const { TERM, NO_COLOR } = process.env;
   const child = spawn(process.execPath, [MAIN, ...args], {
