@@ -35,7 +35,7 @@ const SPEC_LAG_MS = 500;
 export class Checker {
   /** By every uid that they have had. */
   readonly claims = new Map<string, ClaimLife>();
-  /** By name. None is drawn twice in a run. */
+  /** By name. */
   readonly handles = new Map<string, HandleLife>();
   readonly #stage: Stage;
   readonly #view: View;
@@ -105,9 +105,11 @@ export class Checker {
 
   #handle(change: Change, handle: any, before: any): void {
     const { name, resourceVersion } = handle.metadata;
-    const life: HandleLife = this.handles.get(name) ?? { name };
-    this.handles.set(name, life);
     const named = handle.spec.resourceClaim?.name;
+    // A pool's create can arrive after its retry has made the handle, and that has been used and deleted.
+    const isNewMember = change.type === 'ADDED' && !annotationOf(handle, FIRST_UID) && !named;
+    const life: HandleLife = (!isNewMember && this.handles.get(name)) || { name };
+    this.handles.set(name, life);
     const recorded = this.claims.get(annotationOf(handle, KEYS.claimUid) ?? '');
     if (named) life.binding ??= { since: Number(resourceVersion), name: named, life: recorded };
     if (life.binding) {
@@ -121,7 +123,7 @@ export class Checker {
     const claim = holder && this.#view.get('claim', holder.name);
     if (claim && this.claims.get(claim.metadata.uid) === holder && endOf(claim.spec) === endOf(handle.spec))
       holder!.granted = endOf(handle.spec);
-    if (change.type === 'ADDED' && !annotationOf(handle, FIRST_UID) && !named) this.#memberAdded(handle);
+    if (isNewMember) this.#memberAdded(handle);
     if (!endsIt(change)) return;
     life.hasEnded = true;
     if (change.client) this.#handleDeleted(life, before);
