@@ -7,6 +7,7 @@ import { SUPERVISOR_HOME } from '../../actors/installation/homes.js';
 import { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
 import { Matcher } from '../../actors/supervisor/matcher.js';
 import { SAMPLE_PROVIDER } from '../../bootstrap/load/sample.js';
+import type { Names } from '../../protocols/api/names.js';
 import type { Handle, Provider } from '../../protocols/api/resources.js';
 import { connectNats } from '../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
@@ -29,7 +30,7 @@ export function run({ quick, size = quick ? 5000 : 50_000 }: Settings) {
     const rounds = quick ? 10 : 60;
 
     note(`matching among ${FEW} and ${size} handles`);
-    const shelves = [stock(stand, provider!, model!, FEW), stock(stand, provider!, model!, size)];
+    const shelves = [stock(stand.names, provider!, model!, FEW), stock(stand.names, provider!, model!, size)];
     const samples = times(5 * rounds, () => shelves.map((timeBatch) => timeBatch()));
     const [few, many] = shelves.map((_, index) => median(samples.map((sample) => sample[index]!)));
     note('matching over NATS');
@@ -50,8 +51,9 @@ function wishFor({ spec }: Handle): Wish {
 }
 
 /** Gives a function that times a batch of matches, in microseconds each, and then replaces the handles it took. */
-function stock({ names }: Stand, provider: Provider, model: Handle, size: number): () => number {
-  const matcher = new Matcher(names, () => provider, quietRuntime.clock, 60_000);
+export function stock(names: Names, provider: Provider, model: Handle, size: number): () => number {
+  const claims = { waiting: [], wantsHandle: () => true };
+  const matcher = new Matcher(names, () => provider, quietRuntime.clock, 60_000, claims);
   let made = 0;
   const add = () => {
     const name = `guid-${made++}`;

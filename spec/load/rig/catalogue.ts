@@ -72,7 +72,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   },
   client: { about: "CPU for each request, against the library's generated client" },
   quota: { about: 'quota pools with many claims and namespaces' },
-  autoscale: { about: 'a pool that follows demand, against a fixed one' },
+  autoscale: { about: 'a pool that follows demand, against a fixed one; it redraws docs/autoscale.svg' },
   silence: { about: 'recovery from a proxy that goes silent without closing', isSlow: true },
   churn: {
     about: 'heap, timers and sockets over 20 minutes of claims coming and going',

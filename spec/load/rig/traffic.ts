@@ -34,7 +34,9 @@ export class Traffic {
   }
 
   #track(request: Promise<unknown>): void {
-    const tracked = request.catch((error) => (this.#failure ??= error)).then(() => this.#requests.delete(tracked));
+    const tracked: Promise<unknown> = request
+      .catch((error) => (this.#failure ??= error))
+      .then(() => this.#requests.delete(tracked));
     this.#requests.add(tracked);
   }
 }
