@@ -113,7 +113,7 @@ describe('a flood of refills', () => {
 });
 
 describe('periodic passes', SLOW, () => {
-  it('do not delay the bind of a new handle, even when each has to wait for the API server', async () => {
+  it('do not delay a bind, even when each has to wait for the API server', async () => {
     const { world, quietMs } = await stocked();
     const flood = world.flood(150);
     await world.timeUntil(() => flood.every(world.isServed));
@@ -122,14 +122,17 @@ describe('periodic passes', SLOW, () => {
     transport.fail({ resource: 'things', verb: 'watch' }, { refuse: 403 }, Infinity);
     transport.closeWatches({ resource: 'things' });
     await world.advance(SECOND);
+    const slow = flood.map((claim) => world.objectOf(claim).metadata.name);
     let reads = 0;
-    transport.intercept = ({ verb, resource, name }) =>
-      verb === 'get' && resource === 'things' && name ? (reads++, { replyDelayMs: 20 * SECOND }) : undefined;
+    transport.intercept = ({ verb, name }) =>
+      verb === 'get' && slow.includes(name) ? (reads++, { replyDelayMs: 20 * SECOND }) : undefined;
     await world.timeUntil(() => reads >= MOST_IN_FLIGHT / 2);
     await world.advance(10 * SECOND);
 
     expect(reads).toBeLessThan(MOST_IN_FLIGHT);
-    expect(await world.timeToBind('late', 'big')).toBeLessThanOrEqual(quietMs);
+    expect(await world.timeToBind('cold', 'big')).toBeLessThanOrEqual(quietMs);
+    // The warm handle is in a periodic pass of its own, whose read has to be hurried along first.
+    expect(await world.timeToBind('warm')).toBeLessThanOrEqual(2 * quietMs);
   });
 });
 

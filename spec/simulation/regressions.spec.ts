@@ -1,0 +1,55 @@
+// What the simulation has found, each as the shortest story that shows it. A seed would shift with any change.
+import { describe, expect, it } from 'vitest';
+import { MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
+
+async function withWarmHandle() {
+  const world = await World.start();
+  await world.create('provider', 'thing', thingProvider());
+  const handle = await world.create('handle', 'guid-bcdfg', { provider: { name: 'thing' } });
+  await world.setPhase('Ready');
+  await world.advance(10 * SECOND);
+  return { world, handle, transport: world.replica.transport };
+}
+
+/** As its owner on another replica would. */
+async function cleanUp(world, handle) {
+  await world.delete(handle);
+  const [thing] = world.list(THING);
+  await world.patch(handle, { metadata: { finalizers: null } });
+  await world.delete(thing);
+}
+
+describe('the sweep', () => {
+  it('I5 removes what a replica creates for a handle that it never saw terminate', async () => {
+    const { world, handle, transport } = await withWarmHandle();
+    transport.silenceWatches({ resource: 'resourcehandles' });
+    await cleanUp(world, handle);
+    expect(world.list(THING)).toHaveLength(1);
+    await world.advance(31 * SECOND);
+    expect(world.list(THING)).toEqual([]);
+  });
+
+  it('I4 leaves an object that was kept on purpose while the replica was not looking', async () => {
+    const { world, handle, transport } = await withWarmHandle();
+    transport.silenceWatches({ resource: 'resourcehandles' });
+    await world.patch(handle, { metadata: { finalizers: null } });
+    await world.delete(handle);
+    transport.expireWatches();
+    await world.advance(5 * MINUTE);
+    expect(world.list(THING)).toHaveLength(1);
+  });
+
+  it('I5 removes a late object that it saw before its handle went, while its watch is broken', async () => {
+    const { world, handle, transport } = await withWarmHandle();
+    transport.watchLagMs = ({ resource }) => (resource === 'resourcehandles' ? 3 * SECOND : 0);
+    // The create is applied, but the replica hears of the handle only through its watch.
+    transport.fail({ verb: 'create', resource: 'things' }, { replyDelayMs: 20 * SECOND });
+    await cleanUp(world, handle);
+    transport.fail({ resource: 'things', verb: 'watch' }, { refuse: 500 }, Infinity);
+    transport.closeWatches({ resource: 'things' });
+    await world.advance(SECOND);
+    expect(world.list(THING)).toHaveLength(1);
+    await world.advance(MINUTE);
+    expect(world.list(THING)).toEqual([]);
+  });
+});
