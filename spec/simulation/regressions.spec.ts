@@ -1,6 +1,6 @@
 // What the simulation has found, each as the shortest story that shows it. A seed would shift with any change.
 import { describe, expect, it } from 'vitest';
-import { MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
+import { DOMAIN, MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
 
 async function withWarmHandle() {
   const world = await World.start();
@@ -41,13 +41,17 @@ describe('the sweep', () => {
 
   it('I5 removes a late object that it saw before its handle went, while its watch is broken', async () => {
     const { world, handle, transport } = await withWarmHandle();
-    transport.watchLagMs = ({ resource }) => (resource === 'resourcehandles' ? 3 * SECOND : 0);
-    // The create is applied, but the replica hears of the handle only through its watch.
-    transport.fail({ verb: 'create', resource: 'things' }, { replyDelayMs: 20 * SECOND });
-    await cleanUp(world, handle);
+    const [thing] = world.list(THING);
+    // The label keeps this replica out of it: others clean up, and create late.
+    await world.patch(handle, { metadata: { labels: { [`${DOMAIN}/ignore`]: '' } } });
+    await world.delete(handle);
+    await world.delete(thing);
+    world.server.create({ ...thing, metadata: { ...thing.metadata, resourceVersion: undefined } });
+    await world.advance(SECOND);
     transport.fail({ resource: 'things', verb: 'watch' }, { refuse: 500 }, Infinity);
     transport.closeWatches({ resource: 'things' });
     await world.advance(SECOND);
+    await world.patch(handle, { metadata: { finalizers: null } });
     expect(world.list(THING)).toHaveLength(1);
     await world.advance(MINUTE);
     expect(world.list(THING)).toEqual([]);

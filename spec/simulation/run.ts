@@ -21,7 +21,7 @@ export interface Result {
 }
 
 const LOOK_EVERY_MS = 5000;
-/** Far beyond any workload: only a write loop gets there. */
+/** After healing. Only a write loop gets there. */
 const MOST_CHANGES = 10_000;
 
 export async function runSeed(scenario: Scenario, seed: number, options: RunOptions = {}): Promise<Result> {
@@ -90,6 +90,7 @@ async function settle(site: Site, play: Play): Promise<void> {
   const { clock, record, plan } = site;
   const { quietMs = 35_000, patienceMs = 900_000 } = play;
   const deadline = clock.monotonic() + patienceMs;
+  const mostChanges = record.changes + MOST_CHANGES;
   let settledSince = clock.monotonic();
   while (record.breaches.length === 0) {
     if (!plan.hasBus) for (const spare of site.running.slice(1)) void site.leave(spare);
@@ -98,7 +99,7 @@ async function settle(site: Site, play: Play): Promise<void> {
     const unsettled = site.isSteady ? play.unsettled() : ['Start-up: a replica has not become ready'];
     if (unsettled.length > 0) settledSince = now;
     if (now - Math.max(settledSince, record.lastWrite.at) >= quietMs) return;
-    if (now < deadline && record.changes < MOST_CHANGES) continue;
+    if (now < deadline && record.changes < mostChanges) continue;
     const restless = `Quiet: the healed cluster keeps writing, lastly: ${record.lastWrite.what()}`;
     for (const breach of unsettled.length > 0 ? unsettled : [restless]) record.breach(breach);
   }
