@@ -19,7 +19,7 @@ export interface Tuning {
 }
 
 /** The best of the grid in spec/load/autoscale.ts, on its tuning seeds. */
-export const TUNING: Tuning = { recentSpan: 0.25, sustainedSpan: 6, slack: 0.5, holdSpan: 3, gain: 0.01 };
+export const TUNING: Tuning = { recentSpan: 0.25, sustainedSpan: 6, slack: 0.75, holdSpan: 6, gain: 0.01 };
 
 export const DEFAULT_HIT_RATE = 0.95;
 export const UNUSED: AutoscaleStatus = { size: 0, message: 'No claim has arrived yet' };

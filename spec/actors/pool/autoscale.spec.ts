@@ -103,7 +103,7 @@ describe('an autoscaled pool', () => {
   it('lets go of its last handle after a day without claims', () => {
     const settings = { maxAvailable: 5 };
     const used = { ...withClaim(UNUSED, settings, { at: START, isHit: true }), size: 1 };
-    const after = (ms: number) => resized(resized(used, settings, START + ms), settings, START + ms + 2 * HOUR).size;
+    const after = (ms: number) => resized(resized(used, settings, START + ms), settings, START + ms + 3 * HOUR).size;
     expect([after(12 * HOUR), after(DAY)]).toEqual([1, 0]);
   });
 
