@@ -8,6 +8,7 @@ import { Limiter, type Priority } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cluster } from '../sharding/cluster.js';
 import type { Cached } from './cached.js';
+import { Contest } from './contest.js';
 import type { EventRecorder, Reporter } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
@@ -160,8 +161,12 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     actor.cached = after;
     actor.revive();
     if (!actor.isOwned) return this.#retire(actor);
-    if (author === actor || (actor.isBackingOff && before && differsOnlyInStatus(before.object, after.object))) return;
-    actor.wake(this.#priorityOf(after));
+    if (author === actor) return actor.contest?.overwrote(before?.object.status);
+    if (!before || !differsOnlyInStatus(before.object, after.object)) return actor.wake(this.#priorityOf(after));
+    if (actor.isBackingOff) return;
+    const pauseMs = (actor.contest ??= new Contest()).pauseAfter(after.object.status, this.#services.runtime);
+    if (pauseMs > 0) actor.wakeAfter(pauseMs);
+    else actor.wake(this.#priorityOf(after));
   }
 
   #spawnIfWanted(key: string): void {

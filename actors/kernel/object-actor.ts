@@ -8,6 +8,7 @@ import type { Timer } from '../../protocols/runtime/clock.js';
 import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Cached } from './cached.js';
+import type { Contest } from './contest.js';
 import type { ControllerOptions } from './controller.js';
 import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
@@ -36,6 +37,8 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   wasRefused = false;
   warned?: ReadonlySet<string>;
   futile?: TurnOwner<Memory>['futile'];
+  /** Only once someone else has written its status. */
+  contest?: Contest;
   readonly #host: ActorHost<T, Digest, Memory>;
   readonly #mailbox: Mailbox<() => Promise<void>>;
   #state: 'live' | 'gone' | 'retired' = 'live';
@@ -45,6 +48,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   #pass: 'none' | 'queued' | 'admitted' = 'none';
   #turn?: Turn<T, Memory>;
   #timer?: Timer;
+  #pause?: Timer;
   #failures = 0;
   #conflicts = 0;
   #finished?: () => void;
@@ -77,6 +81,14 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     if (this.#pass !== 'admitted') this.#enqueue(priority);
   }
 
+  /** Unless such a wake-up is pending already. */
+  wakeAfter(ms: number): void {
+    this.#pause ??= this.#host.runtime.clock.after(ms, () => {
+      this.#pause = undefined;
+      this.wake('normal');
+    });
+  }
+
   /** Runs work as a turn of its own, ahead of passes not yet admitted. After a conflict it decides again (R32). */
   request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
@@ -103,6 +115,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   async retire(graceMs: number): Promise<void> {
     this.#state = 'retired';
     this.#timer?.cancel();
+    this.#pause?.cancel();
     if (this.#pass === 'queued') this.#ticket?.release();
     const deadline = this.#turn && this.#host.runtime.clock.after(graceMs, () => this.#turn?.abort());
     await this.#mailbox.close();

@@ -57,3 +57,22 @@ describe('the sweep', () => {
     expect(world.list(THING)).toEqual([]);
   });
 });
+
+describe('two owners of one claim', () => {
+  it('do not flood the API server when their views differ, and agree again afterwards', async () => {
+    const world = await World.start();
+    await world.create('provider', 'thing', thingProvider());
+    const claim = await world.create('claim', 'mine', { provider: { name: 'thing' } });
+    const stale = world.replica.transport;
+    await world.start();
+    stale.latencyMs = world.replica.transport.latencyMs = 5;
+    stale.silenceWatches({ resource: 'things' });
+    await world.setPhase('Ready');
+    expect((await world.requestsDuring(() => world.advance(20 * SECOND))).length).toBeLessThan(200);
+
+    stale.closeWatches();
+    await world.advance(10 * SECOND);
+    expect(world.fresh(claim).status.ready).toBe(true);
+    expect(await world.requestsDuring(() => world.advance(20 * SECOND))).toEqual([]);
+  });
+});
