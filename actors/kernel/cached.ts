@@ -1,7 +1,8 @@
 import { keyOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { Codec } from './packer.js';
 
 /**
- * One version of one object in a store. Objects of another replica's share are packed as text, which takes a
+ * One version of one object in a store. Objects of another replica's share are compressed, which takes a
  * fraction of the memory and still lets this replica take them over without listing. The digest holds the few
  * fields that routing and counting need, so that neither unpacks anything.
  */
@@ -11,6 +12,7 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
   readonly version: string;
   readonly createdAt: number;
   #body: T | string;
+  #codec?: Codec;
 
   constructor(
     object: T,
@@ -25,20 +27,18 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
 
   /** Shared with every other reader: never change it. */
   get object(): T {
-    return typeof this.#body === 'string' ? (JSON.parse(this.#body) as T) : this.#body;
+    return typeof this.#body === 'string' ? (this.#codec!.unpack(this.#body) as T) : this.#body;
   }
 
-  keepWhole(whole: boolean): void {
-    if (whole) this.#body = this.object;
-    else if (typeof this.#body !== 'string') this.#body = pack(this.#body);
+  get isPacked(): boolean {
+    return typeof this.#body === 'string';
   }
-}
 
-/** An object may nest more deeply than JSON.stringify can go. It then stays whole. */
-function pack<T>(object: T): T | string {
-  try {
-    return JSON.stringify(object);
-  } catch {
-    return object;
+  pack(codec: Codec): void {
+    if (typeof this.#body !== 'string') [this.#body, this.#codec] = [codec.pack(this.#body) ?? this.#body, codec];
+  }
+
+  unpack(): void {
+    this.#body = this.object;
   }
 }

@@ -16,6 +16,7 @@ import { isNotFound, type ApiError } from '../../protocols/kubernetes/errors.js'
 import {
   isTerminating,
   keyOf,
+  nameOf,
   type Draft,
   type Kind,
   type KubernetesObject,
@@ -25,6 +26,7 @@ import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { Cached } from './cached.js';
 import { Lag, type Sighting } from './lag.js';
 import { guardOf } from './patch.js';
+import { Packer } from './packer.js';
 import { inSlices } from './slices.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
@@ -74,6 +76,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   readonly #entries = new Map<string, Cached<T, Digest>>();
   readonly #lags = new Map<string, Lag<T>>();
   readonly #listeners = new Set<(change: Change<T, Digest>) => void>();
+  readonly #packer: Packer;
   #markLoaded!: () => void;
   #watch?: Watch;
   #listsBegun = 0;
@@ -83,6 +86,10 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#api = api;
     this.#runtime = runtime;
     this.#options = options;
+    this.#packer = new Packer(runtime.clock, (key, codec) => {
+      const cached = this.#entries.get(key);
+      if (cached && options.keepsWhole?.(cached) === false) cached.pack(codec);
+    });
     this.loaded = new Promise((resolve) => (this.#markLoaded = resolve));
   }
 
@@ -116,6 +123,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   stop(): void {
     this.#watch?.stop();
     this.#watch = undefined;
+    this.#packer.stop();
     for (const lag of this.#lags.values()) lag.timer?.cancel();
   }
 
@@ -138,8 +146,15 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
 
   /** Nothing need wait for it: an object reads the same, packed or not. */
   repack(): void {
-    const { keepsWhole } = this.#options;
-    if (keepsWhole) void inSlices(this.#entries.values(), (cached) => cached.keepWhole(keepsWhole(cached)));
+    if (this.#options.keepsWhole) void inSlices(this.#entries.keys(), (key) => this.reconsider(key));
+  }
+
+  /** Asks `keepsWhole` again about one object. */
+  reconsider(key: string): void {
+    const cached = this.#entries.get(key);
+    if (!cached || !this.#watch) return;
+    if (this.#options.keepsWhole?.(cached) !== false) cached.unpack();
+    else if (!cached.isPacked) this.#packer.later(key);
   }
 
   /** Drops an object that `keeps` no longer wants, without reporting it as gone. */
@@ -285,7 +300,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   #apply(key: string, type: Change<T>['type'], object: T | undefined, author: unknown): void {
-    const { digest, keeps, keepsWhole } = this.#options;
+    const { digest, keeps } = this.#options;
     let before = this.#entries.get(key);
     if (before && before.uid !== object?.metadata.uid) {
       this.#entries.delete(key);
@@ -297,7 +312,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     const after = new Cached(object, digest?.(object) as Digest);
     this.#entries.set(key, after);
     this.#announce({ key, type, before, after, author });
-    if (keepsWhole) after.keepWhole(keepsWhole(after));
+    this.reconsider(key);
   }
 
   #announce(change: Change<T, Digest>): void {
@@ -309,9 +324,4 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       }
     }
   }
-}
-
-function nameOf(key: string): Name {
-  const slash = key.indexOf('/');
-  return { name: key.slice(slash + 1), namespace: slash < 0 ? undefined : key.slice(0, slash) };
 }

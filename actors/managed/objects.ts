@@ -3,7 +3,7 @@ import type { Handle, State } from '../../protocols/api/resources.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import type { CallOptions, DeleteOptions } from '../../protocols/kubernetes/api.js';
-import { keyOf, referenceTo, type Kind, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { keyOf, nameOf, referenceTo, type Kind, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { HandleDigest } from '../installation/digests.js';
 import type { CachedHandle, Installation } from '../installation/installation.js';
@@ -43,8 +43,8 @@ export class ManagedObjects {
       // An object can be seen before the status that refers to it, so one with our annotation is kept too.
       keeps: (state) =>
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
-      keepsWhole: ({ object }) =>
-        this.#handlesOf(referenceTo(object)).some(({ digest }) => kernel.cluster.owns(digest.home)),
+      keepsWhole: (kind, key) =>
+        this.#handlesOf({ ...kind, ...nameOf(key) }).some(({ digest }) => kernel.cluster.owns(digest.home)),
       changed: (kind, change) => this.#changed(kind, change),
       coverageChanged: ({ apiVersion, kind }) =>
         this.listener?.coverageChanged(({ digest }) =>
@@ -102,17 +102,15 @@ export class ManagedObjects {
     return this.#handlesByObject.find(referenceKey(reference));
   }
 
-  #changed(kind: Kind, { before, after, author }: Change<State>): void {
-    const { name, namespace } = (after ?? before)!.object.metadata;
-    for (const handle of this.#handlesOf({ ...kind, name, namespace })) this.listener?.changed(handle, author);
+  #changed(kind: Kind, { key, before, after, author }: Change<State>): void {
+    for (const handle of this.#handlesOf({ ...kind, ...nameOf(key) })) this.listener?.changed(handle, author);
     if (after && !before) this.#sweeper.appeared(after.object);
   }
 
   /** A handle's objects move with it. */
   #repack({ digest }: CachedHandle): void {
-    const isOurs = this.#installation.kernel.cluster.owns(digest.home);
     for (const reference of digest.references.map(parseReferenceKey)) {
-      this.#watches.storeFor(reference).entry(keyOf(reference))?.keepWhole(isOurs);
+      this.#watches.storeFor(reference).reconsider(keyOf(reference));
     }
   }
 }

@@ -12,7 +12,8 @@ export const MAX_NAMESPACES_PER_KIND = 16;
 /** Where no cluster-wide watch is granted. Objects beyond it are read live on each pass. */
 export const MAX_WATCHES = 256;
 
-export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps' | 'keepsWhole'> {
+export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps'> {
+  readonly keepsWhole: (kind: Kind, key: string) => boolean;
   /** How long a watch outlives its last use. */
   readonly lingerMs: number;
   readonly changed: (kind: Kind, change: Change<State>) => void;
@@ -116,7 +117,7 @@ export class Watches {
       scope: { namespace: scope.namespace },
       optional: true,
       keeps,
-      keepsWhole,
+      keepsWhole: ({ key }) => keepsWhole(kind, key),
       onTrouble: settled,
     });
     store.subscribe((change) => changed(kind, change));

@@ -64,6 +64,12 @@ export function keyOf({ name, namespace }: { readonly name: string; readonly nam
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** The reverse of `keyOf`. */
+export function nameOf(key: string): { name: string; namespace?: string } {
+  const slash = key.indexOf('/');
+  return { name: key.slice(slash + 1), namespace: slash < 0 ? undefined : key.slice(0, slash) };
+}
+
 export function isTerminating(object: KubernetesObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }

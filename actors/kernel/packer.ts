@@ -1,0 +1,62 @@
+// Compresses the objects of other replicas' shares. It waits until an object has been there for a moment, so that
+// a version which is soon replaced, or a share which is about to be taken on at start-up, costs nothing.
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Clock, Timer } from '../../protocols/runtime/clock.js';
+import { inSlices } from './slices.js';
+
+export const PACK_DELAY_MS = 2000;
+const DICTIONARY_BYTES = 4096;
+
+/** Objects of one kind are much alike, so the first that is packed serves as the dictionary for all. */
+export class Codec {
+  #dictionary?: Buffer;
+
+  /** Undefined for an object that nests more deeply than JSON.stringify can go. */
+  pack(object: object): string | undefined {
+    try {
+      const bytes = Buffer.from(JSON.stringify(object));
+      this.#dictionary ??= Buffer.from(bytes.subarray(0, DICTIONARY_BYTES));
+      // One byte a character, and none of a Buffer's overhead.
+      return deflateRawSync(bytes, this.#options()).toString('latin1');
+    } catch (error) {
+      if (error instanceof RangeError) return undefined;
+      throw error;
+    }
+  }
+
+  unpack(packed: string): unknown {
+    return JSON.parse(inflateRawSync(Buffer.from(packed, 'latin1'), this.#options()).toString());
+  }
+
+  /** zlib's defaults allocate 300 KB a call. */
+  #options(): object {
+    return { dictionary: this.#dictionary, windowBits: 13, memLevel: 4, chunkSize: 4096 };
+  }
+}
+
+export class Packer {
+  readonly #clock: Clock;
+  readonly #pack: (key: string, codec: Codec) => void;
+  readonly #codec = new Codec();
+  #due = new Set<string>();
+  #timer?: Timer;
+
+  constructor(clock: Clock, pack: (key: string, codec: Codec) => void) {
+    this.#clock = clock;
+    this.#pack = pack;
+  }
+
+  later(key: string): void {
+    this.#due.add(key);
+    this.#timer ??= this.#clock.after(PACK_DELAY_MS, () => {
+      const due = this.#due;
+      [this.#due, this.#timer] = [new Set(), undefined];
+      void inSlices(due, (one) => this.#pack(one, this.#codec));
+    });
+  }
+
+  stop(): void {
+    this.#timer?.cancel();
+    [this.#due, this.#timer] = [new Set(), undefined];
+  }
+}
