@@ -34,6 +34,7 @@ export function addClaims(installation: Installation): void {
 
   const controller = kernel.controller({
     store: claims,
+    limiter: installation.passes,
     needs: [handles, pools, providers],
     home: ({ digest }) => digest.home,
     priority: ({ digest }) => (digest.wantsHandle ? 'urgent' : 'normal'),

@@ -35,6 +35,9 @@ export interface Found {
 /** A long run of refusals means that the supervisor's watch is behind. Let it catch up. */
 const MAX_OFFERS_PER_PASS = 32;
 
+/** In a burst a bind queues behind those of every replica. An owner that dies is noticed sooner than this. */
+const BIND_TIMEOUT_MS = 8000;
+
 const TOO_LARGE: Miss = {
   reason: 'TooLarge',
   message: 'the claim is too large to send to another replica for matching',
@@ -127,7 +130,7 @@ async function askToBind(
   try {
     return await handles.adopt(
       keyOf(address),
-      () => kernel.cluster.ask(Bind, home, { name, uid, claim, entries, at }),
+      () => kernel.cluster.ask(Bind, home, { name, uid, claim, entries, at }, { timeoutMs: BIND_TIMEOUT_MS }),
       (reply) => (reply.outcome === 'bound' ? reply.handle : undefined),
     );
   } catch (error) {

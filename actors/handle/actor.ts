@@ -23,6 +23,7 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
 
   const controller = kernel.controller({
     store: handles,
+    limiter: installation.passes,
     needs: [claims, pools, providers],
     home: ({ digest }) => digest.home,
     flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.home,

@@ -2,6 +2,7 @@
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ResourceWatch, Scaling } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Cached } from '../kernel/cached.js';
 import type { Finalizer } from '../kernel/finalizers.js';
 import type { Kernel } from '../kernel/kernel.js';
@@ -38,6 +39,8 @@ export class Installation {
   readonly finalizer: Finalizer;
   readonly instruments: Instruments;
   readonly tenantTime: TenantTime;
+  /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
+  readonly passes = new Limiter(64, 1, 16);
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;

@@ -42,6 +42,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly intervalMs?: number;
   /** Passes at once. */
   readonly concurrency?: number;
+  /** In place of `concurrency`: a bound shared with other controllers, so that priorities hold across them. */
+  readonly limiter?: Limiter;
   readonly reporter?: Reporter;
 }
 
@@ -81,7 +83,9 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       store,
       options,
       reporter: options.reporter,
-      limiter: new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
+      limiter:
+        options.limiter ??
+        new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
       owns: (cached) => cluster.owns(home(cached)),
       hasStatusSubresource: async () => (await api.resolve(store.kind)).subresources.includes('status'),
       passEnded: (outcome) => passes.inc({ controller: this.name, outcome }),
@@ -203,7 +207,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       ]);
     gauge('poolkeeper_actors', 'Objects that have an actor on this replica', () => this.#actors.size);
     gauge('poolkeeper_mailbox_depth', 'Passes and messages waiting or running', () =>
-      [...this.#actors.values()].reduce((sum, { depth }) => sum + depth, this.#host.limiter.waiting),
+      [...this.#actors.values()].reduce((sum, { depth }) => sum + depth, 0),
     );
   }
 }

@@ -71,7 +71,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   get depth(): number {
-    return this.#mailbox.depth;
+    return this.#mailbox.depth + (this.#pass === 'queued' ? 1 : 0);
   }
 
   wake(priority: Priority): void {
@@ -92,7 +92,8 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   /** Runs work as a turn of its own, ahead of passes not yet admitted. After a conflict it decides again (R32). */
   request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      if (this.depth >= MAILBOX_CAPACITY) return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
+      if (this.#mailbox.depth >= MAILBOX_CAPACITY)
+        return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
       if (!this.#mailbox.send(() => this.#serve(work).then(resolve, reject))) reject(this.#notHere());
       this.#turn?.hurry.turnOn();
     });

@@ -12,6 +12,9 @@ import type { PoolMemory, PoolTurn } from './memory.js';
 import { cleanUp, manage } from './pass.js';
 import { Round } from './round.js';
 
+/** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
+export const REFILL_DELAY_MS = 50;
+
 export function addPools(installation: Installation): void {
   const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = installation;
   const census = new Census(installation);
@@ -34,12 +37,19 @@ export function addPools(installation: Installation): void {
   });
 
   const wake = (name: string | undefined): void => void (name !== undefined && controller.wake(installation.key(name)));
+  const stepAside = new Set<string>();
+  const wakeAfterBind = (name: string): void => {
+    if (stepAside.has(name) || !controller.memoryOf(installation.key(name))) return;
+    stepAside.add(name);
+    kernel.runtime.clock.after(REFILL_DELAY_MS, () => stepAside.delete(name) && wake(name));
+  };
   const isCapped = (name = ''): boolean => pools.get(installation.key(name))?.spec.maxTotal !== undefined;
   installation.wakeOnProviderChange(controller);
   handles.subscribe(({ before, after }) => {
     const [was, is] = [before?.digest, after?.digest];
     const isMemberChange = !equal(was?.member, is?.member);
     if (!isMemberChange && was?.pool === is?.pool) return;
+    if (was?.member && is?.claim) return wakeAfterBind(was.member.pool);
     for (const name of new Set([was?.pool, is?.pool])) if (isMemberChange || isCapped(name)) wake(name);
   });
   claims.subscribe(({ before, after }) => {

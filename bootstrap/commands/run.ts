@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { tuneEngine } from '../engine.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { targetOf, withTargetFlags, type TargetFlags } from './connection.js';
 
@@ -15,6 +16,7 @@ export function command(): Command {
     .description('run the operator')
     .addHelpText('after', HELP)
     .action(async (flags: TargetFlags) => {
+      tuneEngine();
       const log = createLogger(logOptionsFrom(process.env));
       const [{ startOperator }, { exitOnSignals }] = await Promise.all([
         import('../operator.js'),

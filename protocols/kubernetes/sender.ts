@@ -25,7 +25,7 @@ export interface RetryOptions extends CallOptions {
   readonly retries?: number;
 }
 
-const YIELDING_SLOTS = 2;
+const YIELDING_SLOTS = 1;
 /** The share of the slots that only urgent requests may take. */
 const URGENT_SHARE = 0.25;
 

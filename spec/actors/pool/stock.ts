@@ -1,4 +1,5 @@
 // A world with the provider `thing` and the pool `warm`, and the words that the pools' specs use about them.
+import { REFILL_DELAY_MS } from '../../../actors/pool/actor.js';
 import { DOMAIN, SECOND, thingProvider, World } from '../../support/world.js';
 
 export const PROVIDER = { provider: { name: 'thing' } };
@@ -43,8 +44,10 @@ export class Stock extends World {
     return this.patch(this.get('provider', 'thing'), { spec });
   }
 
-  claim(name: string, metadata: object = {}, spec: object = {}): Promise<any> {
-    return this.create('claim', name, { ...PROVIDER, ...spec }, metadata);
+  async claim(name: string, metadata: object = {}, spec: object = {}): Promise<any> {
+    const claim = await this.create('claim', name, { ...PROVIDER, ...spec }, metadata);
+    if (claim?.status?.resourcePool) await this.advance(REFILL_DELAY_MS);
+    return this.fresh(claim);
   }
 
   scale(name: string, count: number, spec: object = {}): Promise<any> {
