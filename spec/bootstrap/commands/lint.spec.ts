@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,7 +6,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { runLint } from './run-lint.js';
 
-const TAKEOVER = fileURLToPath(new URL('../../../../shared/compat/takeover/cluster.json', import.meta.url));
+const TAKEOVER = fileURLToPath(new URL('../../cluster/operator/takeover/cluster.json', import.meta.url));
 
 const FAULTY = `apiVersion: poolboy.gpte.redhat.com/v1
 kind: ResourceProvider
@@ -109,8 +109,7 @@ describe('poolkeeper lint', () => {
     );
   });
 
-  it('finds no error in a cluster that Poolboy left', async ({ skip }) => {
-    skip(!existsSync(TAKEOVER), 'the takeover fixture is not at ../shared/compat');
+  it('finds no error in a cluster that Poolboy left', async () => {
     expect(JSON.parse((await runLint(TAKEOVER, '-o', 'json')).output)).toMatchObject({ checked: 58, errors: 0 });
   });
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
@@ -238,9 +238,8 @@ describe('poolkeeper render', () => {
     await expect(render(examples, '--now', 'soon')).rejects.toThrow('--now must be a time');
   });
 
-  it('renders every valid claim of a cluster that Poolboy left', async ({ skip }) => {
-    const path = '../shared/compat/takeover/cluster.json';
-    if (!existsSync(path)) skip(`${path} is not beside this checkout`);
+  it('renders every valid claim of a cluster that Poolboy left', async () => {
+    const path = 'spec/cluster/operator/takeover/cluster.json';
     const { stdout, stderr } = await runCommand(command, path);
     expect(stderr).toMatch(/^[^\n]*ResourceClaim db-invalid: [^\n]*\n$/);
     expect(parseManifests(stdout).length).toBeGreaterThan(15);
