@@ -1,7 +1,7 @@
 // One object's actor. Its passes and the messages sent to it go through one mailbox, so they never overlap (R2).
 // A wake-up only says "look again": however many arrive, at most one is pending (R4).
 import { isConflict } from '../../protocols/kubernetes/errors.js';
-import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { nameOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
@@ -134,7 +134,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   #flow(): string {
-    return this.#host.options.flow?.(this.cached) ?? this.key.slice(0, Math.max(0, this.key.indexOf('/')));
+    return this.#host.options.flow?.(this.cached) ?? nameOf(this.key).namespace ?? '';
   }
 
   #begin(priority: Priority): Turn<T, Memory> {

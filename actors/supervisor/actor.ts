@@ -1,4 +1,5 @@
 // The one actor that matches claims to unbound handles. It awaits no I/O, so binds run in parallel behind it.
+import { nameOf } from '../../protocols/kubernetes/object.js';
 import { Offered } from '../../protocols/messages/claim.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { Match, Withdraw } from '../../protocols/messages/supervisor.js';
@@ -96,7 +97,7 @@ export class Supervisor {
     this.#jobs = [];
     for (const key of this.#changed) {
       const handle = handles.get(key);
-      matcher?.observe(key.slice(key.indexOf('/') + 1), handle, handle && this.#rollouts.isSuperseded(handle));
+      matcher?.observe(nameOf(key).name, handle, handle && this.#rollouts.isSuperseded(handle));
     }
     this.#changed.clear();
     for (const job of jobs) {

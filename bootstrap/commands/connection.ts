@@ -7,14 +7,7 @@ import { silentLogger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { namesFrom } from '../config.js';
 
-export interface TargetFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly server?: string;
-  readonly token?: string;
-  readonly certificateAuthority?: string;
-  readonly insecureSkipTlsVerify?: boolean;
-}
+export type TargetFlags = Omit<ConnectOptions, 'env' | 'serviceAccountFolder' | 'clock'>;
 
 export interface ConnectionFlags extends TargetFlags {
   readonly operatorNamespace?: string;
