@@ -1,22 +1,23 @@
-// Keeps the headers and the agent of a target current while tokens and certificates rotate (R72). The parts of
+// Keeps the headers and the wire of a target current while tokens and certificates rotate (R72). The parts of
 // @kubernetes/client-node for exec plugins, auth providers and proxies are loaded only by those who use them.
 import { readFile } from 'node:fs/promises';
-import http from 'node:http';
-import https from 'node:https';
-import { createSecureContext } from 'node:tls';
+import type { Agent } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { User } from '@kubernetes/client-node/dist/config_types.js';
+import { DirectWire, type TlsOptions } from './http/direct-wire.js';
+import { IDLE_MS, type Wire, type WireRequest } from './http/wire.js';
 import { settlesWithin, type Clock } from '../runtime/clock.js';
 import { messageOf } from '../runtime/log.js';
 import type { ClusterEntry, Target, UserEntry } from './kubeconfig.js';
 
 export interface Identity {
-  readonly agent: http.Agent;
-  readonly headers: http.OutgoingHttpHeaders;
+  readonly wire: Wire;
+  readonly headers: WireRequest['headers'];
 }
 
 interface Secrets {
-  headers: http.OutgoingHttpHeaders;
+  headers: Record<string, string | string[]>;
   ca?: string;
   cert?: string;
   key?: string;
@@ -28,8 +29,6 @@ const FRESH_FOR_MS = 30_000;
 /** A server that refuses every token must not make each request start an exec plugin. */
 const RENEW_AT_MOST_EVERY_MS = 1000;
 const PLUGIN_TIMEOUT_MS = 120_000;
-/** Below the idle limits of the API server (90 s) and of common load balancers (60 s), so that we close first. */
-const KEEP_ALIVE = { keepAlive: true, timeout: 50_000 };
 
 export class Credentials {
   #identity: Identity | undefined;
@@ -66,10 +65,7 @@ export class Credentials {
   }
 
   closeIdle(): void {
-    for (const sockets of Object.values(this.#identity?.agent.freeSockets ?? {})) {
-      // Taken out at once: the agent itself would hand out a closed socket until its `close` event.
-      for (const socket of [...(sockets ?? [])]) socket.destroy().emit('agentRemove');
-    }
+    this.#identity?.wire.closeIdle();
   }
 
   /** A failure, such as a file that is missing in mid-rotation, leaves the last credentials in use. */
@@ -93,11 +89,11 @@ export class Credentials {
     };
     if (!secrets.headers.Authorization && (user.exec || user['auth-provider'])) await this.#askPlugin(secrets);
     const { headers, ...tls } = secrets;
-    if (this.#identity && JSON.stringify(tls) === this.#tls) return { headers, agent: this.#identity.agent };
-    const agent = await agentFor(cluster, tls);
+    if (this.#identity && JSON.stringify(tls) === this.#tls) return { headers, wire: this.#identity.wire };
+    const wire = await wireFor(cluster, tls);
     this.closeIdle();
     this.#tls = JSON.stringify(tls);
-    return { headers, agent };
+    return { headers, wire };
   }
 
   async #askPlugin(secrets: Secrets): Promise<void> {
@@ -118,7 +114,7 @@ async function pem(data: string | undefined, path: string | undefined): Promise<
   return path ? readFile(path, 'utf8') : undefined;
 }
 
-async function headersOf(user: UserEntry): Promise<http.OutgoingHttpHeaders> {
+async function headersOf(user: UserEntry): Promise<Secrets['headers']> {
   const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
   const basic = user.username && Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64');
   return {
@@ -142,23 +138,18 @@ async function pluginFor({ exec, 'auth-provider': authProvider }: UserEntry): Pr
   return async ({ headers }) => config.applyToHTTPSOptions({ headers });
 }
 
-async function agentFor(cluster: ClusterEntry, tls: Omit<Secrets, 'headers'>): Promise<http.Agent> {
-  const options: https.AgentOptions = {
-    ...KEEP_ALIVE,
+async function wireFor(cluster: ClusterEntry, tls: Omit<Secrets, 'headers'>): Promise<Wire> {
+  const { server, 'proxy-url': proxyUrl } = cluster;
+  const options: TlsOptions = {
     ...tls,
     ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
     ...(cluster['insecure-skip-tls-verify'] === true && { rejectUnauthorized: false }),
   };
-  const proxyUrl = cluster['proxy-url'];
-  if (proxyUrl) {
-    const request: https.RequestOptions = { ...options };
-    await (await libraryConfig({ server: cluster.server, proxyUrl }, { name: 'user' })).applyToHTTPSOptions(request);
-    return Object.assign(request.agent as http.Agent, { keepAlive: true });
-  }
-  if (cluster.server.startsWith('http:')) return new http.Agent(KEEP_ALIVE);
-  const { ca, cert, key, ...rest } = options;
-  // With a ready context the agent neither parses the PEM text for each connection nor keys its pool by it.
-  return new https.Agent({ ...rest, secureContext: createSecureContext({ ca, cert, key }) });
+  if (!proxyUrl) return new DirectWire(new URL(server), options);
+  const request: RequestOptions = { ...options, timeout: IDLE_MS };
+  await (await libraryConfig({ server, proxyUrl }, { name: 'user' })).applyToHTTPSOptions(request);
+  const { AgentWire } = await import('./http/agent-wire.js');
+  return new AgentWire(new URL(server), Object.assign(request.agent as Agent, { keepAlive: true }));
 }
 
 async function libraryConfig(cluster: { server: string; proxyUrl?: string }, user: User): Promise<KubeConfig> {

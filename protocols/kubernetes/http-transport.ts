@@ -1,9 +1,9 @@
-// The transport to a real API server: plain JSON over one keep-alive agent. A connection per request costs
+// The transport to a real API server: plain JSON over kept connections. A connection per request costs
 // over ten times the CPU, nearly all of it in TLS handshakes.
-import http from 'node:http';
-import https from 'node:https';
+import type { WireListener, WireRequest } from './http/wire.js';
 import { messageOf } from '../runtime/log.js';
 import type { Credentials, Identity } from './credentials.js';
+import { USER_AGENT } from './managed-fields.js';
 import {
   TransportError,
   type Exchange,
@@ -15,12 +15,10 @@ import {
 
 /** A page of 500 very large objects would be longer than a string can be. */
 const LONGEST_ANSWER = 64 * 2 ** 20;
-const CONNECTION_LOST = ['ECONNRESET', 'EPIPE'];
 
 export class HttpTransport implements Transport {
   readonly #url: URL;
   readonly #prefix: string;
-  readonly #hostname: string;
 
   constructor(
     server: string,
@@ -28,7 +26,6 @@ export class HttpTransport implements Transport {
   ) {
     this.#url = new URL(server);
     this.#prefix = this.#url.pathname.replace(/\/+$/, '');
-    this.#hostname = this.#url.hostname.replace(/^\[|\]$/g, '');
   }
 
   request(request: HttpRequest, listener: ResponseListener): Exchange {
@@ -44,7 +41,7 @@ export class HttpTransport implements Transport {
   }
 
   #exchange(request: HttpRequest, listener: ResponseListener, stream?: StreamListener): Exchange {
-    let outgoing: http.ClientRequest | undefined;
+    let hangUp: (() => void) | undefined;
     let isOver = false;
     const finish = (tell: () => void): void => {
       if (isOver) return;
@@ -54,28 +51,31 @@ export class HttpTransport implements Transport {
     const fail = (error: unknown, fate: TransportError['fate']): void =>
       finish(() => listener.failed(new TransportError(`${describe(error)} (${this.#url.origin})`, fate)));
 
-    const read = (incoming: http.IncomingMessage, renew?: () => void): void => {
-      const code = incoming.statusCode ?? 0;
-      incoming.on('error', (error) => fail(error, 'unknown'));
-      incoming.setEncoding('utf8');
-      if (stream && code === 200) {
-        incoming.on('data', (text: string) => isOver || stream.data(text));
-        incoming.on('end', () => finish(() => stream.ended()));
-        if (!isOver) stream.opened();
-        return;
-      }
-      let body = '';
-      incoming.on('data', (text: string) => {
-        body += text;
-        if (body.length <= LONGEST_ANSWER) return;
-        fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
-        incoming.destroy();
-      });
-      incoming.on('end', () => {
-        if (code === 401 && renew) return renew();
-        const retryAfterSeconds = secondsOf(incoming.headers['retry-after']);
-        finish(() => listener.answered({ code, body, retryAfterSeconds }));
-      });
+    const listenerFor = (renew: (() => void) | undefined): WireListener => {
+      let [code, body] = [0, ''];
+      let retryAfterSeconds: number | undefined;
+      return {
+        began: (status, retryAfter) => {
+          [code, retryAfterSeconds] = [status, secondsOf(retryAfter)];
+          if (code === 200) stream?.opened();
+        },
+        data: (text) => {
+          if (stream && code === 200) return stream.data(text);
+          body += text;
+          if (body.length <= LONGEST_ANSWER) return;
+          hangUp?.();
+          fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
+        },
+        ended: () => {
+          if (stream && code === 200) finish(() => stream.ended());
+          else if (code === 401 && renew) renew();
+          else finish(() => listener.answered({ code, body, retryAfterSeconds }));
+        },
+        failed: (error, fate) => {
+          if (fate === 'stale') this.closeIdle();
+          fail(error, fate);
+        },
+      };
     };
 
     const send = (refused?: Identity): void => {
@@ -83,50 +83,25 @@ export class HttpTransport implements Transport {
         .current(refused)
         .then((identity) => {
           if (isOver) return;
-          const sent = (outgoing = this.#open(request, identity));
-          let isConnected = false;
-          sent.on('socket', (socket) => {
-            isConnected = !socket.connecting;
-            if (socket.connecting)
-              socket.once('encrypted' in socket ? 'secureConnect' : 'connect', () => (isConnected = true));
-          });
           // A 401 applied nothing, so any request can be sent once more with fresh credentials (R72).
-          const mayRenew = !refused && this.credentials.isRenewable;
-          sent.on('response', (incoming) => read(incoming, mayRenew ? () => send(identity) : undefined));
-          sent.on('error', (error: NodeJS.ErrnoException) => {
-            if (isOver) return;
-            const isStale = sent.reusedSocket && CONNECTION_LOST.includes(error.code ?? '');
-            if (isStale) this.closeIdle();
-            fail(error, isStale ? 'stale' : isConnected ? 'unknown' : 'unsent');
-          });
-          sent.end(request.body);
+          const renew = !refused && this.credentials.isRenewable ? () => send(identity) : undefined;
+          hangUp = identity.wire.send(this.#onWire(request, identity), listenerFor(renew));
         })
         .catch((error: unknown) => fail(error, 'unsent'));
     };
 
     send();
-    return { cancel: () => finish(() => outgoing?.destroy()) };
+    return { cancel: () => finish(() => hangUp?.()) };
   }
 
-  #open({ method, path, query, body, contentType }: HttpRequest, identity: Identity): http.ClientRequest {
-    const headers: http.OutgoingHttpHeaders = {
+  #onWire({ method, path, query, body, contentType }: HttpRequest, identity: Identity): WireRequest {
+    const headers: Record<string, string | readonly string[]> = {
       Accept: 'application/json',
-      'User-Agent': 'poolkeeper',
+      'User-Agent': USER_AGENT,
       ...identity.headers,
     };
-    if (body !== undefined) {
-      headers['Content-Type'] = contentType ?? 'application/json';
-      // Without it Node sends the body of a DELETE unframed, and the server ignores the preconditions.
-      headers['Content-Length'] = Buffer.byteLength(body);
-    }
-    return (this.#url.protocol === 'https:' ? https : http).request({
-      method,
-      headers,
-      agent: identity.agent,
-      hostname: this.#hostname,
-      port: this.#url.port,
-      path: this.#prefix + path + (query ? searchOf(query) : ''),
-    });
+    if (body !== undefined) headers['Content-Type'] = contentType ?? 'application/json';
+    return { method, target: this.#prefix + path + (query ? searchOf(query) : ''), headers, body };
   }
 }
 

@@ -1,6 +1,7 @@
 // Reads what the API server sends: objects, and the many shapes of failure.
-import { isObject } from '../json/value.js';
+import { isObject, type JsonObject } from '../json/value.js';
 import { ApiError, type StatusDetails } from './errors.js';
+import { dropManagedFields } from './managed-fields.js';
 import type { Kind, KubernetesObject } from './object.js';
 import type { HttpResponse, TransportError } from './transport.js';
 
@@ -87,10 +88,6 @@ export function received<T extends KubernetesObject>(value: unknown, kind: Kind,
   if (!isObject(value) || !isObject(value.metadata)) throw garbled(subject);
   value.apiVersion ??= kind.apiVersion;
   value.kind ??= kind.kind;
-  if (value.metadata.managedFields) {
-    // A copy, because `delete` would turn the metadata into a hash table of several times the size.
-    const { managedFields, ...metadata } = value.metadata;
-    value.metadata = metadata;
-  }
+  dropManagedFields(value as { metadata: JsonObject });
   return value as unknown as T;
 }

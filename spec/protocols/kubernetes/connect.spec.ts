@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { connect as dial, type AddressInfo } from 'node:net';
+import type { ServerResponse } from 'node:http';
+import { connect as dial } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -9,6 +8,7 @@ import { connect, ConnectError } from '../../../protocols/kubernetes/connect.js'
 import { findTarget, kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
 import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
 import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { listening } from './listening.js';
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'connect-'));
@@ -18,18 +18,6 @@ function scratch() {
     return join(folder, name);
   };
   return { folder, write };
-}
-
-/** A server that answers with the Authorization header, unless `handle` is given. */
-async function listening(
-  handle = (request: IncomingMessage, response: ServerResponse): unknown => response.end(request.headers.authorization),
-) {
-  const server = createServer(handle);
-  const seen = { connections: 0 };
-  server.on('connection', () => seen.connections++);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { server, seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
 
 const ask = (transport: Transport, request: Partial<HttpRequest> = {}): Promise<any> =>

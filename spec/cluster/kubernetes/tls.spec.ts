@@ -1,0 +1,39 @@
+import { rootCertificates } from 'node:tls';
+import { expect, it } from 'vitest';
+import { Credentials } from '../../../protocols/kubernetes/credentials.js';
+import { HttpTransport } from '../../../protocols/kubernetes/http-transport.js';
+import { systemClock } from '../../../protocols/runtime/clock.js';
+import { describeCluster } from '../../support/control-plane/describe.js';
+
+describeCluster("the API server's certificate", (cluster) => {
+  /** Each request has a connection of its own, so all but the first may resume a TLS session. */
+  async function outcomes(trust: object) {
+    const { url: server, adminToken: token } = cluster.address;
+    const target = { cluster: { server, ...trust }, user: { token }, inCluster: false };
+    const transport = new HttpTransport(server, new Credentials(target, systemClock));
+    const results: any[] = [];
+    while (results.length < 3) {
+      const request = { method: 'GET', path: '/api' } as const;
+      results.push(await new Promise((done) => transport.request(request, { answered: done, failed: done })));
+      transport.closeIdle();
+    }
+    return results.map(({ code, fate, message }) => code ?? `${fate}: ${message}`);
+  }
+  const trusted = () => ({ 'certificate-authority': cluster.address.certificateAuthority });
+
+  it('is accepted from its authority, under a name that it has, or if nothing is verified', async () => {
+    for (const trust of [
+      trusted(),
+      { ...trusted(), 'tls-server-name': 'kubernetes' },
+      { 'insecure-skip-tls-verify': true },
+    ])
+      expect(await outcomes(trust)).toEqual([200, 200, 200]);
+  });
+
+  it('is refused every time, with nothing sent, from another authority or for another name', async () => {
+    const stranger = { 'certificate-authority-data': Buffer.from(rootCertificates[0]!).toString('base64') };
+    expect(await outcomes(stranger)).toEqual(Array(3).fill(expect.stringMatching(/^unsent: .*certificate/)));
+    const misnamed = { ...trusted(), 'tls-server-name': 'other.invalid' };
+    expect(await outcomes(misnamed)).toEqual(Array(3).fill(expect.stringMatching(/^unsent: .*altnames/)));
+  });
+});
