@@ -29,7 +29,7 @@ export async function bind(services: HandleServices, turn: HandleTurn, request: 
   if (!isEligible(names, context.provider, handle, wish, context.now)) return { outcome: 'refused' };
 
   try {
-    await turn.write(withFinalizer(keepSeed(boundHandle(context, handle, request)), finalizer));
+    await turn.writeUntracked(withFinalizer(keepSeed(boundHandle(context, handle, request)), finalizer));
   } catch (error) {
     return failed(error, 'Binding the handle');
   }

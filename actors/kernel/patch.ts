@@ -1,6 +1,7 @@
 import jsonMergePatch from 'json-merge-patch';
 import { diff, type PatchOperation } from '../../protocols/json/diff.js';
 import { equal, isObject, normalise, own, type JsonObject } from '../../protocols/json/value.js';
+import { CLEARED } from '../../protocols/kubernetes/managed-fields.js';
 
 export type Patch = JsonObject | PatchOperation[];
 
@@ -21,13 +22,23 @@ export function patchBetween(before: object, after: object): Patch | undefined {
 export function guarded(patch: Patch, resourceVersion: string): Patch {
   if (Array.isArray(patch))
     return [{ op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion }, ...patch];
-  return { ...patch, metadata: { ...(isObject(patch.metadata) ? patch.metadata : {}), resourceVersion } };
+  return withInMetadata(patch, { resourceVersion });
+}
+
+/** Makes a patch clear the object's `managedFields` as well. */
+export function untracking(patch: Patch): Patch {
+  if (Array.isArray(patch)) return [...patch, { op: 'add', path: '/metadata/managedFields', value: CLEARED }];
+  return withInMetadata(patch, { managedFields: CLEARED });
 }
 
 /** The version that `guarded` put in a patch, if any. */
 export function guardOf(patch: JsonObject | readonly PatchOperation[]): unknown {
   if (isObject(patch)) return isObject(patch.metadata) ? patch.metadata.resourceVersion : undefined;
   return patch[0]?.op === 'replace' && patch[0].path === '/metadata/resourceVersion' ? patch[0].value : undefined;
+}
+
+function withInMetadata(patch: JsonObject, fields: JsonObject): JsonObject {
+  return { ...patch, metadata: { ...(isObject(patch.metadata) ? patch.metadata : {}), ...fields } };
 }
 
 function isMergeable(value: unknown): boolean {

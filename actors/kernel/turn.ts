@@ -1,13 +1,14 @@
 // What an actor may do while it has its object to itself: one pass, or one message.
 import { canonical } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
+import { isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
 import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Hurry, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from './errors.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
-import { guarded, patchBetween } from './patch.js';
+import { guarded, patchBetween, untracking } from './patch.js';
 import type { Store } from './store.js';
 
 /** What a turn borrows from its controller. */
@@ -95,6 +96,14 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     return this.#send('main', mainOf, mainOf(next));
   }
 
+  /**
+   * As `write`, and clears `managedFields` if nobody else is in them, which makes this and every later write of the
+   * object about a quarter cheaper for the API server. Only for objects that the operator itself creates.
+   */
+  writeUntracked(next: T): Promise<void> {
+    return this.#send('main', mainOf, mainOf(next), isManagedByUsAlone(this.object));
+  }
+
   /** Writes `status` along with the rest, in one request. Only for a kind without a status subresource. */
   writeWhole(next: T): Promise<void> {
     return this.#send('main', unversioned, unversioned(next));
@@ -131,7 +140,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     this.#host.events.post(about, event, this.#host.reporter);
   }
 
-  async #send(part: 'main' | 'status', pick: (body: T) => object, wanted: object): Promise<void> {
+  async #send(part: 'main' | 'status', pick: (body: T) => object, wanted: object, untracks = false): Promise<void> {
     const owner = this.#owner;
     const patch = patchBetween(pick(this.object), wanted);
     if (!patch || (owner.futile?.[part] && owner.futile[part] === canonical(patch))) return;
@@ -139,7 +148,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     const options = { ...this.call, subresource, author: owner } as const;
     const answer = await this.#host.store.patch(
       this.object,
-      guarded(patch, this.object.metadata.resourceVersion),
+      guarded(untracks ? untracking(patch) : patch, this.object.metadata.resourceVersion),
       options,
     );
     if (!answer) throw new TurnEnded('The object has gone');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ObjectPatch } from '../../../actors/kernel/operator/object-patch.js';
-import { guarded, patchBetween } from '../../../actors/kernel/patch.js';
+import { guarded, patchBetween, untracking } from '../../../actors/kernel/patch.js';
 import { canonical, normalise } from '../../../protocols/json/value.js';
 import { jsonPatch, mergePatch } from '../../../protocols/kubernetes/memory/patches.js';
 
@@ -37,6 +37,12 @@ describe('patches', () => {
   it('R32 guards both forms of patch by the version', () => {
     expect(guarded({ metadata: { labels: null } }, '7')).toEqual({ metadata: { labels: null, resourceVersion: '7' } });
     expect(guarded([], '7')).toEqual([{ op: 'replace', path: '/metadata/resourceVersion', value: '7' }]);
+  });
+
+  it('clears managedFields with both forms of patch', () => {
+    const [before, after] = [{ metadata: { a: 1 } }, { metadata: { a: 2, managedFields: [{}] } }];
+    expect(mergePatch(before, untracking({ metadata: { a: 2 } }) as any)).toEqual(after);
+    expect(jsonPatch(before, untracking([{ op: 'replace', path: '/metadata/a', value: 2 }]) as any)).toEqual(after);
   });
 
   it("R32 merges a handler's fields without altering the body, blending lists or losing keys after `constructor`", () => {
