@@ -3,7 +3,9 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
+import type { MatchReply, Wish } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
+import { nextTurn } from '../../protocols/runtime/clock.js';
 import type { Installation } from '../installation/installation.js';
 import { failOn, Problem, problemOf } from '../installation/problems.js';
 import { withFinalizer } from '../kernel/finalizers.js';
@@ -40,25 +42,32 @@ export async function tendUnbound(installation: Installation, turn: ClaimTurn, c
   );
   if (assigned.hold) return hold(installation, turn, assigned.claim, assigned.hold);
   if (earlier) return resume(installation, turn, context, assigned.claim, earlier);
-  const admitted = installation.tenantTime.spend(turn, () =>
-    runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined)),
+  const initialised = installation.tenantTime.spend(turn, () =>
+    runStages(assigned.claim, approve(context), initialise(context)),
   );
-  if (admitted.hold) return hold(installation, turn, admitted.claim, admitted.hold);
-  await bind(installation, turn, context, admitted.claim);
+  if (initialised.hold) return hold(installation, turn, initialised.claim, initialised.hold);
+  await bind(installation, turn, context, initialised.claim);
 }
 
-async function bind(installation: Installation, turn: ClaimTurn, context: Context, admitted: Claim): Promise<void> {
-  let claim = admitted;
-  let found: Found;
-  try {
+async function bind(installation: Installation, turn: ClaimTurn, context: Context, initialised: Claim): Promise<void> {
+  let claim = initialised;
+  const seek = async (): Promise<{ wish: Wish; first: MatchReply }> => {
+    const validated = installation.tenantTime.spend(turn, () => runStages(claim, validate(context, undefined)));
+    claim = validated.claim;
+    if (validated.hold) throw validated.hold;
     const wish = underCap(installation, wishOf(context, claim));
     claim = withWantedEntries(claim, wish.entries);
-    // Matching writes nothing, so it need not wait for the finalizer. Binding does (O21).
-    const [saved, matched] = await Promise.allSettled([saveMain(turn, claim), match(installation, turn, wish)]);
+    return { wish, first: await match(installation, turn, wish) };
+  };
+  let found: Found;
+  try {
+    // Validating and matching write nothing, so they run while the finalizer is on its way. Binding waits for it (O21).
+    const [saved, sought] = await Promise.allSettled([turn.write(claim), nextTurn().then(seek)]);
     if (saved.status === 'rejected') throw saved.reason;
-    claim = saved.value;
-    if (matched.status === 'rejected') throw matched.reason;
-    const result = await obtainHandle(installation, turn, context, { claim, wish, first: matched.value });
+    claim = { ...turn.object, status: claim.status };
+    if (sought.status === 'rejected') throw sought.reason;
+    const { wish, first } = sought.value;
+    const result = await obtainHandle(installation, turn, context, { claim, wish, first });
     turn.memory.search!.unansweredSince = undefined;
     if (!('handle' in result)) {
       const wait = waitOf(installation, context, wish, result);

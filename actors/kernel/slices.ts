@@ -1,3 +1,5 @@
+import { nextTurn } from '../../protocols/runtime/clock.js';
+
 const SLICE = 500;
 
 /**
@@ -7,7 +9,7 @@ const SLICE = 500;
 export async function inSlices<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
   let visited = 0;
   for (const item of items) {
-    if (visited++ % SLICE === 0 && visited > 1) await new Promise((resolve) => setImmediate(resolve));
+    if (visited++ % SLICE === 0 && visited > 1) await nextTurn();
     visit(item);
   }
 }

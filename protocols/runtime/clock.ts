@@ -30,6 +30,9 @@ export const systemClock: Clock = {
   },
 };
 
+/** Resolves once the event loop has turned: ready promises have run, and what they sent has left the process. */
+export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
 /** Resolves after `ms`, or as soon as the signal aborts. It never rejects. */
 export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -1,4 +1,4 @@
-import type { Clock, Timer } from './clock.js';
+import { nextTurn, type Clock, type Timer } from './clock.js';
 
 interface Pending {
   readonly at: number;
@@ -97,6 +97,3 @@ export class ManualClock implements Clock {
 }
 
 const precedes = (a: Pending, b: Pending): boolean => a.at < b.at || (a.at === b.at && a.serial < b.serial);
-
-/** Resolves once the promises that are ready have run, and so have the mailboxes that they woke. */
-const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
