@@ -12,6 +12,7 @@ import type { Contest } from './contest.js';
 import type { ControllerOptions } from './controller.js';
 import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
+import { untilPeriodicPass } from './periodic.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
 
@@ -229,8 +230,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #arm(turn: Turn<T, Memory>, priority: Priority): void {
     const { options, runtime } = this.#host;
-    // The jitter spreads out objects that were all taken on at once.
-    const periodic = options.intervalMs ? options.intervalMs * (1 - runtime.random.fraction() / 10) : Infinity;
+    const periodic = options.intervalMs ? untilPeriodicPass(options.intervalMs, runtime) : Infinity;
     const asked = turn.wakesAt - runtime.clock.monotonic();
     if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
     const next = asked > periodic ? 'background' : priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal';
