@@ -13,6 +13,8 @@ export interface ClaimDigest {
   readonly home: string;
   /** Neither bound nor terminating. */
   readonly wantsHandle: boolean;
+  /** It wants a handle, and has no status yet. */
+  readonly isUnanswered: boolean;
   /** It has a handle, or has been told to wait for one. */
   readonly hasAsked: boolean;
   /** The capped pool that is to build it a handle. */
@@ -59,6 +61,7 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   return {
     home: claimHome(keyOf(metadata)),
     wantsHandle,
+    isUnanswered: wantsHandle && !status && !names.isIgnored(claim),
     hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
     awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
   };

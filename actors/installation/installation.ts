@@ -11,6 +11,7 @@ import type { Store } from '../kernel/store.js';
 import type { Context } from '../provider/context.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
+import { Rush } from './rush.js';
 import { TenantTime } from './tenant-time.js';
 
 export interface Settings {
@@ -41,6 +42,7 @@ export class Installation {
   readonly tenantTime: TenantTime;
   /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
   readonly passes = new Limiter(64, 1, 16);
+  readonly rush: Rush;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -73,6 +75,9 @@ export class Installation {
     this.providers = kernel.store({ kind: kinds.provider, scope });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
+    this.rush = new Rush(this.claims, kernel.runtime.clock);
+    this.rush.subscribe((isOn) => this.passes.setYielding(isOn));
+    kernel.add({ stop: () => this.rush.stop() });
     this.handlesByClaim = new StoreIndex(this.handles, ({ claim }) => (claim ? [claim] : []));
     this.handlesByScaling = new StoreIndex(this.handles, ({ scalingUid }) => (scalingUid ? [scalingUid] : []));
     this.membersByPool = new StoreIndex(this.handles, ({ member }) => (member ? [member.pool] : []));

@@ -14,6 +14,8 @@ import { Round } from './round.js';
 
 /** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
 export const REFILL_DELAY_MS = 50;
+/** Each pass walks the whole pool, and in a rush there is room for few new members anyway. */
+const RUSH_REFILL_DELAY_MS = 1000;
 
 export function addPools(installation: Installation): void {
   const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = installation;
@@ -41,7 +43,8 @@ export function addPools(installation: Installation): void {
   const wakeAfterBind = (name: string): void => {
     if (stepAside.has(name) || !controller.memoryOf(installation.key(name))) return;
     stepAside.add(name);
-    kernel.runtime.clock.after(REFILL_DELAY_MS, () => stepAside.delete(name) && wake(name));
+    const delayMs = installation.rush.isOn ? RUSH_REFILL_DELAY_MS : REFILL_DELAY_MS;
+    kernel.runtime.clock.after(delayMs, () => stepAside.delete(name) && wake(name));
   };
   const isCapped = (name = ''): boolean => pools.get(installation.key(name))?.spec.maxTotal !== undefined;
   installation.wakeOnProviderChange(controller);
