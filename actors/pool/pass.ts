@@ -10,11 +10,10 @@ import { fill } from './fill.js';
 import { contradictionsOf } from './limits.js';
 import { blueprintOf } from './member.js';
 import type { Round } from './round.js';
-import { statusOf } from './status.js';
+import { statusOf, statusPeriodMs } from './status.js';
 import { targetOf, timetableOf, type Target } from './target.js';
 import { readinessTimeoutMs } from './timeouts.js';
 
-const STATUS_PERIOD_MS = 1000;
 const RESIZE_PERIOD_MS = 60_000;
 
 export async function manage(round: Round): Promise<void> {
@@ -82,7 +81,7 @@ function settleBuild(round: Round): void {
   learnt.assumedBuild = isNeeded ? (learnt.assumedBuild ?? build.stamp) : undefined;
 }
 
-/** The first change is written at once, and those within the next second share one write. */
+/** The first change is written at once, and those that soon follow share one write. */
 async function report(round: Round, target: Target, problems: readonly Problem[]): Promise<void> {
   const { installation, turn, learnt } = round;
   const time = installation.kernel.runtime.clock.monotonic();
@@ -96,5 +95,5 @@ async function report(round: Round, target: Target, problems: readonly Problem[]
   const wasCertain = isCountCertain(round);
   await turn.writeStatus(status);
   if (wasCertain && status.creating) turn.memory.serial = status.creating.serial;
-  turn.memory.statusDueAt = time + STATUS_PERIOD_MS;
+  turn.memory.statusDueAt = time + statusPeriodMs(facts.situation.members.length);
 }

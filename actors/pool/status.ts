@@ -20,6 +20,11 @@ export interface Facts {
   readonly problems: readonly Fault[];
 }
 
+/** The least time between two writes. The status lists every member, so the API server's cost grows with them. */
+export function statusPeriodMs(members: number): number {
+  return Math.min(Math.max(1000, 5 * members), 30_000);
+}
+
 export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: Facts, now: number): PoolStatus {
   const { situation, target, learnt } = facts;
   const members = [...situation.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
