@@ -18,6 +18,7 @@ import { createReplica, systemRuntime, type Replica } from './replica.js';
 
 /** Poolboy's chart checks this port. */
 const POD_PROBE_PORT = 8080;
+const METRICS_BATCH = 256;
 
 export interface Operator extends Replica {
   /** Resolves when everything has been listed, and the replica has announced itself. */
@@ -31,7 +32,7 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
   const connection = await connect({ ...target, env });
   const inPod = connection.inCluster;
   const config = configFrom(env, inPod ? connection.namespace : undefined);
-  const metrics = config.metricsEnabled ? new PrometheusMetrics().withProcessMetrics() : undefined;
+  const metrics = config.metricsEnabled ? new PrometheusMetrics(METRICS_BATCH).withProcessMetrics() : undefined;
   const runtime = systemRuntime(log, metrics ?? noMetrics);
   const api = new KubernetesClient(connection.transport, runtime);
 

@@ -2,6 +2,7 @@
 import type { Claim, Handle, LifespanSettings, Provider } from '../../protocols/api/resources.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { SourceCache } from '../../protocols/templates/cache.js';
 import { parseDuration } from '../../protocols/templates/durations.js';
 import { requireProvider, type Context } from './context.js';
 import { fieldOf, ProviderError, shorten } from './errors.js';
@@ -19,9 +20,11 @@ export interface Duration {
 /** Anything longer could end after the year 9999, which a timestamp cannot say. */
 const LONGEST_MS = 7000 * 365 * 86_400_000;
 
+const parsed = new SourceCache<{ ms?: number }>(256, 16_384);
+
 /** The length of a lifespan in milliseconds, 0 if it is not set, or undefined if the text cannot be one. */
 export function lifespanMs(text: string): number | undefined {
-  const ms = text.trim() === '' ? 0 : parseDuration(text);
+  const ms = text.trim() === '' ? 0 : parsed.get(text, (source) => ({ ms: parseDuration(source) })).ms;
   return ms !== undefined && ms >= 0 && ms <= LONGEST_MS ? ms : undefined;
 }
 

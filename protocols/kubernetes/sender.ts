@@ -78,10 +78,11 @@ export class Sender {
     return new Promise((resolve, reject) => {
       let exchange: Exchange | undefined;
       let deadline: Timer | undefined;
+      let stopListening: (() => void) | undefined = undefined;
       let startedAt = 0;
       const leave = (): void => {
         this.#pending.delete(callOff);
-        signal?.removeEventListener('abort', callOff);
+        stopListening?.();
         deadline?.cancel();
         ticket.release();
       };
@@ -103,7 +104,7 @@ export class Sender {
       this.#pending.add(callOff);
       const ticket: Ticket = this.#limiter.enter(options, () => {
         if (this.#closed) return;
-        signal?.removeEventListener('abort', callOff);
+        stopListening?.();
         startedAt = clock.monotonic();
         deadline = clock.after(this.timeoutMs, () => {
           exchange?.cancel();
@@ -121,7 +122,7 @@ export class Sender {
           },
         });
       });
-      if (!exchange) onAbort(signal, callOff);
+      if (!exchange) stopListening = onAbort(signal, callOff);
     });
   }
 
@@ -159,12 +160,12 @@ export class Sender {
       const wake = (): void => {
         timer.cancel();
         this.#pending.delete(wake);
-        signal?.removeEventListener('abort', wake);
+        stopListening?.();
         resolve();
       };
       const timer = this.runtime.clock.after(ms, wake);
       this.#pending.add(wake);
-      onAbort(signal, wake);
+      const stopListening = onAbort(signal, wake);
     });
   }
 
@@ -176,10 +177,11 @@ export class Sender {
 }
 
 /** Any number of calls may share a signal, which Node would report as a leak. */
-function onAbort(signal: AbortSignal | undefined, listener: () => void): void {
-  if (!signal) return;
+function onAbort(signal: AbortSignal | undefined, listener: () => void): (() => void) | undefined {
+  if (!signal) return undefined;
   setMaxListeners(0, signal);
   signal.addEventListener('abort', listener);
+  return () => signal.removeEventListener('abort', listener);
 }
 
 function isTransient(error: ApiError): boolean {

@@ -8,9 +8,20 @@ export interface Random {
   hex(bytes: number): string;
 }
 
+/** Every pass of a warm handle draws a seed, and a call into OpenSSL costs the same for a few bytes as for these. */
+const DRAWN_AT_ONCE = 4096;
+let unused = Buffer.alloc(0);
+
+function secretHex(bytes: number): string {
+  if (unused.length < bytes) unused = randomBytes(Math.max(bytes, DRAWN_AT_ONCE));
+  const text = unused.toString('hex', 0, bytes);
+  unused = unused.subarray(bytes);
+  return text;
+}
+
 export const systemRandom: Random = {
   fraction: () => Math.random(),
-  hex: (bytes) => randomBytes(bytes).toString('hex'),
+  hex: secretHex,
 };
 
 /** A repeatable source (SplitMix32) for specs, the simulation and load scenarios. */
