@@ -2,6 +2,7 @@
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTooLarge } from '../../protocols/kubernetes/errors.js';
+import type { WriteManner } from '../kernel/turn.js';
 import { withStatus } from './entries.js';
 import type { ClaimTurn } from './memory.js';
 
@@ -14,7 +15,7 @@ export async function saveMain(turn: ClaimTurn, claim: Claim): Promise<Claim> {
   return { ...turn.object, status: claim.status };
 }
 
-export async function saveStatus(turn: ClaimTurn, claim: Claim): Promise<void> {
+export async function saveStatus(turn: ClaimTurn, claim: Claim, manner?: WriteManner): Promise<void> {
   if (equal(claim.status, turn.object.status)) return;
   for (;;) {
     const { fitted, dropped, bytes } = fitInto(claim, turn.memory.sizeLimit ?? MAX_CLAIM_BYTES);
@@ -23,7 +24,7 @@ export async function saveStatus(turn: ClaimTurn, claim: Claim): Promise<void> {
       turn.warn('StatusTooLarge', `The claim would be too large to store, so it leaves out ${fields}`);
     }
     try {
-      return await turn.writeStatus(fitted.status);
+      return await turn.writeStatus(fitted.status, manner);
     } catch (error) {
       if (!isTooLarge(error) || !fitted.status?.resources?.some(({ state }) => state)) throw error;
       turn.memory.sizeLimit = Math.floor(bytes * 0.75);

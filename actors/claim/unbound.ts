@@ -139,7 +139,7 @@ async function commit(
   );
   if (report) claim = mirrored(context, claim, report);
   claim = withLifespanOf(context, claim, handle, problems);
-  await saveStatus(turn, withBoundConditions(claim, report?.handle, problems, context.now));
+  await saveStatus(turn, withBoundConditions(claim, report?.handle, problems, context.now), { replacing: true });
 
   if (miss) withdraw(installation, turn.memory, claim.metadata.uid);
   turn.memory.search = undefined;

@@ -29,7 +29,8 @@ export async function bind(services: HandleServices, turn: HandleTurn, request: 
   if (!isEligible(names, context.provider, handle, wish, context.now)) return { outcome: 'refused' };
 
   try {
-    await turn.writeUntracked(withFinalizer(keepSeed(boundHandle(context, handle, request)), finalizer));
+    const bound = withFinalizer(keepSeed(boundHandle(context, handle, request)), finalizer);
+    await turn.write(bound, { replacing: true, untracking: true });
   } catch (error) {
     return failed(error, 'Binding the handle');
   }

@@ -12,6 +12,7 @@ import { Contest } from './contest.js';
 import type { EventRecorder, Reporter } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
+import { Replacing } from './replacing.js';
 import { inSlices } from './slices.js';
 import type { Change, Store } from './store.js';
 import { mainOf, type Turn } from './turn.js';
@@ -83,6 +84,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       store,
       options,
       reporter: options.reporter,
+      replacing: new Replacing(runtime.log),
       limiter:
         options.limiter ??
         new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),

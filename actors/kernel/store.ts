@@ -12,17 +12,11 @@ import type {
   Watch,
   WriteOptions,
 } from '../../protocols/kubernetes/api.js';
-import { isNotFound, type ApiError } from '../../protocols/kubernetes/errors.js';
-import {
-  isTerminating,
-  keyOf,
-  nameOf,
-  type Draft,
-  type Kind,
-  type KubernetesObject,
-} from '../../protocols/kubernetes/object.js';
+import type { ApiError } from '../../protocols/kubernetes/errors.js';
+import { keyOf, nameOf, type Draft, type Kind, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
+import { afterWrite } from './after-write.js';
 import { Cached } from './cached.js';
 import { Lag, type Sighting } from './lag.js';
 import { guardOf } from './patch.js';
@@ -178,22 +172,16 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     patch: JsonObject | readonly PatchOperation[],
     options: WriteOptions & Authored = {},
   ): Promise<T | undefined> {
-    const { name, namespace, resourceVersion } = object.metadata;
-    const call = async (): Promise<T | undefined> => {
-      try {
-        const answer = await this.#api.patch<T>({ ...this.kind, name, namespace }, patch, options);
-        // Removing the last finalizer answers with the old version.
-        const wasLast =
-          isTerminating(answer) && object.metadata.finalizers?.length && !answer.metadata.finalizers?.length;
-        return wasLast && answer.metadata.resourceVersion === resourceVersion ? undefined : answer;
-      } catch (error) {
-        // A missing subresource answers 404 too, so only a read can say that the object has gone.
-        if (!isNotFound(error)) throw error;
-        if (options.subresource && (await this.#api.get({ ...this.kind, name, namespace }, options))) throw error;
-        return undefined;
-      }
-    };
+    const { name, namespace } = object.metadata;
+    const send = (): Promise<T> => this.#api.patch<T>({ ...this.kind, name, namespace }, patch, options);
+    const call = (): Promise<T | undefined> => afterWrite(this.#api, object, send(), options);
     return this.#track(keyOf(object.metadata), call, { ...options, guard: guardOf(patch) });
+  }
+
+  /** As `patch`, with the whole of the next body, which carries the version that guards it. */
+  replace(object: T, next: T, options: WriteOptions & Authored = {}): Promise<T | undefined> {
+    const call = (): Promise<T | undefined> => afterWrite(this.#api, object, this.#api.replace(next, options), options);
+    return this.#track(keyOf(object.metadata), call, { ...options, guard: next.metadata.resourceVersion });
   }
 
   /** Deletes that uid and no other (R76). */

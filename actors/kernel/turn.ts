@@ -1,23 +1,36 @@
 // What an actor may do while it has its object to itself: one pass, or one message.
-import { canonical } from '../../protocols/json/value.js';
+import { canonical, equal } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
-import { isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
+import { CLEARED, isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
 import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Hurry, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from './errors.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
-import { guarded, patchBetween, untracking } from './patch.js';
+import { guarded, patchBetween, untracking, type Patch } from './patch.js';
+import type { Part, Replacing } from './replacing.js';
 import type { Store } from './store.js';
 
 /** What a turn borrows from its controller. */
 export interface TurnHost<T extends KubernetesObject> {
   readonly runtime: Runtime;
-  readonly store: Pick<Store<T, unknown>, 'patch'>;
+  readonly store: Pick<Store<T, unknown>, 'patch' | 'replace'>;
+  readonly replacing: Replacing;
   readonly events: EventRecorder;
   readonly reporter?: Reporter;
   hasStatusSubresource(): Promise<boolean>;
+}
+
+/** Ways to make a write cheaper for the API server, for one that someone is waiting for. */
+export interface WriteManner {
+  /** Sends the whole object as an update, if there is a grant for that. */
+  readonly replacing?: boolean;
+  /**
+   * Clears `managedFields` if nobody else is in them, which makes every later write cheaper too. Only for objects that
+   * the operator itself creates.
+   */
+  readonly untracking?: boolean;
 }
 
 /** What outlasts a turn. */
@@ -92,16 +105,8 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   }
 
   /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new pass. */
-  write(next: T): Promise<void> {
-    return this.#send('main', mainOf, mainOf(next));
-  }
-
-  /**
-   * As `write`, and clears `managedFields` if nobody else is in them, which makes this and every later write of the
-   * object about a quarter cheaper for the API server. Only for objects that the operator itself creates.
-   */
-  writeUntracked(next: T): Promise<void> {
-    return this.#send('main', mainOf, mainOf(next), isManagedByUsAlone(this.object));
+  write(next: T, manner?: WriteManner): Promise<void> {
+    return this.#send('main', mainOf, mainOf(next), manner);
   }
 
   /** Writes `status` along with the rest, in one request. Only for a kind without a status subresource. */
@@ -114,8 +119,8 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   }
 
   /** Replaces `status`, in the same way. Spread the old status into it to keep fields that are someone else's. */
-  writeStatus(status: T['status']): Promise<void> {
-    return this.#send('status', (body) => ({ status: body.status }), { status });
+  writeStatus(status: T['status'], manner?: Pick<WriteManner, 'replacing'>): Promise<void> {
+    return this.#send('status', (body) => ({ status: body.status }), { status }, manner);
   }
 
   /** Asks for a pass at that wall time. The earliest request wins (R36). */
@@ -140,17 +145,22 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     this.#host.events.post(about, event, this.#host.reporter);
   }
 
-  async #send(part: 'main' | 'status', pick: (body: T) => object, wanted: object, untracks = false): Promise<void> {
-    const owner = this.#owner;
-    const patch = patchBetween(pick(this.object), wanted);
-    if (!patch || (owner.futile?.[part] && owner.futile[part] === canonical(patch))) return;
+  async #send(part: Part, pick: (body: T) => object, wanted: object, manner: WriteManner = {}): Promise<void> {
+    const [owner, { store, replacing }, before] = [this.#owner, this.#host, this.object];
+    const difference = (): Patch => patchBetween(pick(before), wanted)!;
+    if (equal(pick(before), wanted) || (owner.futile?.[part] && owner.futile[part] === canonical(difference()))) return;
     const subresource = part === 'status' && (await this.#host.hasStatusSubresource()) ? 'status' : undefined;
     const options = { ...this.call, subresource, author: owner } as const;
-    const answer = await this.#host.store.patch(
-      this.object,
-      guarded(untracks ? untracking(patch) : patch, this.object.metadata.resourceVersion),
-      options,
-    );
+    const { resourceVersion, generation } = before.metadata;
+    const untracks = manner.untracking === true && isManagedByUsAlone(before);
+    const patch = (): Promise<T | undefined> =>
+      store.patch(before, guarded(untracks ? untracking(difference()) : difference(), resourceVersion), options);
+    let answer: T | undefined;
+    if (manner.replacing) {
+      const next = (part === 'main' ? { ...wanted, status: before.status } : { ...before, ...wanted }) as T;
+      next.metadata = { ...next.metadata, resourceVersion, generation, ...(untracks && { managedFields: CLEARED }) };
+      answer = await replacing.orPatching(part, next, () => store.replace(before, next, options), patch);
+    } else answer = await patch();
     if (!answer) throw new TurnEnded('The object has gone');
     this.object = answer;
 

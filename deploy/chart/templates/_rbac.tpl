@@ -1,7 +1,10 @@
 {{/* What the operator does in its own namespace. Takes the settings. */}}
 {{- define "poolkeeper.ownRules" -}}
 - apiGroups: [{{ quote .domain }}]
-  resources: [resourcehandles, resourcewatches]
+  resources: [resourcehandles]
+  verbs: [create, delete, get, list, patch, update, watch]
+- apiGroups: [{{ quote .domain }}]
+  resources: [resourcewatches]
   verbs: [create, delete, get, list, patch, watch]
 - apiGroups: [{{ quote .domain }}]
   resources: [resourcepools]

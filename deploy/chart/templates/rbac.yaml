@@ -7,7 +7,7 @@
   verbs: [delete, get, list, patch, watch]
 - apiGroups: [{{ quote $s.domain }}]
   resources: [resourceclaims/status]
-  verbs: [patch]
+  verbs: [patch, update]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get]

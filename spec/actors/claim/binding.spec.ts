@@ -3,7 +3,7 @@ import { Refusal } from '../../../protocols/messages/message.js';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 const named = (parameterValues?: object) => ({ provider: { name: 'thing', parameterValues } });
-const commit = { verb: 'patch', resource: 'resourceclaims', subresource: 'status' };
+const commit = { verb: 'update', resource: 'resourceclaims', subresource: 'status' };
 
 async function withPool(minAvailable: number, changes?: object) {
   const world = await World.start();
@@ -192,7 +192,7 @@ describe('recovery', () => {
           .filter(({ metadata, spec }) => spec.resourceClaim && !metadata.deletionTimestamp);
         most = Math.max(most, live.length);
       });
-      world.replica.transport.fail({ verb: 'patch', resource: 'resourcehandles' }, { delayMs: 500 });
+      world.replica.transport.fail({ verb: 'update', resource: 'resourcehandles' }, { delayMs: 500 });
       const old = await world.create('claim', 'a', named());
       await world.patch(old, { metadata: { finalizers: null } });
       await world.delete(old);

@@ -23,8 +23,8 @@ describe("a claim's whole life", () => {
     });
     expect(requests.filter((request) => request !== 'patch resourcepools/status')).toEqual([
       'patch resourceclaims',
-      'patch resourcehandles',
-      'patch resourceclaims/status',
+      'update resourcehandles',
+      'update resourceclaims/status',
       'get discovery',
       'get namespaces',
       'patch things',

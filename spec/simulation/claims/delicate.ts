@@ -3,12 +3,13 @@ import type { Play } from '../scenario.js';
 
 export const DELICATE = {
   bind: ({ verb, resource }, body) =>
-    verb === 'patch' && resource === 'resourcehandles' && body.includes('"resourceClaim"'),
+    verb === 'update' && resource === 'resourcehandles' && body.includes('"resourceClaim"'),
   commit: ({ subresource, resource }, body) =>
     resource === 'resourceclaims' && subresource === 'status' && body.includes('"resourceHandle":{"apiVersion"'),
   createHandle: ({ verb, resource }) => verb === 'create' && resource === 'resourcehandles',
   deleteHandle: ({ verb, resource }) => verb === 'delete' && resource === 'resourcehandles',
-  moveEnd: ({ verb, resource }, body) => verb === 'patch' && resource === 'resourcehandles' && body.includes('"end"'),
+  moveEnd: ({ verb, resource }, body) =>
+    ['patch', 'update'].includes(verb) && resource === 'resourcehandles' && body.includes('"end"'),
   createThing: ({ verb, resource }) => verb === 'create' && resource === 'things',
   delete: ({ verb }) => verb === 'delete',
   liveRead: ({ verb, name }) => verb === 'get' && name !== undefined,

@@ -8,7 +8,7 @@ import type { Transport } from '../../../protocols/kubernetes/transport.js';
 /** Calls `acted` whenever it changes something, so that one that no longer applies can be told. */
 export type Sabotage = (far: Transport, acted: () => void) => Transport;
 
-/** Those patches and deletes lose their `resourceVersion` precondition. */
+/** Those writes and deletes lose their `resourceVersion` precondition. */
 export function withoutVersion(isTarget: (request: RequestInfo, body: string) => boolean): Sabotage {
   return (far, acted) => ({
     request(request, listener) {
@@ -17,7 +17,18 @@ export function withoutVersion(isTarget: (request: RequestInfo, body: string) =>
       if (!guard?.resourceVersion || !isTarget(info, request.body!)) return far.request(request, listener);
       acted();
       delete guard.resourceVersion;
-      return far.request({ ...request, body: JSON.stringify(body) }, listener);
+      if (info.verb !== 'update') return far.request({ ...request, body: JSON.stringify(body) }, listener);
+      // The server takes no update without a version, so it goes as the patch that it stands for.
+      const {
+        metadata: { labels, annotations },
+        spec,
+        status,
+      } = body;
+      const patch = JSON.stringify(info.subresource ? { status } : { metadata: { labels, annotations }, spec });
+      return far.request(
+        { ...request, method: 'PATCH', contentType: 'application/merge-patch+json', body: patch },
+        listener,
+      );
     },
     stream: (request, listener) => far.stream(request, listener),
     closeIdle: () => far.closeIdle(),
