@@ -4,7 +4,7 @@ import { wholeSeconds } from '../../protocols/api/time.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
-import { Bind, type BindReply } from '../../protocols/messages/handle.js';
+import { Bind, Prepare, type BindReply } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import {
   Match,
@@ -85,6 +85,12 @@ export async function match({ kernel }: Installation, turn: ClaimTurn, wish: Wis
     if (error instanceof Refusal && error.reason === 'oversized') return { miss: TOO_LARGE };
     throw error;
   });
+}
+
+/** Lets the handle on offer work ahead. In a rush no processor is idle meanwhile, so it would only add a message. */
+export function announceBind({ kernel, rush, now }: Installation, offer: Offer, claim: Claim, { entries }: Wish): void {
+  const { name, uid, home } = offer;
+  if (!rush.isOn) kernel.cluster.tell(Prepare, home, { name, uid, claim, entries, at: wholeSeconds(now) });
 }
 
 /** Follows the supervisor's answers until a handle is bound, or there is none and the claim is to wait. */

@@ -18,7 +18,7 @@ import { observeLatency } from './latency.js';
 import type { ClaimTurn } from './memory.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from './mirror.js';
 import { saveMain, saveStatus } from './save.js';
-import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
+import { announceBind, earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
 import { entriesWantedBy, wishOf, withWantedEntries } from './wishes.js';
 
 /** A handover takes less than this, and is not worth a status write. */
@@ -50,19 +50,22 @@ export async function tendUnbound(installation: Installation, turn: ClaimTurn, c
 }
 
 async function bind(installation: Installation, turn: ClaimTurn, context: Context, initialised: Claim): Promise<void> {
-  let claim = initialised;
+  let [claim, isSaving] = [initialised, true];
   const seek = async (): Promise<{ wish: Wish; first: MatchReply }> => {
     const validated = installation.tenantTime.spend(turn, () => runStages(claim, validate(context, undefined)));
     claim = validated.claim;
     if (validated.hold) throw validated.hold;
     const wish = underCap(installation, wishOf(context, claim));
     claim = withWantedEntries(claim, wish.entries);
-    return { wish, first: await match(installation, turn, wish) };
+    const first = await match(installation, turn, wish);
+    if (first.offer && isSaving) announceBind(installation, first.offer, claim, wish);
+    return { wish, first };
   };
   let found: Found;
   try {
     // Validating and matching write nothing, so they run while the finalizer is on its way. Binding waits for it (O21).
-    const [saved, sought] = await Promise.allSettled([turn.write(claim), nextTurn().then(seek)]);
+    const saving = turn.write(claim).finally(() => (isSaving = false));
+    const [saved, sought] = await Promise.allSettled([saving, nextTurn().then(seek)]);
     if (saved.status === 'rejected') throw saved.reason;
     claim = { ...turn.object, status: claim.status };
     if (sought.status === 'rejected') throw sought.reason;

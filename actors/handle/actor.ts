@@ -2,7 +2,7 @@
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
-import { Bind, CorrectEnd, Look, Update } from '../../protocols/messages/handle.js';
+import { Bind, CorrectEnd, Look, Prepare, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { CachedHandle, Installation } from '../installation/installation.js';
@@ -10,7 +10,7 @@ import { Problem } from '../installation/problems.js';
 import type { ManagedObjects } from '../managed/objects.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
-import { bind, correctEnd, replyOfBound, update } from './messages.js';
+import { bind, correctEnd, prepare, replyOfBound, update } from './messages.js';
 import { manage } from './pass.js';
 import { Requesters } from './requesters.js';
 import type { HandleServices } from './services.js';
@@ -32,6 +32,7 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
     memory: (): HandleMemory => ({ providers: [], entries: [] }),
     describe: (error) => (error instanceof Problem ? error.detail : messageOf(error)),
     reconcile: async (turn: HandleTurn) => {
+      turn.memory.prepared = undefined;
       if (names.isIgnored(turn.object)) return;
       if (isTerminating(turn.object))
         await instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(services, turn));
@@ -71,6 +72,9 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
     if (digest.claim) return replyOfBound(services, object, request);
     return change(request, (turn) => bind(services, turn, request));
   });
+  cluster.serve(Prepare, (request) =>
+    controller.request(addressee(request).key, async (turn) => prepare(services, turn, request)),
+  );
   cluster.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
   cluster.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));
   cluster.serve(Look, (request) => controller.wake(addressee(request).key));

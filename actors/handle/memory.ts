@@ -1,4 +1,5 @@
 import type { Handle, State } from '../../protocols/api/resources.js';
+import type { BindRequest } from '../../protocols/messages/handle.js';
 import type { ProviderUser } from '../installation/installation.js';
 import type { Turn } from '../kernel/turn.js';
 
@@ -14,8 +15,17 @@ export interface EntryMemory {
   futileUpdate?: string;
 }
 
+/** A bind that has been worked out ahead. */
+export interface Prepared {
+  readonly handle: Handle;
+  readonly request: BindRequest;
+  readonly bound: Handle;
+}
+
 export interface HandleMemory extends ProviderUser {
   entries: EntryMemory[];
+  /** Dropped by the next pass, since whatever else it rests on wakes one when it changes. */
+  prepared?: Prepared;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */
   requesterMark?: number;
 }

@@ -1,9 +1,11 @@
-// What a handle does with the messages it gets. Each is one guarded write.
+// What a handle does with the messages it gets. Each is at most one guarded write.
 import type { Handle } from '../../protocols/api/resources.js';
+import { equal } from '../../protocols/json/value.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { BindReply, BindRequest, Failed, UpdateRequest } from '../../protocols/messages/handle.js';
-import { problemOf } from '../installation/problems.js';
+import { attempt, problemOf } from '../installation/problems.js';
 import { withFinalizer } from '../kernel/finalizers.js';
+import { unversioned } from '../kernel/turn.js';
 import { isEligible } from '../supervisor/ranking.js';
 import type { HandleTurn } from './memory.js';
 import { arePair, recordedClaimUid } from './pairing.js';
@@ -21,15 +23,20 @@ export function replyOfBound({ installation }: HandleServices, handle: Handle, r
 /** The supervisor only advises, so the handle judges again, by the very version that guards its write (H11). */
 export async function bind(services: HandleServices, turn: HandleTurn, request: BindRequest): Promise<BindReply> {
   const { installation, requesters } = services;
-  const { names, finalizer } = installation;
-  const handle = turn.object;
+  const { names } = installation;
+  const { object: handle, memory } = turn;
+  const { prepared } = memory;
+  memory.prepared = undefined;
   if (handle.spec.resourceClaim) return replyOfBound(services, handle, request);
-  const { context, keepSeed } = seeded(installation, handle, turn.memory);
+  const { provider, now } = installation.context(memory);
   const wish = { entries: request.entries, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
-  if (!isEligible(names, context.provider, handle, wish, context.now)) return { outcome: 'refused' };
+  if (!isEligible(names, provider, handle, wish, now)) return { outcome: 'refused' };
 
   try {
-    const bound = withFinalizer(keepSeed(boundHandle(context, handle, request)), finalizer);
+    const bound =
+      prepared?.handle === handle && isSameBind(prepared.request, request)
+        ? prepared.bound
+        : asBound(services, turn, request);
     await turn.write(bound, { replacing: true, untracking: true });
   } catch (error) {
     return failed(error, 'Binding the handle');
@@ -39,6 +46,22 @@ export async function bind(services: HandleServices, turn: HandleTurn, request: 
   const { entries } = turn.memory;
   const states = entries.length > 0 ? entries.map(({ state }) => state ?? null) : undefined;
   return { outcome: 'bound', handle: turn.object, states };
+}
+
+/** Renders the templates while the claim waits for its finalizer. If that fails, the Bind will fail too, and say why. */
+export function prepare(services: HandleServices, turn: HandleTurn, request: BindRequest): void {
+  const { object: handle, memory } = turn;
+  const bound = handle.spec.resourceClaim ? undefined : attempt([], () => asBound(services, turn, request));
+  memory.prepared = bound && { handle, request, bound };
+}
+
+function asBound({ installation }: HandleServices, { object, memory }: HandleTurn, request: BindRequest): Handle {
+  const { context, keepSeed } = seeded(installation, object, memory);
+  return withFinalizer(keepSeed(boundHandle(context, object, request)), installation.finalizer);
+}
+
+function isSameBind(a: BindRequest, b: BindRequest): boolean {
+  return a.at === b.at && equal(a.entries, b.entries) && equal(unversioned(a.claim), unversioned(b.claim));
 }
 
 export async function update(

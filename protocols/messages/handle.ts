@@ -39,6 +39,9 @@ export const Bind: MessageType<BindRequest, BindReply> = {
   accepts: shape<BindRequest>({ ...addressed, claim: resource, entries: listOf(entry), at: number }),
 };
 
+/** From a claim that will send that Bind once its finalizer is stored. Not answered; the handle writes nothing. */
+export const Prepare: MessageType<BindRequest> = { name: 'handle.prepare', version: 1, accepts: Bind.accepts };
+
 export interface UpdateRequest extends Addressed {
   /** A valid claim, whose mode and templates the handle is to follow (C28, C29). */
   readonly claim: Claim;
