@@ -13,6 +13,7 @@ export function hasFinalizer(object: KubernetesObject, { name, isFormer }: Final
 
 export function withFinalizer<T extends KubernetesObject>(object: T, { name, isFormer }: Finalizer): T {
   const kept = (object.metadata.finalizers ?? []).filter((entry) => !isFormer?.(entry));
+  if (kept.includes(name) && kept.length === object.metadata.finalizers?.length) return object;
   return withFinalizers(object, kept.includes(name) ? kept : [...kept, name]);
 }
 

@@ -106,7 +106,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
 
   /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new pass. */
   write(next: T, manner?: WriteManner): Promise<void> {
-    return this.#send('main', mainOf, mainOf(next), manner);
+    return next === this.object ? Promise.resolve() : this.#send('main', mainOf, mainOf(next), manner);
   }
 
   /** Writes `status` along with the rest, in one request. Only for a kind without a status subresource. */

@@ -24,6 +24,11 @@ const filtersOf = cached((provider: Provider) =>
   })),
 );
 
+const annotationPaths = cached(({ domain, keys }: Names) => ({
+  ours: `${ANNOTATIONS}/${escapeSegment(`${domain}/resource-`)}`,
+  initialised: `${ANNOTATIONS}/${escapeSegment(keys.claimInitTimestamp)}`,
+}));
+
 /** The JSON Patch to send; empty if there is nothing to do. */
 export function updateOperations(
   names: Names,
@@ -40,8 +45,7 @@ export function updateOperations(
 
 /** Says of each operation in one diff whether the provider's filters let it through (P39, P40). */
 export function permissionsOf(names: Names, provider: Provider): (operation: PatchOperation) => boolean {
-  const ours = `${ANNOTATIONS}/${escapeSegment(`${names.domain}/resource-`)}`;
-  const initialised = `${ANNOTATIONS}/${escapeSegment(names.keys.claimInitTimestamp)}`;
+  const { ours, initialised } = annotationPaths(names);
   const allowance = new Allowance();
   return ({ op, path }) => {
     if (NEVER_PATCHED.test(path)) return false;

@@ -22,8 +22,10 @@ export function isCopyOfObject(annotation: string): boolean {
 /** The metadata less some annotations. An emptied map is left out. */
 export function withoutAnnotations(metadata: Metadata, drop: (key: string, value: string) => boolean): Metadata {
   if (!metadata.annotations) return metadata;
+  const all = Object.entries(metadata.annotations);
+  const kept = all.filter(([key, value]) => !drop(key, value));
+  if (kept.length > 0 && kept.length === all.length) return metadata;
   const { annotations, ...rest } = metadata;
-  const kept = Object.entries(annotations).filter(([key, value]) => !drop(key, value));
   return kept.length > 0 ? { ...rest, annotations: Object.fromEntries(kept) } : rest;
 }
 
@@ -82,8 +84,16 @@ export function claimView(names: Names, claim: Claim | undefined): View | null {
   });
 }
 
+/** A pass asks for the same view several times in a row. Keeping one for every handle would cost too much memory. */
+let last: { names: Names; handle: Handle; view: View } | undefined;
+
 export function handleView(names: Names, handle: Handle | undefined): View | null {
   if (!handle) return null;
+  if (last?.handle !== handle || last.names !== names) last = { names, handle, view: viewOfHandle(names, handle) };
+  return last.view;
+}
+
+function viewOfHandle(names: Names, handle: Handle): View {
   const { spec } = handle;
   // Whoever learns the seed can work out every password of the handle. A restore by `kubectl apply` copies it into
   // another annotation, and Poolboy's framework copies all annotations into the status.

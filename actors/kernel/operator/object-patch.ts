@@ -72,8 +72,9 @@ export function edited<T extends KubernetesObject>(body: T, change: (draft: T) =
 /** The server drops empty labels, annotations and finalizers, so asking for them would be a write for ever (R79). */
 function asStored<T extends KubernetesObject>(body: T): T {
   const next = withMetadata(body, { labels: {}, annotations: {} });
-  if (next.metadata.finalizers?.length === 0) next.metadata.finalizers = undefined;
-  return next;
+  return next.metadata.finalizers?.length === 0
+    ? { ...next, metadata: { ...next.metadata, finalizers: undefined } }
+    : next;
 }
 
 /** RFC 7386. json-merge-patch's own `apply` alters its target and drops keys after one named `constructor`. */
