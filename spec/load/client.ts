@@ -1,7 +1,14 @@
-// CPU for each request through poolkeeper's client, and through the generated one of @kubernetes/client-node.
+// CPU for each request through poolkeeper's client and the generated one of @kubernetes/client-node, and for each
+// exchange on our own wire and on node:https.
+import { readFileSync } from 'node:fs';
+import { Agent } from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
+import { AgentWire } from '../../protocols/kubernetes/http/agent-wire.js';
+import { DirectWire } from '../../protocols/kubernetes/http/direct-wire.js';
+import type { Wire } from '../../protocols/kubernetes/http/wire.js';
 import { startControlPlane } from '../support/control-plane/index.js';
-import { inParallel, median, round, type Settings } from './rig/figures.js';
+import { inParallel, mediansOf, round, type Figures, type Settings } from './rig/figures.js';
 
 const IN_FLIGHT = 8;
 const ROUNDS = 5;
@@ -24,14 +31,37 @@ export async function run({ quick, size = quick ? 20 : 300 }: Settings) {
       const { user, system } = process.cpuUsage(before);
       return (user + system) / 1000 / size;
     };
-    const [ours, theirs]: [number[], number[]] = [[], []];
-    for (let turn = 0; turn < ROUNDS; turn++) {
-      ours.push(await cpuMs(() => plane.api.get({ ...kind, ...metadata })));
-      theirs.push(await cpuMs(() => generated.readNamespacedConfigMap(metadata)));
+    const { url, certificateAuthority, adminToken } = plane.address;
+    const ca = readFileSync(certificateAuthority);
+    const request = {
+      method: 'GET',
+      target: `/api/v1/namespaces/${metadata.namespace}/configmaps/${metadata.name}`,
+      headers: { Authorization: `Bearer ${adminToken}` },
+    } as const;
+    const over = (wire: Wire) => () =>
+      new Promise<void>((ended, failed) => {
+        const began = (code: number) => code === 200 || failed(new Error(`HTTP ${code}`));
+        wire.send(request, { began, data: () => undefined, ended, failed });
+      });
+    const readers = {
+      ours: () => plane.api.get({ ...kind, ...metadata }),
+      generated: () => generated.readNamespacedConfigMap(metadata),
+      directWire: over(new DirectWire(new URL(url), { ca })),
+      nodeHttps: over(
+        new AgentWire(new URL(url), new Agent({ keepAlive: true, secureContext: createSecureContext({ ca }) })),
+      ),
+    };
+    const runs: Figures[] = [];
+    while (runs.length < ROUNDS) {
+      const run: Figures = {};
+      for (const [name, read] of Object.entries(readers)) run[name] = round(await cpuMs(read), 3);
+      runs.push(run);
     }
+    const ms = mediansOf(runs) as Record<keyof typeof readers, number>;
     return {
-      generatedToOurs: round(median(theirs) / median(ours), 1),
-      cpuMsPerRequest: { ours: round(median(ours)), generated: round(median(theirs)) },
+      generatedToOurs: round(ms.generated / ms.ours, 1),
+      nodeHttpsToDirectWire: round(ms.nodeHttps / ms.directWire, 1),
+      cpuMsPerRequest: ms,
     };
   } finally {
     await plane.stop();

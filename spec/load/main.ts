@@ -7,7 +7,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { BENCHMARKS } from './rig/catalogue.js';
-import { round, secondsBetween, type Figures } from './rig/figures.js';
+import { mediansOf, round, secondsBetween, type Figures } from './rig/figures.js';
 import { tableOf } from './rig/table.js';
 
 const DEADLINE_SECONDS = 3600;
@@ -22,13 +22,14 @@ const program = new Command('npm run bench --')
   .option('--list', 'list the benchmarks')
   .option('--all', 'include the slow ones')
   .option('--quick', 'small sizes, to check that they work', false)
+  .option('--rounds <count>', 'repeat each, and give the median of every figure', count, 1)
   .option('--size <count>', "in place of the benchmark's number of claims or handles", count)
   .option('--seconds <count>', 'in place of the length of a rest, an outage or the churn', count)
   .option('--replicas <count>', 'only on this many replicas', count)
   .option('--part <name>', 'only this part of failover')
   .option('--profile <folder>', "keep each replica's log and CPU profile")
   .parse();
-const { list, all, profile, ...settings } = program.opts();
+const { list, all, profile, rounds, ...settings } = program.opts();
 
 const known = Object.keys(BENCHMARKS);
 const unknown = program.args.find((name) => !known.includes(name));
@@ -63,8 +64,10 @@ if (list) {
   for (const name of program.args[0] ? program.args : known.filter((each) => all || !BENCHMARKS[each]!.isSlow)) {
     const { about, goals } = BENCHMARKS[name]!;
     console.error(`${name}: ${about}`);
-    results[name] = await measure(name);
-    console.error(`${tableOf(results[name], settings.quick ? [] : goals)}\n`);
+    const runs: Figures[] = [];
+    while (runs.length < rounds) runs.push(await measure(name));
+    results[name] = { ...mediansOf(runs), ...(rounds > 1 && { runs }) };
+    console.error(`${tableOf(mediansOf(runs), settings.quick ? [] : goals)}\n`);
   }
   console.log(JSON.stringify(results, null, 2));
 }

@@ -1,4 +1,5 @@
 // What benchmarks are given, and the arithmetic of what they give back.
+import { isObject } from '../../../protocols/json/value.js';
 
 export interface Settings {
   readonly quick: boolean;
@@ -24,6 +25,18 @@ export function quantile(values: readonly number[], fraction: number): number {
 }
 
 export const median = (values: readonly number[]): number => quantile(values, 0.5);
+
+/** The median of each figure over several runs. What is not a number comes from the first run that has it. */
+export function mediansOf(runs: readonly Figures[]): Figures {
+  const keys = new Set(runs.flatMap((run) => Object.keys(run)));
+  return Object.fromEntries(
+    [...keys].map((key) => {
+      const values = runs.map((run) => run[key]).filter((value) => value !== undefined);
+      if (values.every((value) => typeof value === 'number')) return [key, median(values)];
+      return [key, values.every(isObject) ? mediansOf(values) : values[0]];
+    }),
+  );
+}
 
 export const spread = (values: readonly number[]) => ({
   p50: round(median(values)),
