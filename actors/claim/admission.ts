@@ -96,20 +96,34 @@ function matching(template: Handle['spec']['vars'], index: number, providers: Pr
 
 /** C7 and C8, for an unbound claim. */
 export function approve(context: Context): Stage {
+  return (claim) => approvalOf(claim, governingProviders(context, claim));
+}
+
+/** A bound claim counts as approved for what its handle has (C9), but not for entries that it has listed since. */
+export function approveAdditions(context: Context, handle: Handle): Stage {
   return (claim) => {
-    const asking = governingProviders(context, claim).find(({ spec }) => spec.approval?.required);
-    const pending = asking && {
-      state: 'pending' as const,
-      message: asking.spec.approval?.pendingMessage || 'Approval pending.',
-    };
-    const approval = claim.status?.approval ?? pending;
-    if (!approval || approval.state === 'approved') return { claim };
-    const hold =
-      approval.state === 'rejected'
-        ? { reason: 'ApprovalRejected', message: `The claim was rejected. ${approval.message ?? ''}`.trim() }
-        : { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' };
-    return { claim: withStatus(claim, { approval }), hold };
+    const added = claim.spec.provider ? [] : governingProviders(context, claim).slice(handle.spec.resources?.length);
+    if (!added.some(requiresApproval)) return { claim };
+    const { claim: marked, hold } = approvalOf(claim, added);
+    return { claim: marked, hold: hold && new Problem(hold.reason, hold.message) };
   };
+}
+
+const requiresApproval = ({ spec }: Provider): boolean => Boolean(spec.approval?.required);
+
+function approvalOf(claim: Claim, providers: readonly Provider[]): Outcome {
+  const asking = providers.find(requiresApproval);
+  const pending = asking && {
+    state: 'pending' as const,
+    message: asking.spec.approval?.pendingMessage || 'Approval pending.',
+  };
+  const approval = claim.status?.approval ?? pending;
+  if (!approval || approval.state === 'approved') return { claim };
+  const hold =
+    approval.state === 'rejected'
+      ? { reason: 'ApprovalRejected', message: `The claim was rejected. ${approval.message ?? ''}`.trim() }
+      : { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' };
+  return { claim: withStatus(claim, { approval }), hold };
 }
 
 /** C10. */

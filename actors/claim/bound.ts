@@ -13,7 +13,7 @@ import { withFinalizer } from '../kernel/finalizers.js';
 import { TurnEnded } from '../kernel/errors.js';
 import { claimCondition } from '../provider/conditions.js';
 import type { Context } from '../provider/context.js';
-import { assignProviders, initialise, runStages, validate } from './admission.js';
+import { approveAdditions, assignProviders, initialise, runStages, validate } from './admission.js';
 import { troubleOf, withBoundConditions } from './conditions.js';
 import { deleteClaim, detach } from './ending.js';
 import { grantOf } from './grant.js';
@@ -46,7 +46,13 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
 
   const everyProvider = () => installation.allProviders(turn.memory);
   const admitted = tenantTime.spend(turn, () =>
-    runStages(claim, assignProviders(context, everyProvider), initialise(context), validate(context, handle)),
+    runStages(
+      claim,
+      assignProviders(context, everyProvider),
+      approveAdditions(context, handle),
+      initialise(context),
+      validate(context, handle),
+    ),
   );
   if (admitted.hold instanceof Problem) problems.unshift(admitted.hold);
   claim = await saveMain(turn, admitted.claim).catch((error: unknown) => {

@@ -176,6 +176,25 @@ describe('approval', () => {
     expect(world.fresh(claim).status.approval).toBeUndefined();
     expect(world.objectOf(claim).spec.owner).toBe('bo');
   });
+
+  it('holds an entry that a bound claim adds, if its provider requires approval', async () => {
+    const { world } = await withProvider();
+    const override = { ...THING, metadata: { namespace: 'things' } };
+    await world.create('provider', 'costly', thingProvider({ override, approval: { required: true } }));
+    const [first, added] = [{ provider: { name: 'thing' } }, { provider: { name: 'costly' } }];
+    const claim = await world.create('claim', 'a', { resources: [first] });
+    await world.patch(claim, { spec: { resources: [first, added] } });
+    expect(world.fresh(claim).status.approval.state).toBe('pending');
+    expect([world.condition(claim, 'Degraded').reason, world.list(THING).length]).toEqual(['ApprovalPending', 1]);
+    await world.patch(claim, { status: { approval: { state: 'rejected' } } });
+    expect([world.condition(claim, 'Degraded').reason, world.list(THING).length]).toEqual(['ApprovalRejected', 1]);
+
+    await world.patch(claim, { spec: { resources: [first] } });
+    expect(world.condition(claim, 'Degraded')).toBeUndefined();
+    await world.patch(claim, { spec: { resources: [first, added] } });
+    await world.patch(claim, { status: { approval: { state: 'approved' } } });
+    expect([world.condition(claim, 'Degraded'), world.list(THING).length]).toEqual([undefined, 2]);
+  });
 });
 
 describe('validation', () => {
