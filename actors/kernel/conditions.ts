@@ -1,5 +1,5 @@
 import { toTimestamp, type Condition } from '../../protocols/kubernetes/object.js';
-import { shorten } from './shorten.js';
+import { cutMiddle } from './cut-middle.js';
 
 export type Verdict = Omit<Condition, 'lastTransitionTime'>;
 
@@ -21,7 +21,7 @@ export function withConditions(
     const old = next[index];
     next[old ? index : next.length] = {
       ...verdict,
-      message: shorten(verdict.message, MAX_MESSAGE_BYTES),
+      message: cutMiddle(verdict.message, MAX_MESSAGE_BYTES),
       lastTransitionTime: old?.status === verdict.status ? old.lastTransitionTime : toTimestamp(now),
     };
   }

@@ -4,7 +4,7 @@ import { isNamespaceTerminating } from '../../protocols/kubernetes/errors.js';
 import { referenceTo, type Draft, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { shorten } from './shorten.js';
+import { cutMiddle } from './cut-middle.js';
 
 export interface ObjectEvent {
   readonly type: 'Normal' | 'Warning';
@@ -76,7 +76,7 @@ export class EventRecorder {
 function draftOf(about: KubernetesObject, event: ObjectEvent, reporter: Reporter, now: number): Draft {
   const identify = (object: KubernetesObject): object => ({ ...referenceTo(object), uid: object.metadata.uid });
   const { apiVersion = 'v1', component, instance } = reporter;
-  const message = shorten(event.message, MAX_MESSAGE_BYTES);
+  const message = cutMiddle(event.message, MAX_MESSAGE_BYTES);
   // Some kinds allow names that an event may not have.
   const prefix = about.metadata.name
     .toLowerCase()

@@ -1,13 +1,13 @@
 // Conditions as Capsule keeps them (Q5): unlike the kernel's, every rewrite renews `lastTransitionTime`.
 import { toTimestamp, type Condition } from '../../protocols/kubernetes/object.js';
 import { conditionOf, type Verdict } from '../kernel/conditions.js';
-import { shorten } from '../kernel/shorten.js';
+import { cutMiddle } from '../kernel/cut-middle.js';
 
 /** The most that the status schemas take. */
 const MAX_MESSAGE_BYTES = 32_768;
 
 export function verdict(type: string, holds: boolean, reason: string, message: string): Verdict {
-  return { type, status: holds ? 'True' : 'False', reason, message: shorten(message, MAX_MESSAGE_BYTES) };
+  return { type, status: holds ? 'True' : 'False', reason, message: cutMiddle(message, MAX_MESSAGE_BYTES) };
 }
 
 export function readiness(problem: string | undefined): Verdict {

@@ -5,7 +5,7 @@ import { readAmounts, type Amounts } from '../../protocols/quota/amounts.js';
 import { parseQuantity, toNumber } from '../../protocols/quota/quantity.js';
 import type { QuotaClaim, QuotaPool, ResourceList } from '../../protocols/quota/resources.js';
 import type { Metrics } from '../../protocols/runtime/metrics.js';
-import { shorten } from '../kernel/shorten.js';
+import { cutMiddle } from '../kernel/cut-middle.js';
 import { claimProblem } from './claim/facts.js';
 import { readLedger, sumsByNamespace } from './pool/ledger.js';
 
@@ -96,7 +96,7 @@ const CLAIM_GAUGES: Gauge<QuotaClaim>[] = [
     conditions(claim.status?.conditions, 'Ready', 'Exhausted', 'Bound'),
   ),
   gauge('claim_pool', '1 for the pool that the claim is assigned to or asks for', ['pool'], (claim) => [
-    [[shorten(claim.status?.pool?.name ?? claim.spec.pool ?? '', 253)], 1],
+    [[cutMiddle(claim.status?.pool?.name ?? claim.spec.pool ?? '', 253)], 1],
   ]),
   gauge('claim_resource', 'Requested by the claim', ['resource'], (claim) =>
     claimProblem(claim) ? [] : perResource(claim.spec.claim),

@@ -1,7 +1,7 @@
 // Says why no warm handle could serve a claim. It names fields and never their values.
 import type { Entry } from '../../protocols/api/resources.js';
 import type { Miss, Wish } from '../../protocols/messages/supervisor.js';
-import { shorten } from '../kernel/shorten.js';
+import { cutMiddle } from '../kernel/cut-middle.js';
 import { ProviderError } from '../provider/errors.js';
 import { misfits } from '../provider/matching.js';
 import type { ProviderLookup } from './ranking.js';
@@ -29,9 +29,9 @@ export function explainMiss(
   }
   if (verdicts.length > 0) {
     const reasons = new Set(verdicts.map(({ group, why }) => `the handles ${describe(group)} do not fit: ${why}`));
-    return { reason: 'TemplateMismatch', message: shorten([...reasons].join('; '), 800) };
+    return { reason: 'TemplateMismatch', message: cutMiddle([...reasons].join('; '), 800) };
   }
-  const owner = wish.pool ? `ResourcePool ${shorten(wish.pool, 80)} has` : 'there is';
+  const owner = wish.pool ? `ResourcePool ${cutMiddle(wish.pool, 80)} has` : 'there is';
   return {
     reason: 'NoUnboundHandles',
     message: `${owner} no unbound handle for ResourceProvider ${wish.entries[0]?.provider.name}`,

@@ -14,7 +14,7 @@ import {
   type MemoryTransport,
   type RecordedRequest,
 } from '../../protocols/kubernetes/memory/server.js';
-import type { Kind, KubernetesObject, ObjectReference } from '../../protocols/kubernetes/object.js';
+import { nameOf, type Kind, type KubernetesObject, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import type { LogFields, Logger } from '../../protocols/runtime/log.js';
 import { ManualClock } from '../../protocols/runtime/manual-clock.js';
@@ -198,6 +198,6 @@ export class Harness {
 }
 
 function referenceOf({ apiVersion, kind }: Kind, key: string): ObjectReference {
-  const slash = key.indexOf('/');
-  return { apiVersion, kind, name: key.slice(slash + 1), namespace: slash < 0 ? 'default' : key.slice(0, slash) };
+  const { name, namespace = 'default' } = nameOf(key);
+  return { apiVersion, kind, name, namespace };
 }

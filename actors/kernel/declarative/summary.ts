@@ -3,7 +3,7 @@ import { equal, isObject } from '../../../protocols/json/value.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { fieldAt } from '../handlers/fields.js';
 import { groupAndVersionOf } from '../operator/kinds.js';
-import { shorten } from '../shorten.js';
+import { cutMiddle } from '../cut-middle.js';
 import type { Assessment, Found } from './declaration.js';
 
 export interface DependentCondition {
@@ -44,7 +44,7 @@ export function summarise(old: Summary, { assessed, verdict }: Findings, now: nu
   const messages = unready.map(({ message }) => message).filter(Boolean);
   return {
     reason: verdict?.reason ?? overall,
-    message: shorten(verdict?.message ?? messages.join(', '), MAX_MESSAGE_BYTES) || undefined,
+    message: cutMiddle(verdict?.message ?? messages.join(', '), MAX_MESSAGE_BYTES) || undefined,
     lastUpdate: equal(gist(before), gist(conditions)) ? old.lastUpdate : toTimestamp(now),
     conditions: conditions.length > 0 ? conditions : undefined,
   };
@@ -72,7 +72,7 @@ function conditionOf(
 ): DependentCondition {
   const { type } = assessment;
   const dependentType = { ...groupAndVersionOf(found), kind: found.kind };
-  const message = shorten(assessment.message ?? '', MAX_CONDITION_BYTES);
+  const message = cutMiddle(assessment.message ?? '', MAX_CONDITION_BYTES);
   const same = before.find(
     (old) =>
       equal(old.dependentType, dependentType) &&

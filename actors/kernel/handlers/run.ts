@@ -4,7 +4,7 @@ import { normalise } from '../../../protocols/json/value.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { TurnEnded } from '../errors.js';
 import type { Cycle } from '../operator/cycle.js';
-import { shorten } from '../shorten.js';
+import { cutMiddle } from '../cut-middle.js';
 import { withField } from './fields.js';
 import { exhausted, logOutcome, outcomeOfError, type Outcome } from './outcome.js';
 import { isFinished, sightOf, type Job, type Plan } from './plan.js';
@@ -50,7 +50,7 @@ export async function runHandlers<T extends KubernetesObject, Memo>(
       retries: retries + 1,
       success: outcome.is === 'success',
       failure: outcome.is === 'failure',
-      message: outcome.is === 'success' ? undefined : shorten(outcome.message, MAX_MESSAGE_BYTES),
+      message: outcome.is === 'success' ? undefined : cutMiddle(outcome.message, MAX_MESSAGE_BYTES),
       ...(outcome.is === 'retry'
         ? { delayed: new Date(clock.now() + outcome.delayMs).toISOString(), ahead }
         : { stopped: new Date(clock.now()).toISOString(), ...sightOf(job.handler, plan.base, plan.essence) }),

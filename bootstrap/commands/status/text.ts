@@ -1,4 +1,4 @@
-import { shorten } from '../../../actors/kernel/shorten.js';
+import { cutMiddle } from '../../../actors/kernel/cut-middle.js';
 import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
 import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
 import type { Style } from '../output.js';
@@ -45,7 +45,7 @@ function pools(screen: Screen, { pools, operatorNamespace }: Overview): string[]
     ...pools.map((pool) => poolRow(pool, hasUnhealthy)),
   ]);
   const under = ({ state, reason, message, notes }: PoolLevel): string[] => {
-    const why = message ? [styled(POOL_STYLES[state], `${reason}: ${shorten(message, MAX_MESSAGE_BYTES)}`)] : [];
+    const why = message ? [styled(POOL_STYLES[state], `${reason}: ${cutMiddle(message, MAX_MESSAGE_BYTES)}`)] : [];
     return [...why, ...notes].flatMap((cell) => paragraph(screen, cell, 4));
   };
   return [title, head!, ...pools.flatMap((pool, index) => [rows[index]!, ...under(pool)])];
@@ -74,7 +74,7 @@ function providers(screen: Screen, { providers }: Overview): string[] {
       providers.failing.map(({ name, reason, message }) => [
         name,
         styled('red', reason),
-        shorten(message, MAX_MESSAGE_BYTES),
+        cutMiddle(message, MAX_MESSAGE_BYTES),
       ]),
     ),
   ];
@@ -94,7 +94,7 @@ function claims(screen: Screen, { claims }: Overview, now: number, limit: number
     `${claim.namespace}/${claim.name}`,
     span(now - Date.parse(claim.since)),
     styled(STATE_STYLES[claim.state], claim.reason),
-    shorten(claim.message, MAX_MESSAGE_BYTES),
+    cutMiddle(claim.message, MAX_MESSAGE_BYTES),
   ];
   const more = notReady.length > limit ? `And ${notReady.length - limit} more, which --all lists. ` : '';
   const example = `poolkeeper explain ${notReady[0]!.namespace}/${notReady[0]!.name}`;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { EventRecorder } from '../../../actors/kernel/events.js';
-import { shorten } from '../../../actors/kernel/shorten.js';
+import { cutMiddle } from '../../../actors/kernel/cut-middle.js';
 import { fails, nothing, operate, SECOND } from '../../support/widgets.js';
 
 const note = (message: string) => ({ type: 'Normal', reason: 'Noted', message }) as const;
@@ -93,6 +93,6 @@ describe('Kubernetes events', () => {
       { metadata: { namespace: 'default' }, message: expect.stringMatching(/^start é+\.\.\.é+ end$/) },
     ]);
     expect(Buffer.byteLength(h.events[0].message)).toBeLessThanOrEqual(1024);
-    expect(shorten('x'.repeat(1024), 1024)).toHaveLength(1024);
+    expect(cutMiddle('x'.repeat(1024), 1024)).toHaveLength(1024);
   });
 });

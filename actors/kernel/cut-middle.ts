@@ -1,5 +1,5 @@
 /** Cuts text in the middle so that it takes at most that many bytes of UTF-8 (R46). */
-export function shorten(text: string, maxBytes: number): string {
+export function cutMiddle(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   const bytes = Buffer.from(text);
   const isInsideCharacter = (index: number): boolean => ((bytes[index] ?? 0) & 0xc0) === 0x80;
