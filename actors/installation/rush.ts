@@ -5,15 +5,17 @@ import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import type { Store } from '../kernel/store.js';
 import type { ClaimDigest } from './digests.js';
 
-/** How many claims without a first answer make a crowd. */
-export const CROWD = 8;
-/** Time for the last few to be bound. Only a bind renews it, so claims that are stuck hold nothing up. */
-export const RUSH_OUTLASTS_MS = 300;
+/** More claims without a first answer than a steady stream keeps in flight: housekeeping has to keep up with that. */
+export const CROWD = 100;
+/** A rush ends after this long without a bind, so that claims which are stuck hold nothing up. */
+export const RUSH_PATIENCE_MS = 500;
 
 export class Rush {
   readonly #clock: Clock;
   readonly #listeners: ((isOn: boolean) => void)[] = [];
   #unanswered = 0;
+  /** How many binds it takes to serve the last crowd. */
+  #owed = 0;
   #timer?: Timer;
 
   constructor(claims: Pick<Store<Claim, ClaimDigest>, 'subscribe'>, clock: Clock) {
@@ -21,7 +23,10 @@ export class Rush {
     claims.subscribe(({ before, after }) => {
       this.#unanswered += Number(after?.digest.isUnanswered ?? 0) - Number(before?.digest.isUnanswered ?? 0);
       const wasBound = before?.digest.isUnanswered && after?.digest.hasAsked && !after.digest.wantsHandle;
-      if (wasBound && this.#unanswered >= CROWD) this.#renew();
+      const owed = this.#unanswered >= CROWD ? Infinity : this.#owed - (wasBound ? 1 : 0);
+      this.#owed = Math.max(0, Math.min(owed, this.#unanswered));
+      if (this.#owed === 0) this.#turn(false);
+      else if (wasBound) this.#turn(true);
     });
   }
 
@@ -37,17 +42,10 @@ export class Rush {
     this.#timer?.cancel();
   }
 
-  #renew(): void {
+  #turn(isOn: boolean): void {
     const wasOn = this.isOn;
     this.#timer?.cancel();
-    this.#timer = this.#clock.after(RUSH_OUTLASTS_MS, () => {
-      this.#timer = undefined;
-      this.#announce();
-    });
-    if (!wasOn) this.#announce();
-  }
-
-  #announce(): void {
-    for (const listener of this.#listeners) listener(this.isOn);
+    this.#timer = isOn ? this.#clock.after(RUSH_PATIENCE_MS, () => this.#turn(false)) : undefined;
+    if (isOn !== wasOn) for (const listener of this.#listeners) listener(isOn);
   }
 }

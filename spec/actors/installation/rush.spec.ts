@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { digestClaim } from '../../../actors/installation/digests.js';
-import { CROWD, Rush, RUSH_OUTLASTS_MS } from '../../../actors/installation/rush.js';
+import { CROWD, Rush, RUSH_PATIENCE_MS } from '../../../actors/installation/rush.js';
 import { Names } from '../../../protocols/api/names.js';
 import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
 
@@ -20,17 +20,33 @@ function watching() {
 }
 
 describe('a rush', () => {
-  it('lasts from the first bind of a crowd until shortly after the crowd has thinned', async () => {
+  it('lasts from the first bind of a crowd to the last', async () => {
     const { clock, heard, change } = watching();
-    change(undefined, NEW, CROWD + 3);
+    change(undefined, NEW, CROWD);
     expect(heard).toEqual([]);
-    for (let bind = 0; bind < 3; bind++) {
+    for (let bind = 1; bind < CROWD; bind++) {
       change(NEW, BOUND);
-      await clock.advance(RUSH_OUTLASTS_MS - 1);
+      await clock.advance(RUSH_PATIENCE_MS - 1);
     }
-    change(NEW, BOUND, CROWD);
     expect(heard).toEqual([true]);
-    await clock.advance(1);
+    change(NEW, BOUND);
+    expect([heard, clock.timers]).toEqual([[true, false], 0]);
+  });
+
+  it('is neither begun nor kept up by a steady stream', () => {
+    const { heard, change } = watching();
+    const stream = () => {
+      for (let claims = 0; claims < 2 * CROWD; claims++) {
+        change(undefined, NEW);
+        change(NEW, BOUND);
+      }
+    };
+    change(undefined, NEW, CROWD / 2);
+    stream();
+    expect(heard).toEqual([]);
+    change(undefined, NEW, CROWD);
+    change(NEW, BOUND, CROWD);
+    stream();
     expect(heard).toEqual([true, false]);
   });
 
@@ -38,7 +54,7 @@ describe('a rush', () => {
     const { clock, heard, change } = watching();
     change(undefined, NEW, 10 * CROWD);
     change(NEW, BOUND);
-    await clock.advance(RUSH_OUTLASTS_MS);
+    await clock.advance(RUSH_PATIENCE_MS);
     expect(heard).toEqual([true, false]);
   });
 
