@@ -128,7 +128,7 @@ function textOf({ method, target, headers, body }: WireRequest, host: string): s
   let head = `${method} ${target} HTTP/1.1\r\nHost: ${host}\r\n`;
   for (const name in headers) {
     const values = headers[name]!;
-    for (const value of typeof values === 'string' ? [values] : values) {
+    for (const value of typeof values === 'object' ? values : [values]) {
       validateHeaderValue(name, value);
       head += `${name}: ${value}\r\n`;
     }

@@ -1,5 +1,8 @@
+import dns from 'node:dns';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { rootCertificates } from 'node:tls';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { Credentials } from '../../../protocols/kubernetes/credentials.js';
 import { HttpTransport } from '../../../protocols/kubernetes/http-transport.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
@@ -28,6 +31,20 @@ describeCluster("the API server's certificate", (cluster) => {
       { 'insecure-skip-tls-verify': true },
     ])
       expect(await outcomes(trust)).toEqual([200, 200, 200]);
+  });
+
+  it("is accepted at the second address of a host's name, when nothing listens at the first", async () => {
+    // Taking the first address for a moment shows that it is nobody else's.
+    const holder = createServer().listen(Number(new URL(cluster.address.url).port), '127.0.0.2');
+    await once(holder, 'listening');
+    await once(holder.close(), 'close');
+    const addresses = ['127.0.0.2', '127.0.0.1'].map((address) => ({ address, family: 4 }));
+    const lookup = vi
+      .spyOn(dns, 'lookup')
+      .mockImplementation(((_, __, done) => setImmediate(done, null, addresses)) as any);
+    onTestFinished(() => lookup.mockRestore());
+    const server = cluster.address.url.replace('127.0.0.1', 'kubernetes');
+    expect(await outcomes({ ...trusted(), server })).toEqual([200, 200, 200]);
   });
 
   it('is refused every time, with nothing sent, from another authority or for another name', async () => {

@@ -40,12 +40,12 @@ describe.each([
     expect(seen.connections).toBe(4);
   });
 
-  it('sends the host, and a header for each of several values', async () => {
-    const { url } = await listening(({ headersDistinct: { host, group } }, response) =>
-      response.end(JSON.stringify({ host, group })),
+  it('sends the host, a header for each of several values, and a number from a kubeconfig as text', async () => {
+    const { url } = await listening(({ headersDistinct: { host, group, uid } }, response) =>
+      response.end(JSON.stringify({ host, group, uid })),
     );
-    const { body } = await exchange(wireTo(url), { headers: { Group: ['a', 'b'] } });
-    expect(JSON.parse(body)).toEqual({ host: [new URL(url).host], group: ['a', 'b'] });
+    const { body } = await exchange(wireTo(url), { headers: { Group: ['a', 'b'], Uid: 1000 as any } });
+    expect(JSON.parse(body)).toEqual({ host: [new URL(url).host], group: ['a', 'b'], uid: ['1000'] });
   });
 
   it.each([{ target: '/a b' }, { target: '/a\r\nX: y' }, { headers: { Authorization: 'secret\r\nX: y' } }])(
