@@ -1,23 +1,15 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { nkeys } from 'nats';
 import { afterAll, describe, expect, it, type TestContext } from 'vitest';
+import { selfSigned } from '../../support/certificates.js';
 import { type NatsSettings, startNats } from '../../support/nats.js';
 import { eventually } from '../../support/control-plane/eventually.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-nats-secrets-'));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-function selfSigned(name: string, subjectAltName: string) {
-  const [cert, key] = [join(folder, `${name}.crt`), join(folder, `${name}.key`)];
-  const request = `req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=${name}`.split(' ');
-  const rest = ['-addext', `subjectAltName=${subjectAltName}`, '-out', cert, '-keyout', key];
-  execFileSync('openssl', [...request, ...rest], { stdio: 'pipe' });
-  return { cert, key };
-}
 
 function jwt(issuer: any, subject: any, nats: object): string {
   const encode = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
@@ -106,7 +98,7 @@ describe.concurrent('logging in to NATS', () => {
   });
 
   it("checks the server's certificate and name, and shows its own", async (context) => {
-    const [own, client] = [selfSigned('server', 'IP:127.0.0.1'), selfSigned('client', 'DNS:client')];
+    const [own, client] = [selfSigned(folder, 'server', 'IP:127.0.0.1'), selfSigned(folder, 'client', 'DNS:client')];
     const config = `tls { cert_file: "${own.cert}", key_file: "${own.key}", ca_file: "${client.cert}", verify: true, timeout: 30 }`;
     const server = await setUp(context, { config });
     const env = { NATS_CA: own.cert, NATS_CERT: client.cert, NATS_KEY: client.key };

@@ -1,13 +1,17 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
-import { connect as dial } from 'node:net';
+import { createServer } from 'node:https';
+import { connect as dial, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import type { TLSSocket } from 'node:tls';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { connect, ConnectError } from '../../../protocols/kubernetes/connect.js';
 import { findTarget, kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
 import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
 import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { selfSigned } from '../../support/certificates.js';
 import { listening } from './listening.js';
 
 function scratch() {
@@ -115,6 +119,27 @@ describe('credentials', () => {
     expect((await ask(transport)).body).toBe('Bearer three');
     refused.push('Bearer three');
     expect((await ask(transport)).message).toMatch(/refused.*ENOENT.*token/);
+  });
+
+  it('R72: a client certificate is shown on every connection, and a rotated one takes its place', async () => {
+    const [{ folder, write }, clock] = [scratch(), new ManualClock()];
+    const [own, ada, grace] = ['server', 'ada', 'grace'].map((name) => selfSigned(folder, name, 'IP:127.0.0.1'));
+    const [cert, key, ...ca] = [own!.cert, own!.key, ada!.cert, grace!.cert].map((path) => readFileSync(path));
+    const server = createServer({ cert, key, ca, requestCert: true }, ({ socket }, response) =>
+      response.setHeader('Connection', 'close').end((socket as TLSSocket).getPeerCertificate().subject.CN),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const cluster = {
+      server: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+      'certificate-authority': own!.cert,
+    };
+    const config = kubeconfigText(cluster, { 'client-certificate': ada!.cert, 'client-key': ada!.key });
+    const { transport } = await connect({ clock, kubeconfig: write('config', config) });
+    expect([(await ask(transport)).body, (await ask(transport)).body]).toEqual(['ada', 'ada']);
+    for (const part of ['cert', 'key']) copyFileSync(grace![part], ada![part]);
+    await clock.advance(60_000);
+    expect((await ask(transport)).body).toBe('grace');
   });
 
   it('R72: an exec plugin runs once for many requests, and again on 401', async () => {
