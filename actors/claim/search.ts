@@ -38,6 +38,9 @@ const MAX_OFFERS_PER_PASS = 32;
 /** In a burst a bind queues behind those of every replica. An owner that dies is noticed sooner than this. */
 const BIND_TIMEOUT_MS = 8000;
 
+/** Among more new claims than this no processor is idle, and working ahead would only add a message. */
+const PREPARES_AMONG = 4;
+
 const TOO_LARGE: Miss = {
   reason: 'TooLarge',
   message: 'the claim is too large to send to another replica for matching',
@@ -87,10 +90,11 @@ export async function match({ kernel }: Installation, turn: ClaimTurn, wish: Wis
   });
 }
 
-/** Lets the handle on offer work ahead. In a rush no processor is idle meanwhile, so it would only add a message. */
+/** Lets the handle on offer work ahead. */
 export function announceBind({ kernel, rush, now }: Installation, offer: Offer, claim: Claim, { entries }: Wish): void {
   const { name, uid, home } = offer;
-  if (!rush.isOn) kernel.cluster.tell(Prepare, home, { name, uid, claim, entries, at: wholeSeconds(now) });
+  if (rush.unanswered <= PREPARES_AMONG)
+    kernel.cluster.tell(Prepare, home, { name, uid, claim, entries, at: wholeSeconds(now) });
 }
 
 /** Follows the supervisor's answers until a handle is bound, or there is none and the claim is to wait. */

@@ -34,6 +34,11 @@ export class Rush {
     return this.#timer !== undefined;
   }
 
+  /** New claims that have had no answer yet, on all replicas together. */
+  get unanswered(): number {
+    return this.#unanswered;
+  }
+
   subscribe(listener: (isOn: boolean) => void): void {
     this.#listeners.push(listener);
   }

@@ -1,10 +1,13 @@
-// Compresses the objects of other replicas' shares. It waits until an object has been there for a moment, so that
-// a version which is soon replaced, or a share which is about to be taken on at start-up, costs nothing.
+// Compresses the objects of other replicas' shares. It waits for a lull, so that a version which is soon replaced, or
+// a share which is about to be taken on at start-up, costs nothing, and a burst has the processor to itself.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import { inSlices } from './slices.js';
 
 export const PACK_DELAY_MS = 2000;
+/** Either of these ends the wait for a lull, which bounds the memory that waiting takes. */
+export const LONGEST_PACK_DELAY_MS = 30_000;
+export const MOST_UNPACKED = 2000;
 const DICTIONARY_BYTES = 4096;
 
 /** Objects of one kind are much alike, so the first that is packed serves as the dictionary for all. */
@@ -40,6 +43,7 @@ export class Packer {
   readonly #codec = new Codec();
   #due = new Set<string>();
   #timer?: Timer;
+  #lastAddedAt = 0;
 
   constructor(clock: Clock, pack: (key: string, codec: Codec) => void) {
     this.#clock = clock;
@@ -48,15 +52,22 @@ export class Packer {
 
   later(key: string): void {
     this.#due.add(key);
-    this.#timer ??= this.#clock.after(PACK_DELAY_MS, () => {
-      const due = this.#due;
-      [this.#due, this.#timer] = [new Set(), undefined];
-      void inSlices(due, (one) => this.#pack(one, this.#codec));
-    });
+    this.#lastAddedAt = this.#clock.monotonic();
+    if (!this.#timer) this.#awaitLull(this.#lastAddedAt + LONGEST_PACK_DELAY_MS);
   }
 
   stop(): void {
     this.#timer?.cancel();
     [this.#due, this.#timer] = [new Set(), undefined];
+  }
+
+  #awaitLull(deadline: number): void {
+    const left = (): number => Math.min(this.#lastAddedAt + PACK_DELAY_MS, deadline) - this.#clock.monotonic();
+    this.#timer = this.#clock.after(left(), () => {
+      if (left() >= 1 && this.#due.size < MOST_UNPACKED) return this.#awaitLull(deadline);
+      const due = this.#due;
+      [this.#due, this.#timer] = [new Set(), undefined];
+      void inSlices(due, (one) => this.#pack(one, this.#codec));
+    });
   }
 }

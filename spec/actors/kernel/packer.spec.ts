@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Codec, PACK_DELAY_MS } from '../../../actors/kernel/packer.js';
+import { Codec, LONGEST_PACK_DELAY_MS, MOST_UNPACKED, PACK_DELAY_MS, Packer } from '../../../actors/kernel/packer.js';
 import { Store } from '../../../actors/kernel/store.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { MemoryApiServer } from '../../../protocols/kubernetes/memory/server.js';
@@ -10,6 +10,21 @@ import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 
 describe('packing', () => {
+  it.each([
+    ['a lull', 1, 5000, 4000 + PACK_DELAY_MS],
+    ['its deadline', 1, Infinity, LONGEST_PACK_DELAY_MS],
+    ['enough objects', MOST_UNPACKED / 2, Infinity, PACK_DELAY_MS],
+  ])('waits for %s', async (_, eachSecond, untilMs, expectedMs) => {
+    const clock = new ManualClock();
+    const [start, packedAt] = [clock.monotonic(), [] as number[]];
+    const packer = new Packer(clock, () => packedAt.push(clock.monotonic() - start));
+    for (let ms = 0; ms < 2 * LONGEST_PACK_DELAY_MS; ms += 1000) {
+      if (ms < untilMs) for (let index = 0; index < eachSecond; index++) packer.later(`${ms}/${index}`);
+      await clock.advance(1000);
+    }
+    expect(packedAt[0]).toBe(expectedMs);
+  });
+
   it('gives back every object as it was, whichever came first', () => {
     const object = fc.dictionary(fc.string({ unit: 'binary' }), fc.jsonValue({ stringUnit: 'binary' }));
     const property = fc.property(fc.array(object, { minLength: 1 }), (objects) => {
