@@ -2,6 +2,7 @@ import type { Handle, State } from '../../protocols/api/resources.js';
 import type { BindRequest } from '../../protocols/messages/handle.js';
 import type { ProviderUser } from '../installation/installation.js';
 import type { Turn } from '../kernel/turn.js';
+import type { Requester } from '../provider/definition.js';
 
 export interface EntryMemory {
   /** What the handle's status was last computed from. */
@@ -22,10 +23,19 @@ export interface Prepared {
   readonly bound: Handle;
 }
 
+/** What a pass that found nothing to do had read. */
+export interface Rest {
+  /** The cached objects, which are replaced when they change. */
+  readonly inputs: readonly unknown[];
+  readonly requester: Requester | undefined;
+}
+
 export interface HandleMemory extends ProviderUser {
   entries: EntryMemory[];
   /** Dropped by the next pass, since whatever else it rests on wakes one when it changes. */
   prepared?: Prepared;
+  /** Set while the last pass found nothing to do. */
+  rest?: Rest;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */
   requesterMark?: number;
 }

@@ -14,6 +14,8 @@ import type { HandleServices } from './services.js';
 import type { EntryOutcome } from './status.js';
 
 export class Provisioning {
+  /** As the definitions saw it. */
+  requester?: Requester;
   readonly #services: HandleServices;
   readonly #turn: HandleTurn;
   readonly #claim: Claim | undefined;
@@ -103,7 +105,7 @@ export class Provisioning {
     for (const warning of warnings) this.#turn.warn('LinkSkipped', warning);
     if (waiting) return 'Linked ResourceProvider';
 
-    const requester = await this.#requester();
+    const requester = (this.requester = await this.#requester());
     const references = this.#objects.map(({ reference }) => reference);
     const build = (fixed: boolean): Definition =>
       buildDefinition(context, { ...input, references, fixed, requester, variables });

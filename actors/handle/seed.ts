@@ -9,14 +9,22 @@ export interface Seeded {
   readonly context: Context;
   /** The handle, with the seed if a template has drawn from it. */
   keepSeed(handle: Handle): Handle;
+  /** Whether a template has read the clock. */
+  isTimed(): boolean;
 }
 
 export function seeded(installation: Installation, handle: Handle, user: ProviderUser): Seeded {
   const key = installation.names.keys.randomSeed;
   const seed = handle.metadata.annotations?.[key] || installation.kernel.runtime.random.hex(16);
-  let isUsed = false;
+  let [isUsed, isTimed] = [false, false];
   return {
-    context: { ...installation.context(user), seed, onRandom: () => void (isUsed = true) },
+    context: {
+      ...installation.context(user),
+      seed,
+      onRandom: () => void (isUsed = true),
+      onClock: () => void (isTimed = true),
+    },
+    isTimed: () => isTimed,
     keepSeed: (next) => (isUsed ? withMetadata(next, { annotations: { [key]: seed } }) : next),
   };
 }

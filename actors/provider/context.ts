@@ -14,6 +14,8 @@ export interface Context {
   seed?: string;
   /** A template drew a random value. */
   onRandom?(): void;
+  /** A template's result may depend on the time. */
+  onClock?(): void;
   /** One string was rendered. */
   onString?(seconds: number, ok: boolean): void;
 }

@@ -85,6 +85,8 @@ function evaluate<T>(scope: Scope, field: string, place: string, run: (options: 
   if (scope.eta && !context.etaEnabled) {
     throw new ProviderError('EtaDisabled', `${fieldOf(owner, field)}: eta templates need ETA_TEMPLATES_ENABLED=true`);
   }
+  // JavaScript has a clock of its own.
+  if (scope.eta) context.onClock?.();
   try {
     return run({
       variables,
@@ -93,6 +95,7 @@ function evaluate<T>(scope: Scope, field: string, place: string, run: (options: 
       seed: context.seed,
       place: `${owner.kind}/${owner.metadata.name}/${place}`,
       onRandom: context.onRandom?.bind(context),
+      onClock: context.onClock?.bind(context),
       onString: context.onString?.bind(context),
     });
   } catch (error) {

@@ -21,6 +21,8 @@ export interface RenderOptions {
   place?: string;
   /** Called, once, if chance was used. */
   onRandom?: () => void;
+  /** Called, once, if the clock was read. */
+  onClock?: () => void;
   /** Called after each string that has a tag, and after each condition. */
   onString?: (seconds: number, ok: boolean) => void;
 }
@@ -52,6 +54,7 @@ export class Job {
   }
 
   get now(): Date {
+    if (!this.time) this.options.onClock?.();
     return (this.time ??= this.options.now ?? new Date());
   }
 

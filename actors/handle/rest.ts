@@ -1,0 +1,32 @@
+// Provisioning is a function of what it reads. Once it has found nothing to do, and no template has read the clock,
+// later passes only check that they would read the very same. They trust no wake-up, so they still catch a missed one.
+import type { Claim } from '../../protocols/api/resources.js';
+import type { HandleTurn } from './memory.js';
+import { recordedReferences } from './references.js';
+import type { HandleServices } from './services.js';
+
+/** Undefined unless every entry has an object that a watch keeps current. */
+export function inputsOf(
+  { installation, objects }: HandleServices,
+  { object: handle, memory }: HandleTurn,
+  claim: Claim | undefined,
+): unknown[] | undefined {
+  const states = recordedReferences(handle).map((reference) =>
+    reference && objects.isWatched(reference) ? objects.peek(reference) : undefined,
+  );
+  if (states.includes(undefined)) return undefined;
+  const providers = memory.providers.map((name) => installation.providers.get(installation.key(name)));
+  return [handle, claim, ...states, ...providers];
+}
+
+export function areSame(a: readonly unknown[] | undefined, b: readonly unknown[] | undefined): boolean {
+  return a !== undefined && a.length === b?.length && a.every((input, index) => input === b[index]);
+}
+
+export async function isAtRest(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<boolean> {
+  const { rest } = turn.memory;
+  if (!rest || !areSame(rest.inputs, inputsOf(services, turn, claim))) return false;
+  // A failure is the full pass's to report.
+  const requester = claim && (await services.requesters.of(claim.metadata.namespace!).catch(() => null));
+  return requester === rest.requester;
+}
