@@ -6,7 +6,7 @@ import { Limiter, type Ticket } from '../runtime/limiter.js';
 import type { Counter, Histogram } from '../runtime/metrics.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { CallOptions } from './api.js';
-import { ApiError, isTooLarge } from './errors.js';
+import { ApiError, isAlreadyExists, isTooLarge } from './errors.js';
 import { garbled, parse, refusalOf, silenceOf, type Subject } from './replies.js';
 import { TransportError, type Exchange, type HttpRequest, type Transport } from './transport.js';
 
@@ -137,7 +137,7 @@ export class Sender {
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         uncertain ||= error.mayHaveApplied;
-        if (!isTransient(error) || (uncertain && !repeatable)) throw markUncertain(error, uncertain);
+        if (!isTransient(error, repeatable) || (uncertain && !repeatable)) throw markUncertain(error, uncertain);
         reconnected = error.reason === 'StaleConnection' && !reconnected;
         if (reconnected) continue;
         if (++failures > retries) throw markUncertain(error, uncertain);
@@ -184,7 +184,9 @@ function onAbort(signal: AbortSignal | undefined, listener: () => void): (() => 
   return () => signal.removeEventListener('abort', listener);
 }
 
-function isTransient(error: ApiError): boolean {
+function isTransient(error: ApiError, repeatable: boolean): boolean {
+  // The server asks for a retry whenever there is a `generateName`, but a repeatable create has a name of its own.
+  if (isAlreadyExists(error) && repeatable) return false;
   if (error.reason === 'Aborted' || error.reason === 'AnswerTooLarge' || isTooLarge(error)) return false;
   const { code, details } = error;
   return code === 0 || code === 429 || code >= 500 || details.retryAfterSeconds !== undefined;

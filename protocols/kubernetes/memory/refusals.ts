@@ -1,5 +1,6 @@
 // Failures, worded and shaped as the real API server's are.
 import { ApiError, type StatusCause } from '../errors.js';
+import type { Metadata } from '../object.js';
 import { qualifiedName } from '../paths.js';
 import { reasonOf } from '../replies.js';
 import type { HttpResponse } from '../transport.js';
@@ -13,9 +14,11 @@ export function notFound(served: Pick<Served, 'plural' | 'apiVersion'>, name: st
   return new ApiError(`${qualifiedName(served)} "${name}" not found`, 404, 'NotFound', { name, kind: served.plural });
 }
 
-export function alreadyExists(served: Served, name: string): ApiError {
-  const details = { name, kind: served.plural };
-  return new ApiError(`${qualifiedName(served)} "${name}" already exists`, 409, 'AlreadyExists', details);
+/** The real server takes any object with a `generateName` for one that it named itself. */
+export function alreadyExists(served: Served, { name, generateName }: Metadata): ApiError {
+  const details = { name, kind: served.plural, ...(generateName && { retryAfterSeconds: 1 }) };
+  const why = generateName ? ', the server was not able to generate a unique name for the object' : '';
+  return new ApiError(`${qualifiedName(served)} "${name}" already exists${why}`, 409, 'AlreadyExists', details);
 }
 
 export function conflict(

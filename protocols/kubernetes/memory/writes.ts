@@ -43,7 +43,7 @@ export class Writes {
     };
     const object = shape(served, body, metadata, nameViolations(name, served.nameRule));
     if (given.resourceVersion) throw refusal(500, 'resourceVersion should not be set on objects to be created');
-    if (this.store.get(served, namespace, name)) throw alreadyExists(served, name);
+    if (this.store.get(served, namespace, name)) throw alreadyExists(served, metadata);
     return this.store.put(served, toStored(served, object));
   }
 

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { DAY, DOMAIN, HOUR, SECOND, THING } from '../../support/world.js';
 import { IGNORED, namesOf, Stock } from './stock.js';
 
@@ -24,6 +24,24 @@ describe('a new member', () => {
       [`${DOMAIN}/resource-pool-namespace`]: 'poolboy',
     });
     expect(metadata.ownerReferences).toBeUndefined();
+  });
+
+  it.each(['pool', 'claim'])('gets another name at once if the one that its %s drew is taken (O17)', async (maker) => {
+    const world = await Stock.open({});
+    const { api } = world.replica;
+    const create = api.create.bind(api);
+    let taken;
+    vi.spyOn(api, 'create').mockImplementation((draft, options) => {
+      const { name, namespace } = draft.metadata;
+      if (draft.kind === 'ResourceHandle')
+        taken ??= world.server.create({ ...draft, metadata: { name, namespace, ...IGNORED.metadata }, spec: {} });
+      return create(draft, options);
+    });
+    await (maker === 'pool' ? world.edit({ minAvailable: 1 }) : world.claim('a'));
+    await world.advance(1);
+    expect(world.list('handle')).toHaveLength(2);
+    expect(world.list(THING)).toHaveLength(1);
+    expect(world.fresh(taken)).toEqual(taken);
   });
 
   it("never mixes the pool's lifespan with the provider's (PL3)", async () => {

@@ -66,6 +66,12 @@ describe('retries', () => {
     expect(server.requests.at(-1)!.at).toBeGreaterThanOrEqual(7000);
   });
 
+  it('R70: are made when a name that the server drew was taken', async () => {
+    const { api, wire, within } = setUp();
+    answering(wire, [[409, { kind: 'Status', reason: 'AlreadyExists', details: { retryAfterSeconds: 1 } }]]);
+    expect((await within(2000, api.create(widget('', { generateName: 'g-' })))).metadata.name).toMatch(/^g-/);
+  });
+
   it.each([400, 401, 403, 409, 415, 422])('R69, R70: are not made for %i', async (code) => {
     const { api, line, server } = setUp();
     line.fail(WIDGETS, { refuse: code });

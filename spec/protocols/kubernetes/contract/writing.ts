@@ -27,6 +27,14 @@ export function writing(stage: Stage): void {
     expect(await stage.api.get({ ...to(object), name: 'absent?x=1#' })).toBeUndefined();
   });
 
+  it('does not resend a create whose own name is taken, though a generateName makes the server ask for that', async () => {
+    const { name } = (await make(LOOSE)).metadata;
+    await expect(make(LOOSE, {}, { name, generateName: 'g-' })).rejects.toMatchObject({
+      reason: 'AlreadyExists',
+      details: { retryAfterSeconds: 1 },
+    });
+  });
+
   it('R68, R69: guards writes by version, and a write that changes nothing keeps it', async () => {
     const first = await make(LOOSE, { spec: { a: 1 } });
     const { resourceVersion } = first.metadata;
