@@ -9,7 +9,7 @@ export function run(settings: Settings) {
   const sizes = settings.size ? [settings.size] : settings.quick ? [20, 60] : [300, 3000];
   return forReplicaCounts(settings, (replicas) =>
     Stand.use({ replicas }, async (stand) => {
-      await floorMs(stand, Math.min(WARM_UP, sizes[0]!));
+      await measureFloor(stand, Math.min(WARM_UP, sizes[0]!));
       const bursts = [];
       for (const size of sizes) {
         if (bursts.length > 0) {
@@ -29,7 +29,7 @@ export function run(settings: Settings) {
 /** The replicas start after the floor is taken, so that their watches do not slow it. */
 async function burst(stand: Stand, size: number) {
   note(`the floor for ${size} claims`);
-  const floor = await floorMs(stand, size);
+  const floor = await measureFloor(stand, size);
   note(`filling a pool of ${size} on ${stand.replicas.count}`);
   await stand.replicas.start();
   await stand.fill(size);
@@ -37,27 +37,43 @@ async function burst(stand: Stand, size: number) {
   const warm = new Set([...stand.audit.available].map((uid) => stand.handles.objects.get(uid)!.metadata.name));
 
   note('claiming it all');
-  const [cost, cpuBefore, startedAt] = [stand.meter(), await stand.replicas.cpuSeconds(), performance.now()];
+  const [cost, cpu, startedAt] = [stand.meter(), await cpuMeter(stand), performance.now()];
   const tickets = await stand.claims.createMany(size);
   const readyAt = await stand.reach('readyAt', tickets);
-  const cpuSeconds = (await stand.replicas.cpuSeconds()) - cpuBefore;
+  const cpuMsPerClaim = await cpu(size);
   const untilReady = cost(size);
   return {
     claims: size,
-    readyToFloor: round((readyAt - startedAt) / floor),
+    readyToFloor: round((readyAt - startedAt) / floor.ms),
     warmShare: round(tickets.filter(({ handle }) => warm.has(handle!)).length / size, 3),
     allReadySeconds: secondsBetween(startedAt, readyAt),
-    floorSeconds: secondsBetween(0, floor),
+    floorSeconds: secondsBetween(0, floor.ms),
     readyMs: spread(waits(tickets, 'readyAt')),
-    cpuMsPerClaim: round((1000 * cpuSeconds) / size),
+    cpuMsPerClaim,
+    floorCpuMsPerClaim: floor.cpuMsPerClaim,
     rssMiB: mebibytes(Math.max(...(await stand.replicas.read()).map(({ rss }) => rss))),
     untilReady,
   };
 }
 
-async function floorMs({ floor }: Stand, size: number): Promise<number> {
+async function measureFloor(stand: Stand, size: number) {
+  const { floor } = stand;
   const handles = await floor.prepare(size);
-  const ms = await floor.bind(handles);
+  const cpu = await cpuMeter(stand);
+  const figures = { ms: await floor.bind(handles), cpuMsPerClaim: await cpu(size) };
   await floor.clear(handles);
-  return ms;
+  return figures;
+}
+
+/** Starts counting CPU time. The result gives the milliseconds of each program so far, divided by `per`. */
+async function cpuMeter({ backend, replicas }: Stand) {
+  const read = async (): Promise<Record<string, number>> => {
+    const { user, system } = process.cpuUsage();
+    return { ...backend.plane!.cpuSeconds(), benchmark: (user + system) / 1e6, replicas: await replicas.cpuSeconds() };
+  };
+  const before = await read();
+  return async (per: number) =>
+    Object.fromEntries(
+      Object.entries(await read()).map(([name, seconds]) => [name, round((1000 * (seconds - before[name]!)) / per)]),
+    );
 }

@@ -60,6 +60,19 @@ async function wholeLives(stand: Stand, size: number) {
     bindToFloor: round(median(waits(tickets, 'boundAt')) / median(floors)),
     readyMs: spread(ready),
     floorMs: spread(floors),
+    stepsMs: stepsOf(tickets),
     wholeLife: cost(size),
+  };
+}
+
+/** The median time from one write's watch event to the next's, which includes the operator's work in between. */
+function stepsOf(tickets: readonly Ticket[]) {
+  const between = (from: keyof Ticket, to: keyof Ticket): number =>
+    round(median(tickets.map((ticket) => Number(ticket[to]) - Number(ticket[from]))));
+  return {
+    create: between('startedAt', 'seenAt'),
+    finalizer: between('seenAt', 'finalizerAt'),
+    handle: between('finalizerAt', 'handleAt'),
+    status: between('handleAt', 'readyAt'),
   };
 }

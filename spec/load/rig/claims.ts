@@ -2,7 +2,7 @@
 import { sampleChoice, RUNNING } from '../../../bootstrap/load/sample.js';
 import type { Audit } from '../../../bootstrap/load/audit.js';
 import type { Names } from '../../../protocols/api/names.js';
-import type { Claim } from '../../../protocols/api/resources.js';
+import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type ObjectReference } from '../../../protocols/kubernetes/object.js';
@@ -13,6 +13,10 @@ export const TEAMS = times(10, (index) => `team-${index}`);
 export interface Ticket {
   readonly reference: ObjectReference;
   readonly startedAt: number;
+  seenAt?: number;
+  finalizerAt?: number;
+  /** A handle names it. */
+  handleAt?: number;
   boundAt?: number;
   /** `status.ready`, with the running Machine in the status. */
   readyAt?: number;
@@ -65,11 +69,18 @@ export class Claims {
     await this.api.delete(ticket.reference);
   }
 
+  seeHandle({ spec: { resourceClaim } }: Handle): void {
+    const ticket = resourceClaim && this.open.get(keyOf(resourceClaim));
+    if (ticket) ticket.handleAt ??= performance.now();
+  }
+
   see(claim: Claim, isGone: boolean): void {
     const [key, now] = [keyOf(claim.metadata), performance.now()];
     const ticket = this.open.get(key);
     if (!ticket) return;
     const machine: any = claim.status?.resources?.[0]?.state;
+    ticket.seenAt ??= now;
+    if (claim.metadata.finalizers?.length) ticket.finalizerAt ??= now;
     ticket.user = machine?.spec?.user;
     ticket.handle = claim.status?.resourceHandle?.name;
     if (ticket.handle) ticket.boundAt ??= now;

@@ -64,6 +64,7 @@ export class Stand {
     });
     this.handles = new Mirror<Handle>(api, names.kinds.handle, { namespace: names.namespace }, (handle, isGone) => {
       touch();
+      this.claims.seeHandle(handle);
       audit.seeHandle(handle, isGone);
     });
     this.machines = sample.provisionMachines(provisioner, touch);

@@ -46,6 +46,11 @@ export class ControlPlane extends Cluster {
     if (outcome !== true) throw new Error(`${outcome} did not start:\n${processes.lastWords(outcome)}`);
   }
 
+  /** By program. */
+  cpuSeconds(): Record<string, number> {
+    return this.processes.cpuSeconds();
+  }
+
   stopApiServer(signal?: NodeJS.Signals): Promise<void> {
     return this.processes.stop('kube-apiserver', signal);
   }

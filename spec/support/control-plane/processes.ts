@@ -1,7 +1,7 @@
 // Child processes and a scratch folder that do not outlive this process, however it ends.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { join } from 'node:path';
 // The janitor's input closes when this process ends, even by SIGKILL, which no handler here could see.
 // Each line lists the children that are alive.
 const JANITOR = 'while read -r line; do pids=$line; done; [ -z "$pids" ] || { kill -9 $pids; sleep 1; }; rm -rf "$1"';
+const TICKS_PER_SECOND = 100;
 
 export class Processes {
   readonly folder = mkdtempSync(join(tmpdir(), 'poolkeeper-'));
@@ -34,6 +35,18 @@ export class Processes {
 
   isRunning(name: string): boolean {
     return this.#running.has(name);
+  }
+
+  /** What each has used so far. Empty on a system without /proc. */
+  cpuSeconds(): Record<string, number> {
+    const known = [...this.#running].filter(([, { pid }]) => existsSync(`/proc/${pid}/stat`));
+    return Object.fromEntries(
+      known.map(([name, { pid }]) => {
+        const afterName = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!;
+        const [user, system] = afterName.split(' ').slice(11, 13);
+        return [name, (Number(user) + Number(system)) / TICKS_PER_SECOND];
+      }),
+    );
   }
 
   lastWords(name: string): string {
