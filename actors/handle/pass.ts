@@ -1,5 +1,5 @@
 // A handle's pass (H12).
-import type { Claim, Handle, State } from '../../protocols/api/resources.js';
+import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Report } from '../../protocols/messages/claim.js';
@@ -11,7 +11,7 @@ import type { HandleTurn } from './memory.js';
 import { arePair, recordedClaimUid, standingWith, withClaimIdentity } from './pairing.js';
 import { Provisioning } from './provision.js';
 import { hasServedClaim, isAnnotatedFor, recordedReferences } from './references.js';
-import { areSame, inputsOf, isAtRest } from './rest.js';
+import { beginFullPass, isAtRest } from './rest.js';
 import { seeded } from './seed.js';
 import type { HandleServices } from './services.js';
 import { regenerated, withMembershipLabels } from './spec.js';
@@ -100,12 +100,10 @@ async function deleteSelf({ installation }: HandleServices, turn: HandleTurn, be
 }
 
 async function provision(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<void> {
-  if (await isAtRest(services, turn, claim))
-    return report(services, turn, claim, turn.memory.entries.slice(0, turn.object.spec.resources?.length ?? 0));
+  if (await isAtRest(services, turn, claim)) return report(services, turn, claim);
   const { installation } = services;
   const { names, settings } = installation;
-  const [inputs, wakesAt] = [inputsOf(services, turn, claim), turn.wakesAt];
-  turn.memory.rest = undefined;
+  const restIfIdle = beginFullPass(services, turn, claim);
   turn.memory.providers = [];
   const seed = seeded(installation, turn.object, turn.memory);
   const problems: Problem[] = [];
@@ -126,23 +124,15 @@ async function provision(services: HandleServices, turn: HandleTurn, claim: Clai
 
   if (outcomes.some(({ reference }) => reference && !services.objects.isWatched(reference)))
     turn.wakeIn(settings.refreshIntervalMs);
-  report(services, turn, claim, outcomes);
+  report(services, turn, claim);
   for (const { reason, detail } of problems) turn.warn(reason, detail);
   failOn(problems);
-
-  const isComplete = outcomes.every(({ state, waitingFor }) => state && !waitingFor);
-  const isIdle = isComplete && !seed.isTimed() && !turn.warnings && turn.wakesAt === wakesAt;
-  if (inputs && isIdle && areSame(inputs, inputsOf(services, turn, claim)))
-    turn.memory.rest = { inputs, requester: provisioning.requester };
+  if (!seed.isTimed()) restIfIdle(outcomes, provisioning.requester);
 }
 
-function report(
-  { installation }: HandleServices,
-  turn: HandleTurn,
-  claim: Claim | undefined,
-  entries: readonly { state?: State }[],
-): void {
+function report({ installation }: HandleServices, turn: HandleTurn, claim: Claim | undefined): void {
   if (!claim || !turn.isOwned) return;
-  const states = entries.map(({ state }) => state ?? null);
-  installation.kernel.cluster.tell(Report, handleHome(turn.object), { handle: turn.object, states });
+  const { object: handle, memory } = turn;
+  const states = memory.entries.slice(0, handle.spec.resources?.length ?? 0).map(({ state }) => state ?? null);
+  installation.kernel.cluster.tell(Report, handleHome(handle), { handle, states });
 }

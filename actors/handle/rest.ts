@@ -1,12 +1,14 @@
 // Provisioning is a function of what it reads. Once it has found nothing to do, and no template has read the clock,
 // later passes only check that they would read the very same. They trust no wake-up, so they still catch a missed one.
 import type { Claim } from '../../protocols/api/resources.js';
+import type { Requester } from '../provider/definition.js';
 import type { HandleTurn } from './memory.js';
 import { recordedReferences } from './references.js';
 import type { HandleServices } from './services.js';
+import type { EntryOutcome } from './status.js';
 
 /** Undefined unless every entry has an object that a watch keeps current. */
-export function inputsOf(
+function inputsOf(
   { installation, objects }: HandleServices,
   { object: handle, memory }: HandleTurn,
   claim: Claim | undefined,
@@ -19,8 +21,8 @@ export function inputsOf(
   return [handle, claim, ...states, ...providers];
 }
 
-export function areSame(a: readonly unknown[] | undefined, b: readonly unknown[] | undefined): boolean {
-  return a !== undefined && a.length === b?.length && a.every((input, index) => input === b[index]);
+function areSame(a: readonly unknown[], b: readonly unknown[] | undefined): boolean {
+  return a.length === b?.length && a.every((input, index) => input === b[index]);
 }
 
 export async function isAtRest(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<boolean> {
@@ -29,4 +31,19 @@ export async function isAtRest(services: HandleServices, turn: HandleTurn, claim
   // A failure is the full pass's to report.
   const requester = claim && (await services.requesters.of(claim.metadata.namespace!).catch(() => null));
   return requester === rest.requester;
+}
+
+/** Ends the rest. Calling the result after the pass begins another, if the pass changed nothing and left nothing to do. */
+export function beginFullPass(
+  services: HandleServices,
+  turn: HandleTurn,
+  claim: Claim | undefined,
+): (outcomes: readonly EntryOutcome[], requester: Requester | undefined) => void {
+  const [inputs, wakesAt] = [inputsOf(services, turn, claim), turn.wakesAt];
+  turn.memory.rest = undefined;
+  return (outcomes, requester) => {
+    const isComplete = outcomes.every(({ state, waitingFor }) => state && !waitingFor);
+    const isIdle = isComplete && !turn.warnings && turn.wakesAt === wakesAt;
+    if (inputs && isIdle && areSame(inputs, inputsOf(services, turn, claim))) turn.memory.rest = { inputs, requester };
+  };
 }
