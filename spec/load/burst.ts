@@ -40,7 +40,7 @@ async function burst(stand: Stand, size: number) {
   const [cost, cpu, startedAt] = [stand.meter(), await cpuMeter(stand), performance.now()];
   const tickets = await stand.claims.createMany(size);
   const readyAt = await stand.reach('readyAt', tickets);
-  const cpuMsPerClaim = await cpu(size);
+  const cpuMsByProgram = await cpu(size);
   const untilReady = cost(size);
   return {
     claims: size,
@@ -49,8 +49,9 @@ async function burst(stand: Stand, size: number) {
     allReadySeconds: secondsBetween(startedAt, readyAt),
     floorSeconds: secondsBetween(0, floor.ms),
     readyMs: spread(waits(tickets, 'readyAt')),
-    cpuMsPerClaim,
-    floorCpuMsPerClaim: floor.cpuMsPerClaim,
+    cpuMsPerClaim: cpuMsByProgram.replicas,
+    cpuMsByProgram,
+    floorCpuMsByProgram: floor.cpuMsByProgram,
     rssMiB: mebibytes(Math.max(...(await stand.replicas.read()).map(({ rss }) => rss))),
     untilReady,
   };
@@ -60,7 +61,7 @@ async function measureFloor(stand: Stand, size: number) {
   const { floor } = stand;
   const handles = await floor.prepare(size);
   const cpu = await cpuMeter(stand);
-  const figures = { ms: await floor.bind(handles), cpuMsPerClaim: await cpu(size) };
+  const figures = { ms: await floor.bind(handles), cpuMsByProgram: await cpu(size) };
   await floor.clear(handles);
   return figures;
 }
