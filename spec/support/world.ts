@@ -9,6 +9,7 @@ import { configFrom } from '../../bootstrap/config.js';
 import { createLogger } from '../../bootstrap/logger.js';
 import { PrometheusMetrics } from '../../bootstrap/prometheus.js';
 import type { KindName } from '../../protocols/api/names.js';
+import type { MemoryNetwork } from '../../protocols/bus/memory-network.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import { MemoryApiServer } from '../../protocols/kubernetes/memory/server.js';
 import { referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
@@ -44,6 +45,8 @@ export class World {
   readonly server = new MemoryApiServer(this);
   readonly settings: Settings;
   readonly logs: any[] = [];
+  /** If it is set before the start, the replica is on it. */
+  network?: MemoryNetwork;
   replica!: ReturnType<World['boot']>;
   #started = 0;
 
@@ -66,7 +69,7 @@ export class World {
     const identity = `replica-${this.#started++}`;
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);
-    const cluster = new ShardedCluster({ runtime, identity });
+    const cluster = new ShardedCluster({ runtime, identity, bus: this.network?.connect(identity) });
     const kernel = new Kernel({ api, cluster, runtime, reporter: { component: 'poolboy', instance: identity } });
     return { transport, api, cluster, kernel, metrics, installation: addWarmPools(kernel, this.settings) };
   }
