@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { sharedFile } from '../support/shared.js';
 
 const FOLDER = new URL('../../deploy/crds/', import.meta.url);
-const THEIRS = new URL('../../../shared/compat/poolboy-crds.json', import.meta.url);
+const THEIRS = sharedFile('compat/poolboy-crds.json', "the comparison with Poolboy's CRDs");
 const KEEPS_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
 const STRUCTURE = ['description', 'properties', 'items', 'additionalProperties', 'required', 'enum', KEEPS_UNKNOWN];
 
@@ -49,8 +50,8 @@ describe.each(ours.map((crd) => [crd.spec.names.kind, crd]))('the CRD of %s', (k
   });
 
   it('accepts and keeps all that Poolboy’s does', ({ skip }) => {
-    skip(!existsSync(THEIRS), 'Poolboy’s CRDs are not at ../shared/compat');
-    const theirs = JSON.parse(readFileSync(THEIRS, 'utf8')).items.find(({ spec }) => spec.names.kind === kind);
+    skip(!THEIRS, 'Poolboy’s CRDs are not at ../shared/compat');
+    const theirs = JSON.parse(readFileSync(THEIRS!, 'utf8')).items.find(({ spec }) => spec.names.kind === kind);
     const { name, subresources = {}, selectableFields } = theirs.spec.versions[0];
     expect(crd).toMatchObject({
       metadata: theirs.metadata,

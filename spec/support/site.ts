@@ -1,7 +1,6 @@
 // An installation on a real API server: its own API group and namespaces, and real `poolkeeper run` processes.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { DEFAULT_DOMAIN, Names, type KindName } from '../../protocols/api/names.js';
 import { crdFor } from '../../protocols/kubernetes/memory/kinds.js';
@@ -12,8 +11,6 @@ const pathOf = (relative: string): string => fileURLToPath(new URL(`../../${rela
 
 export const MAIN = pathOf('dist/bootstrap/main.js');
 export const OUR_CRDS = pathOf('deploy/crds');
-/** Another project's data, so it is read in place, and is not in every checkout. */
-export const POOLBOY_CRDS = [pathOf('../shared/compat/poolboy-crds.json')].find(existsSync);
 
 export function crdsFor(domain: string, path = OUR_CRDS): object[] {
   return readManifests(path).map((crd: any) => ({

@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { describeCluster, eventually, uniqueName, until } from '../../support/control-plane/describe.js';
-import { OUR_CRDS, POOLBOY_CRDS, Site } from '../../support/site.js';
+import { sharedFile } from '../../support/shared.js';
+import { OUR_CRDS, Site } from '../../support/site.js';
 import { thingProvider } from '../../support/world.js';
 
+const POOLBOY_CRDS = sharedFile('compat/poolboy-crds.json', "the operator's life on Poolboy's CRDs");
 const ALL = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 const OURS = ['resourceclaims', 'resourcehandles', 'resourcepools', 'resourcepoolscalings', 'resourcewatches'];
 const RBAC = 'rbac.authorization.k8s.io';

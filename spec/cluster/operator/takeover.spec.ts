@@ -12,8 +12,10 @@ import {
   startControlPlane,
   until,
 } from '../../support/control-plane/describe.js';
-import { crdsFor, OperatorProcess, POOLBOY_CRDS } from '../../support/site.js';
+import { sharedFile } from '../../support/shared.js';
+import { crdsFor, OperatorProcess } from '../../support/site.js';
 
+const POOLBOY_CRDS = sharedFile('compat/poolboy-crds.json', "the takeover on Poolboy's own CRDs");
 const RESTORE = fileURLToPath(new URL('takeover/restore.mjs', import.meta.url));
 const names = new Names('poolboy');
 

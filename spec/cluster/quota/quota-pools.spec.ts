@@ -1,5 +1,4 @@
 // The kinds and policies of quota pools are cluster-scoped, so everything that needs them is in this one suite.
-import { existsSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { connectNats } from '../../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
@@ -20,9 +19,10 @@ import { badInput, canonicalForms, driftAndScopes, events, namespaceDeletion } f
 import { warmSandboxes } from './example.js';
 import { SCENARIOS } from './scenarios.js';
 import { denied, Site } from './site.js';
+import { sharedFile } from '../../support/shared.js';
 import { leftByCapsule } from './takeover.js';
 
-const CAPSULE_CRDS = inProject('../shared/compat/capsule-crds.json');
+const CAPSULE_CRDS = sharedFile('compat/capsule-crds.json', "quota pools on Capsule's CRDs");
 const POLICIES = readManifests(inProject('deploy/quota/policies'));
 const MANAGED = 'Labeling resources as controller managed can only be done by the controller or administrators';
 
@@ -113,7 +113,7 @@ describeCluster('quota pools', (cluster) => {
   it('makes the sandbox of the example ready only once its quota is granted', () => warmSandboxes(cluster));
 
   describe("on Capsule's CRDs", () => {
-    if (!existsSync(CAPSULE_CRDS)) return void it.skip(`needs ${CAPSULE_CRDS}`);
+    if (!CAPSULE_CRDS) return void it.skip('needs ../shared/compat');
     const withoutPool = (probe: Site) =>
       probe.api.create({
         ...QUOTA_CLAIM,
