@@ -18,7 +18,6 @@ import { createReplica, systemRuntime, type Replica } from './replica.js';
 
 /** Poolboy's chart checks this port. */
 const POD_PROBE_PORT = 8080;
-const METRICS_BATCH = 256;
 /** Replicas share the API server, and each request in flight takes a connection, with a handshake. */
 const IN_FLIGHT_AMONG_OTHERS = 16;
 
@@ -34,7 +33,7 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
   const connection = await connect({ ...target, env });
   const inPod = connection.inCluster;
   const config = configFrom(env, inPod ? connection.namespace : undefined);
-  const metrics = config.metricsEnabled ? new PrometheusMetrics(METRICS_BATCH).withProcessMetrics() : undefined;
+  const metrics = config.metricsEnabled ? new PrometheusMetrics().withProcessMetrics() : undefined;
   const runtime = systemRuntime(log, metrics ?? noMetrics);
   const api = new KubernetesClient(connection.transport, runtime, { maxInFlight: nats && IN_FLIGHT_AMONG_OTHERS });
 

@@ -7,13 +7,6 @@ const SECONDS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10]
 export class PrometheusMetrics implements runtime.Metrics {
   readonly #registry = new Registry();
   readonly #readers = new Map<string, Reader[]>();
-  readonly #unrecorded: (() => void)[] = [];
-
-  /**
-   * @param batchSize how many measurements are recorded at once; a scrape sees them all the same. prom-client checks
-   *   and hashes the labels of each, which is cheaper in a row. A wrong label then fails a later call, not its own.
-   */
-  constructor(private readonly batchSize = 1) {}
 
   get contentType(): string {
     return this.#registry.contentType;
@@ -27,16 +20,14 @@ export class PrometheusMetrics implements runtime.Metrics {
 
   counter<L extends string>(series: runtime.Series<L>): runtime.Counter<L> {
     const known = this.#registry.getSingleMetric(series.name) as Counter | undefined;
-    const counter = known ?? new Counter(this.#declare(series));
-    return { inc: (labels, by) => this.#later(() => counter.inc(labels, by)) };
+    return known ?? new Counter(this.#declare(series));
   }
 
   histogram<L extends string>(
     series: runtime.Series<L> & { readonly buckets?: readonly number[] },
   ): runtime.Histogram<L> {
     const known = this.#registry.getSingleMetric(series.name) as Histogram | undefined;
-    const histogram = known ?? new Histogram({ ...this.#declare(series), buckets: [...(series.buckets ?? SECONDS)] });
-    return { observe: (labels, value) => this.#later(() => histogram.observe(labels, value)) };
+    return known ?? new Histogram({ ...this.#declare(series), buckets: [...(series.buckets ?? SECONDS)] });
   }
 
   gauge<L extends string>(series: runtime.Series<L>, read: Reader): void {
@@ -55,16 +46,7 @@ export class PrometheusMetrics implements runtime.Metrics {
 
   /** Every series, in the text format. */
   scrape(): Promise<string> {
-    this.#record();
     return this.#registry.metrics();
-  }
-
-  #later(record: () => void): void {
-    if (this.#unrecorded.push(record) >= this.batchSize) this.#record();
-  }
-
-  #record(): void {
-    for (const record of this.#unrecorded.splice(0)) record();
   }
 
   #declare({ name, help, labels }: runtime.Series<string>): {

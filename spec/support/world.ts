@@ -63,7 +63,7 @@ export class World {
   }
 
   boot() {
-    const metrics = new PrometheusMetrics(256);
+    const metrics = new PrometheusMetrics();
     const log = createLogger({ level: 'info', format: 'json' }, (line) => this.logs.push(JSON.parse(line)));
     const runtime = { clock: this.clock, random: this.random, log, metrics };
     const identity = `replica-${this.#started++}`;
