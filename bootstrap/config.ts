@@ -1,5 +1,5 @@
 // The operator's settings (O13, O14). Anything wrong stops start-up with one line that names the variable.
-import type { Settings } from '../actors/installation/installation.js';
+import type { Settings } from '../actors/replica/replica.js';
 import { DEFAULT_DOMAIN, Names } from '../protocols/api/names.js';
 import { choiceFrom, integerFrom, switchFrom, textFrom, type Env } from './env.js';
 

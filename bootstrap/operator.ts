@@ -1,6 +1,6 @@
 // Starts one replica of poolkeeper, as the environment describes it.
 import type { Server } from 'node:http';
-import { addWarmPools } from '../actors/warm-pools.js';
+import { addWarmPools } from './warm-pools.js';
 import { natsOptionsFrom } from '../protocols/bus/nats-options.js';
 import { KubernetesClient } from '../protocols/kubernetes/client.js';
 import { connect, type ConnectOptions } from '../protocols/kubernetes/connect.js';
@@ -14,7 +14,7 @@ import { integerFrom, type Env } from './env.js';
 import { installationId } from './installation-id.js';
 import { closeServer, serveProbes } from './probes.js';
 import { PrometheusMetrics } from './prometheus.js';
-import { createReplica, systemRuntime, type Replica } from './replica.js';
+import { createReplica, systemRuntime, type Replica } from './process.js';
 
 /** Poolboy's chart checks this port. */
 const POD_PROBE_PORT = 8080;

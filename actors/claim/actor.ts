@@ -1,13 +1,12 @@
 // Each claim's actor: which pass it runs, what wakes it, and which messages it takes.
-import { nestsDeeperThan } from '../../protocols/json/value.js';
+import { equal, nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
-import type { CachedHandle, Installation } from '../installation/installation.js';
-import { conditionsWith, failOn, Problem, problemOf } from '../installation/problems.js';
 import { TerminalError } from '../kernel/errors.js';
+import type { CachedHandle, Installation } from '../replica/replica.js';
+import { withUnboundConditions } from '../rules/claim/conditions.js';
+import { conditionsWith, failOn, Problem, problemOf } from '../rules/problems.js';
 import { tendBound } from './bound.js';
-import { wakeOnCapChange } from './capped.js';
-import { withUnboundConditions } from './conditions.js';
 import { release, tendDetached } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
@@ -98,4 +97,16 @@ async function refuseDepth(turn: ClaimTurn, now: number): Promise<void> {
     : withUnboundConditions(claim, problem, now).status?.conditions;
   await turn.writeStatus({ ...claim.status, conditions });
   failOn([problem]);
+}
+
+/** A change to a pool that is or was capped can release the claims that wait, or change why they do. */
+export function wakeOnCapChange(
+  { pools }: Installation,
+  controller: { wakeWhere(test: (memory: ClaimMemory) => boolean): void },
+): void {
+  pools.subscribe(({ before, after }) => {
+    const [was, is] = [before?.object.spec, after?.object.spec];
+    if ((was?.maxTotal ?? is?.maxTotal) === undefined || equal(was, is)) return;
+    controller.wakeWhere(({ search }) => search?.hasAsked === true);
+  });
 }

@@ -1,26 +1,25 @@
 // The pass of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Look, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import { namesClaim } from '../handle/pairing.js';
-import { following } from '../handle/spec.js';
-import { handleHome } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
-import { attempt, failOn, Problem, problemOf } from '../installation/problems.js';
-import { withFinalizer } from '../kernel/finalizers.js';
+import { handleHome } from '../../protocols/messages/shard-keys.js';
 import { TurnEnded } from '../kernel/errors.js';
-import { claimCondition } from '../provider/conditions.js';
-import type { Context } from '../provider/context.js';
-import { approveAdditions, assignProviders, initialise, runStages, validate } from './admission.js';
-import { troubleOf, withBoundConditions } from './conditions.js';
+import type { Installation } from '../replica/replica.js';
+import { approveAdditions, assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
+import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
+import { grantOf } from '../rules/claim/grant.js';
+import { mirrored, withFirstReadiness, withLifespanOf } from '../rules/claim/mirror.js';
+import { namesClaim } from '../rules/handle/pairing.js';
+import { following } from '../rules/handle/spec.js';
+import { attempt, failOn, Problem, problemOf } from '../rules/problems.js';
+import { claimCondition } from '../rules/provider/conditions.js';
+import type { Context } from '../rules/provider/context.js';
 import { deleteClaim, detach } from './ending.js';
-import { grantOf } from './grant.js';
-import { observeLatency } from './latency.js';
 import type { ClaimTurn } from './memory.js';
-import { mirrored, withFirstReadiness, withLifespanOf } from './mirror.js';
-import { saveMain, saveStatus } from './save.js';
+import { observeLatency, saveMain, saveStatus } from './save.js';
 
 const HANDOVER_RETRY_MS = 250;
 

@@ -1,12 +1,11 @@
 // How a claim ends: deleted, detached, or terminating (C27, C38 to C41).
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
-import { arePair, recordedClaimUid } from '../handle/pairing.js';
-import type { Installation } from '../installation/installation.js';
-import { withFinalizer, withoutFinalizer } from '../kernel/finalizers.js';
-import { withUnboundConditions } from './conditions.js';
-import { withStatus } from './entries.js';
+import type { Installation } from '../replica/replica.js';
+import { withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
+import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
 import type { ClaimTurn } from './memory.js';
 import { saveStatus } from './save.js';
 

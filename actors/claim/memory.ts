@@ -1,7 +1,7 @@
 import type { Claim } from '../../protocols/api/resources.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
-import type { ProviderUser } from '../installation/installation.js';
+import type { ProviderUser } from '../replica/replica.js';
 import type { Turn } from '../kernel/turn.js';
 
 /** What an unbound claim remembers of its search for a handle. */

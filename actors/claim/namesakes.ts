@@ -2,8 +2,8 @@
 // be made again under its name. The new claim gives the handle of the old one a moment to land and delete itself,
 // so that one name is not on two handles. This is tidiness: the uid on the handle is what keeps them apart.
 import { keyOf } from '../../protocols/kubernetes/object.js';
-import { mayResume } from '../handle/pairing.js';
-import type { Installation } from '../installation/installation.js';
+import { mayResume } from '../rules/handle/pairing.js';
+import type { Installation } from '../replica/replica.js';
 import type { ClaimTurn } from './memory.js';
 
 const PATIENCE_MS = 3000;

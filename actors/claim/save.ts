@@ -1,13 +1,12 @@
 // Stores a claim. Its status embeds whole objects and can outgrow etcd: it then loses states, never its binding.
-import type { Claim } from '../../protocols/api/resources.js';
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTooLarge } from '../../protocols/kubernetes/errors.js';
 import type { WriteManner } from '../kernel/turn.js';
-import { withStatus } from './entries.js';
+import type { Installation } from '../replica/replica.js';
+import { fitInto, MAX_CLAIM_BYTES } from '../rules/claim/mirror.js';
 import type { ClaimTurn } from './memory.js';
-
-/** etcd takes 1.5 MiB. The rest is for `managedFields`, which the server adds. */
-export const MAX_CLAIM_BYTES = 1280 * 1024;
 
 /** Writes spec and metadata, and returns the claim with the version and generation that it now has. */
 export async function saveMain(turn: ClaimTurn, claim: Claim): Promise<Claim> {
@@ -32,22 +31,20 @@ export async function saveStatus(turn: ClaimTurn, claim: Claim, manner?: WriteMa
   }
 }
 
-/** Drops states, largest first, until the claim fits. */
-export function fitInto(claim: Claim, limit: number): { fitted: Claim; dropped: number[]; bytes: number } {
-  let bytes = sizeOf(claim);
-  if (bytes <= limit) return { fitted: claim, dropped: [], bytes };
-  const entries = claim.status?.resources ?? [];
-  const states = entries.flatMap(({ state }, index) => (state ? { index, size: sizeOf(state) } : []));
-  const dropped: number[] = [];
-  for (const { index, size } of states.sort((a, b) => b.size - a.size)) {
-    if (bytes <= limit) break;
-    bytes -= size;
-    dropped.push(index);
-  }
-  const resources = claim.status?.resources?.map((entry, index) =>
-    dropped.includes(index) ? { ...entry, state: undefined } : entry,
-  );
-  return { fitted: withStatus(claim, { resources }), dropped: dropped.sort((a, b) => a - b), bytes };
-}
+/** Creation times are whole seconds, so a claim that was seen at once is timed from then. */
+const SEEN_AT_ONCE_MS = 2000;
 
-const sizeOf = (value: object): number => Buffer.byteLength(JSON.stringify(value));
+export function observeLatency(
+  { instruments, now }: Installation,
+  { object, memory }: ClaimTurn,
+  histogram: 'bindSeconds' | 'readySeconds',
+  handle: Handle,
+): void {
+  const created = Date.parse(object.metadata.creationTimestamp);
+  const since = Math.max(
+    Math.abs(memory.seenAt - created) < SEEN_AT_ONCE_MS ? memory.seenAt : created,
+    instantOf(object.spec.lifespan?.start) ?? 0,
+  );
+  const isCold = !handle.spec.resourcePool && handle.metadata.generateName !== undefined;
+  instruments[histogram].observe({ source: isCold ? 'cold' : 'warm' }, Math.max(0, now - since) / 1000);
+}

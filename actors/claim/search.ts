@@ -14,14 +14,14 @@ import {
   type Offer,
   type Wish,
 } from '../../protocols/messages/supervisor.js';
-import { mayResume, recordedClaimUid, wasRestored } from '../handle/pairing.js';
-import { drawHandleName } from '../handle/spec.js';
-import { SUPERVISOR_HOME } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
-import { Problem } from '../installation/problems.js';
-import type { Context } from '../provider/context.js';
+import { mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
+import { drawHandleName } from '../rules/handle/spec.js';
+import { SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
+import type { Installation } from '../replica/replica.js';
+import { Problem } from '../rules/problems.js';
+import type { Context } from '../rules/provider/context.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
-import { handleFor } from './wishes.js';
+import { handleFor } from '../rules/claim/request.js';
 
 export interface Found {
   readonly handle: Handle;

@@ -1,25 +1,23 @@
 // The pass of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import type { MatchReply, Wish } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import { nextTurn } from '../../protocols/runtime/clock.js';
-import type { Installation } from '../installation/installation.js';
-import { failOn, Problem, problemOf } from '../installation/problems.js';
-import { withFinalizer } from '../kernel/finalizers.js';
-import type { Context } from '../provider/context.js';
-import { approve, assignProviders, initialise, runStages, validate, type Outcome, type Wait } from './admission.js';
-import { underCap, waitOf } from './capped.js';
-import { withBoundConditions, withUnboundConditions } from './conditions.js';
-import { withStatus } from './entries.js';
-import { observeLatency } from './latency.js';
+import type { Installation } from '../replica/replica.js';
+import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
+import { underCap, waitOf } from '../rules/claim/capped.js';
+import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
+import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
+import { entriesWantedBy, wishOf, withWantedEntries } from '../rules/claim/request.js';
+import { failOn, Problem, problemOf, type Wait } from '../rules/problems.js';
+import type { Context } from '../rules/provider/context.js';
 import type { ClaimTurn } from './memory.js';
-import { committed, mirrored, resumedAt, withLifespanOf } from './mirror.js';
-import { saveMain, saveStatus } from './save.js';
+import { observeLatency, saveMain, saveStatus } from './save.js';
 import { announceBind, earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
-import { entriesWantedBy, wishOf, withWantedEntries } from './wishes.js';
 
 /** A handover takes less than this, and is not worth a status write. */
 const SILENCE_BEFORE_WARNING_MS = 10_000;

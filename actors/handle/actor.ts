@@ -5,14 +5,14 @@ import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Bind, CorrectEnd, Look, Prepare, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import type { CachedHandle, Installation } from '../installation/installation.js';
-import { Problem } from '../installation/problems.js';
-import type { ManagedObjects } from '../managed/objects.js';
+import type { CachedHandle, Installation } from '../replica/replica.js';
+import { Problem } from '../rules/problems.js';
+import type { ManagedObjects } from '../replica/managed-objects.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
 import { bind, correctEnd, prepare, replyOfBound, update } from './messages.js';
-import { manage } from './pass.js';
-import { Requesters } from './requesters.js';
+import { manage } from './reconcile.js';
+import { Requesters } from '../replica/requesters.js';
 import type { HandleServices } from './services.js';
 
 export function addHandles(installation: Installation, objects: ManagedObjects): void {

@@ -1,14 +1,14 @@
 // A terminating handle takes its objects and its claim with it (H31 to H33).
 import type { State } from '../../protocols/api/resources.js';
-import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
+import { isKindNotServed, isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
+import { hasFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubernetes/object.js';
-import { problemOf, type Problem } from '../installation/problems.js';
-import { hasFinalizer, withoutFinalizer } from '../kernel/finalizers.js';
-import { isOutrightRefusal } from './entry-object.js';
+import { arePair } from '../rules/handle/pairing.js';
+import { isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
+import { problemOf, type Problem } from '../rules/problems.js';
+import { otherOwner } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
-import { arePair } from './pairing.js';
-import { isAnnotatedFor, recordedReferences, refusedIndexes } from './references.js';
-import { otherOwner, type HandleServices } from './services.js';
+import type { HandleServices } from './services.js';
 
 export async function cleanUp(services: HandleServices, turn: HandleTurn): Promise<void> {
   const { names, claims, finalizer } = services.installation;

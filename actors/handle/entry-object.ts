@@ -1,16 +1,22 @@
 // One entry's managed object during one pass: reading it, creating it and updating it (P37 to P42, H21).
-import type { Provider, State } from '../../protocols/api/resources.js';
+import type { Handle, Provider, State } from '../../protocols/api/resources.js';
 import { canonical, equal } from '../../protocols/json/value.js';
-import { ApiError, isAlreadyExists, isConflict, isKindNotServed } from '../../protocols/kubernetes/errors.js';
-import { isTerminating, type ObjectReference } from '../../protocols/kubernetes/object.js';
-import { Problem } from '../installation/problems.js';
+import {
+  ApiError,
+  isAlreadyExists,
+  isConflict,
+  isKindNotServed,
+  isOutrightRefusal,
+} from '../../protocols/kubernetes/errors.js';
+import { isTerminating, keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import { guarded } from '../kernel/patch.js';
-import type { ObjectCall } from '../managed/objects.js';
-import type { Definition } from '../provider/definition.js';
-import { updateOperations } from '../provider/update.js';
+import type { ObjectCall } from '../replica/managed-objects.js';
+import { annotatedHandle, isAnnotatedFor } from '../rules/handle/references.js';
+import { Problem } from '../rules/problems.js';
+import type { Definition } from '../rules/provider/definition.js';
+import { updateOperations } from '../rules/provider/update.js';
 import type { EntryMemory, HandleTurn } from './memory.js';
-import { isAnnotatedFor } from './references.js';
-import { otherOwner, type HandleServices } from './services.js';
+import type { HandleServices } from './services.js';
 
 const MAX_ATTEMPTS = 4;
 const UNWATCHED_LEFTOVER_MS = 5000;
@@ -154,6 +160,16 @@ export class EntryObject {
   }
 }
 
-export function isOutrightRefusal(error: unknown): boolean {
-  return error instanceof ApiError && !error.mayHaveApplied && [400, 403, 404, 405, 413, 415, 422].includes(error.code);
+/** The name of the other handle that an object belongs to, if that handle still exists (P41). */
+export async function otherOwner(
+  { installation }: HandleServices,
+  turn: HandleTurn,
+  state: State,
+): Promise<string | undefined> {
+  const { names, handles, kernel } = installation;
+  const named = annotatedHandle(names, state);
+  if (!named || isAnnotatedFor(names, state, turn.object)) return undefined;
+  const exists =
+    handles.entry(keyOf(named)) ?? (await kernel.api.get<Handle>({ ...names.kinds.handle, ...named }, turn.call));
+  return exists && named.name;
 }

@@ -1,8 +1,8 @@
 import type { Handle, State } from '../../protocols/api/resources.js';
 import type { BindRequest } from '../../protocols/messages/handle.js';
-import type { ProviderUser } from '../installation/installation.js';
+import type { ProviderUser } from '../replica/replica.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Requester } from '../provider/definition.js';
+import type { Requester } from '../rules/provider/definition.js';
 
 export interface EntryMemory {
   /** What the handle's status was last computed from. */

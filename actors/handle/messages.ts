@@ -1,17 +1,17 @@
 // What a handle does with the messages it gets. Each is at most one guarded write.
 import type { Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { BindReply, BindRequest, Failed, UpdateRequest } from '../../protocols/messages/handle.js';
-import { attempt, problemOf } from '../installation/problems.js';
-import { withFinalizer } from '../kernel/finalizers.js';
 import { unversioned } from '../kernel/turn.js';
-import { isEligible } from '../supervisor/ranking.js';
+import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
+import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
+import { isEligible } from '../rules/matching/ranking.js';
+import { attempt, problemOf } from '../rules/problems.js';
 import type { HandleTurn } from './memory.js';
-import { arePair, recordedClaimUid } from './pairing.js';
 import { seeded } from './seed.js';
 import type { HandleServices } from './services.js';
-import { boundHandle, following, withEnd } from './spec.js';
 
 /** The answer to a Bind that needs no turn, because the handle is bound already. */
 export function replyOfBound({ installation }: HandleServices, handle: Handle, request: BindRequest): BindReply {

@@ -1,17 +1,18 @@
 // Deals with a handle's entries in order. One that waits or fails does not hold up the others (H20 to H25).
 import type { Claim, Entry, Provider, WaitingFor } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
-import { problemOf, type Problem } from '../installation/problems.js';
-import { requireProvider } from '../provider/context.js';
-import { buildDefinition, type Definition, type Requester } from '../provider/definition.js';
-import { followLinks } from '../provider/links.js';
-import { EntryObject, isOutrightRefusal } from './entry-object.js';
+import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from '../rules/handle/references.js';
+import type { EntryOutcome } from '../rules/handle/status.js';
+import { problemOf, type Problem } from '../rules/problems.js';
+import { requireProvider } from '../rules/provider/context.js';
+import { buildDefinition, type Definition, type Requester } from '../rules/provider/definition.js';
+import { followLinks } from '../rules/provider/links.js';
+import { EntryObject } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
-import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from './references.js';
 import type { Seeded } from './seed.js';
 import type { HandleServices } from './services.js';
-import type { EntryOutcome } from './status.js';
 
 export class Provisioning {
   /** As the definitions saw it. */

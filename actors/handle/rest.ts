@@ -1,11 +1,11 @@
 // Provisioning is a function of what it reads. Once it has found nothing to do, and no template has read the clock,
 // later passes only check that they would read the very same. They trust no wake-up, so they still catch a missed one.
 import type { Claim } from '../../protocols/api/resources.js';
-import type { Requester } from '../provider/definition.js';
+import type { Requester } from '../rules/provider/definition.js';
 import type { HandleTurn } from './memory.js';
-import { recordedReferences } from './references.js';
+import { recordedReferences } from '../rules/handle/references.js';
 import type { HandleServices } from './services.js';
-import type { EntryOutcome } from './status.js';
+import type { EntryOutcome } from '../rules/handle/status.js';
 
 /** Undefined unless every entry has an object that a watch keeps current. */
 function inputsOf(

@@ -1,9 +1,9 @@
 // Random values in a handle's templates come from a secret seed on the handle, so that no later pass, restart or
 // replica rotates a password. The seed is stored on first use, before anything drawn from it is.
 import type { Handle } from '../../protocols/api/resources.js';
-import type { Installation, ProviderUser } from '../installation/installation.js';
-import { withMetadata } from '../kernel/metadata.js';
-import type { Context } from '../provider/context.js';
+import type { Installation, ProviderUser } from '../replica/replica.js';
+import { withMetadata } from '../../protocols/kubernetes/metadata.js';
+import type { Context } from '../rules/provider/context.js';
 
 export interface Seeded {
   readonly context: Context;

@@ -1,5 +1,5 @@
 import { keyOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
-import type { Codec } from './packer.js';
+import type { Codec } from './compressor.js';
 
 /**
  * One version of one object in a store. Objects of another replica's share are compressed, which takes a

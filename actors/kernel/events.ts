@@ -4,7 +4,7 @@ import { isNamespaceTerminating } from '../../protocols/kubernetes/errors.js';
 import { referenceTo, type Draft, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { cutMiddle } from './cut-middle.js';
+import { cutMiddle } from '../../protocols/runtime/text.js';
 
 export interface ObjectEvent {
   readonly type: 'Normal' | 'Warning';

@@ -3,7 +3,7 @@ import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import type { Cluster } from '../sharding/cluster.js';
+import type { Cluster } from '../sharding/replica-group.js';
 import { Controller, type ControllerOptions, type ControllerServices } from './controller.js';
 import { EventRecorder, type Reporter } from './events.js';
 import { ActorSystem } from './mailbox.js';

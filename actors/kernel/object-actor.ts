@@ -7,12 +7,12 @@ import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
 import { messageOf } from '../../protocols/runtime/log.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from './cached.js';
-import type { Contest } from './contest.js';
+import type { Contest } from './conflict-backoff.js';
 import type { ControllerOptions } from './controller.js';
 import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
-import { untilPeriodicPass } from './periodic.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
 
@@ -240,3 +240,14 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 }
 
 const runJob = (job: () => Promise<void>): Promise<void> => job();
+
+const LONGEST_BEAT_MS = 250;
+
+/**
+ * Between 85% and all of the interval. Jitter spreads out objects that were all taken on at once. The result then
+ * falls on a common beat, because a pass that runs alone finds the processor's caches cold and costs twice as much.
+ */
+export function untilPeriodicPass(intervalMs: number, { clock, random }: Pick<Runtime, 'clock' | 'random'>): number {
+  const jittered = intervalMs * (1 - random.fraction() / 10);
+  return jittered - ((clock.monotonic() + jittered) % Math.min(LONGEST_BEAT_MS, intervalMs / 20));
+}

@@ -12,16 +12,23 @@ import type {
   Watch,
   WriteOptions,
 } from '../../protocols/kubernetes/api.js';
-import type { ApiError } from '../../protocols/kubernetes/errors.js';
-import { keyOf, nameOf, type Draft, type Kind, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { isNotFound, type ApiError } from '../../protocols/kubernetes/errors.js';
+import {
+  isTerminating,
+  keyOf,
+  nameOf,
+  referenceTo,
+  type Draft,
+  type Kind,
+  type KubernetesObject,
+} from '../../protocols/kubernetes/object.js';
 import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { afterWrite } from './after-write.js';
 import { Cached } from './cached.js';
-import { Lag, type Sighting } from './lag.js';
+import { Packer } from './compressor.js';
 import { guardOf } from './patch.js';
-import { Packer } from './packer.js';
 import { inSlices } from './slices.js';
+import { Lag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly kind: Kind;
@@ -311,5 +318,26 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
         this.#runtime.log.error({ err: error, kind: this.kind.kind, key: change.key }, 'A store listener failed');
       }
     }
+  }
+}
+
+/** What became of an object that a patch or an update was sent for: undefined if it is gone. */
+async function afterWrite<T extends KubernetesObject>(
+  api: KubernetesApi,
+  object: T,
+  answering: Promise<T>,
+  options: WriteOptions,
+): Promise<T | undefined> {
+  const { finalizers, resourceVersion } = object.metadata;
+  try {
+    const answer = await answering;
+    // Removing the last finalizer answers with the old version.
+    const wasLast = isTerminating(answer) && finalizers?.length && !answer.metadata.finalizers?.length;
+    return wasLast && answer.metadata.resourceVersion === resourceVersion ? undefined : answer;
+  } catch (error) {
+    // A missing subresource answers 404 too, so only a read can say that the object has gone.
+    if (!isNotFound(error)) throw error;
+    if (options.subresource && (await api.get(referenceTo(object), options))) throw error;
+    return undefined;
   }
 }

@@ -9,7 +9,7 @@ import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from './errors.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
 import { guarded, patchBetween, untracking, type Patch } from './patch.js';
-import type { Part, Replacing } from './replacing.js';
+import type { Part, Replacing } from './update-or-patch.js';
 import type { Store } from './store.js';
 
 /** What a turn borrows from its controller. */

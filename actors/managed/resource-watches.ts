@@ -2,15 +2,15 @@
 // has to be able to take a cluster back (O24). The replica that hosts the supervisor keeps them.
 import type { ResourceWatch } from '../../protocols/api/resources.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
+import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { SUPERVISOR_HOME } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
-import { withoutFinalizer } from '../kernel/finalizers.js';
 import type { Turn } from '../kernel/turn.js';
-import { watchName, type WatchScope } from './keys.js';
-import type { Needs } from './needs.js';
+import { watchName, type WatchScope } from '../replica/reference-keys.js';
+import type { Installation } from '../replica/replica.js';
+import type { Needs } from '../replica/scopes-in-use.js';
 
 interface Memory {
   unneededSince?: number;

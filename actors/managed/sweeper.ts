@@ -3,15 +3,15 @@
 // have been restored ahead of it, or left on purpose: that is reported, and never deleted.
 import type { Handle, State } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, referenceTo, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
-import { isOutrightRefusal } from '../handle/entry-object.js';
-import type { Installation } from '../installation/installation.js';
-import type { Definition } from '../provider/definition.js';
-import { parseReferenceKey, referenceKey } from './keys.js';
-import type { ManagedObjects } from './objects.js';
+import type { ManagedObjects } from '../replica/managed-objects.js';
+import { parseReferenceKey, referenceKey } from '../replica/reference-keys.js';
+import type { Installation } from '../replica/replica.js';
+import type { Definition } from '../rules/provider/definition.js';
 
 export const SWEEP_MEMORY_MS = 600_000;
 export const SWEEP_DELAY_MS = 30_000;

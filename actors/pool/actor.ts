@@ -1,16 +1,16 @@
 // Each pool's actor, and what wakes it.
 import { equal } from '../../protocols/json/value.js';
+import { hasFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
-import { poolHome } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
-import { Problem } from '../installation/problems.js';
-import { hasFinalizer } from '../kernel/finalizers.js';
+import { poolHome } from '../../protocols/messages/shard-keys.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { Census } from './census.js';
+import type { Installation } from '../replica/replica.js';
+import { Problem } from '../rules/problems.js';
+import { Round } from './context.js';
 import { watchDemand } from './demand.js';
+import { Census } from './inventory.js';
 import type { PoolMemory, PoolTurn } from './memory.js';
-import { cleanUp, manage } from './pass.js';
-import { Round } from './round.js';
+import { cleanUp, manage } from './reconcile.js';
 
 /** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
 export const REFILL_DELAY_MS = 50;

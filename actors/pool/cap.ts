@@ -2,8 +2,8 @@
 // partitioned. So a capped pool first writes the names that it will create into its status, guarded by the version.
 // Whoever finds a serial that is not their own lists the handles live, and uses up those names before drawing others.
 import type { PoolStatus } from '../../protocols/api/resources.js';
-import { drawHandleName } from '../handle/spec.js';
-import type { Round } from './round.js';
+import { drawHandleName } from '../rules/handle/spec.js';
+import type { Round } from './context.js';
 
 export function isCountCertain({ turn: { object, memory } }: Round): boolean {
   if (object.spec.maxTotal === undefined) return memory.hasCheckedMembers === true;

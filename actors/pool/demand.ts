@@ -1,12 +1,12 @@
 // Tells each autoscaled pool of its claims, and of how long its handles take. Every replica watches all claims and
 // handles, so this takes no message and no request, and costs next to nothing where no pool is autoscaled.
 import type { Claim, Pool } from '../../protocols/api/resources.js';
-import { entriesWantedBy } from '../claim/wishes.js';
-import { isUsable } from '../installation/digests.js';
-import { poolHome } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
-import { attempt } from '../installation/problems.js';
-import { whyPoolUnfit } from './member.js';
+import { poolHome } from '../../protocols/messages/shard-keys.js';
+import type { Installation } from '../replica/replica.js';
+import { entriesWantedBy } from '../rules/claim/request.js';
+import { isUsable } from '../rules/handle/status.js';
+import { whyPoolUnfit } from '../rules/pool/member.js';
+import { attempt } from '../rules/problems.js';
 import type { News } from './memory.js';
 
 export function watchDemand(installation: Installation, inform: (pool: string, news: News) => void): void {

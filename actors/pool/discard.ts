@@ -1,11 +1,11 @@
 // The reasons for which a pool deletes members.
 import { isConflict } from '../../protocols/kubernetes/errors.js';
-import { conditionOf } from '../kernel/conditions.js';
-import { deletesSurplus } from './limits.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { deletesSurplus } from '../rules/pool/limits.js';
 import type { CachedMember } from './memory.js';
-import { replaceable, surplus } from './plan.js';
-import { BATCH, type Round } from './round.js';
-import { deadlineOf, standingTimeouts, withTimeout } from './timeouts.js';
+import { replaceable, surplus } from '../rules/pool/plan.js';
+import { BATCH, type Round } from './context.js';
+import { deadlineOf, standingTimeouts, withTimeout } from '../rules/pool/timeouts.js';
 
 /** The version guards against a member that was bound a moment ago (PL12). The conflict starts a new pass. */
 export async function discard(round: Round, { name, cached }: CachedMember, because: string): Promise<void> {

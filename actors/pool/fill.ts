@@ -3,12 +3,12 @@ import type { Scaling } from '../../protocols/api/resources.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
-import { drawHandleName } from '../handle/spec.js';
-import { poolHome } from '../installation/homes.js';
+import { drawHandleName } from '../rules/handle/spec.js';
+import { poolHome } from '../../protocols/messages/shard-keys.js';
 import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
-import { memberOf, type Blueprint } from './member.js';
-import { creations, dueAfterCreating } from './plan.js';
-import { BATCH, type Round } from './round.js';
+import { memberOf, type Blueprint } from '../rules/pool/member.js';
+import { creations, dueAfterCreating } from '../rules/pool/plan.js';
+import { BATCH, type Round } from './context.js';
 
 export async function fill(round: Round, blueprint: Blueprint): Promise<void> {
   const { installation, census, turn, learnt } = round;

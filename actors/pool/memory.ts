@@ -1,12 +1,10 @@
-import type { Pool, PoolStatus } from '../../protocols/api/resources.js';
-import type { CachedHandle, ProviderUser } from '../installation/installation.js';
+import type { Pool } from '../../protocols/api/resources.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Build } from './build.js';
-import type { Member } from './plan.js';
-import type { Timetable } from './target.js';
-
-/** What a pool has learnt. It goes into the status, from which the pool's next owner takes it up. */
-export type Learnt = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;
+import type { CachedHandle, ProviderUser } from '../replica/replica.js';
+import type { Build } from '../rules/pool/build.js';
+import type { Member } from '../rules/pool/plan.js';
+import type { Learnt } from '../rules/pool/status.js';
+import type { Timetable } from '../rules/pool/target.js';
 
 /** For `autoscale`: a claim has arrived, or a handle has become ready. */
 export type News = { readonly at: number; readonly isHit: boolean } | { readonly tookMs: number };

@@ -1,14 +1,14 @@
 // Each scaling's actor keeps its owner and its state (S1, S5). The pool makes the handles and sends it the count.
 import type { Scaling } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
-import { SetCount } from '../../protocols/messages/scaling.js';
-import { poolHome } from '../installation/homes.js';
-import type { Installation } from '../installation/installation.js';
+import { SetCount } from '../../protocols/messages/pool.js';
+import { poolHome } from '../../protocols/messages/shard-keys.js';
 import { TerminalError } from '../kernel/errors.js';
-import { withoutFinalizer } from '../kernel/finalizers.js';
 import type { Turn } from '../kernel/turn.js';
-import { scalingState } from './plan.js';
+import type { Installation } from '../replica/replica.js';
+import { scalingState } from '../rules/pool/plan.js';
 
 export function addScalings(installation: Installation): void {
   const { kernel, names, instruments, finalizer, scalings, pools } = installation;

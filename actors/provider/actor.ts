@@ -1,14 +1,14 @@
 // Each provider's actor says in a Ready condition whether the provider can work, and removes Poolboy's finalizers.
 // Both are extras: Poolboy's CRD has no status for providers, and its grants allow no write to them (O30).
 import type { Provider } from '../../protocols/api/resources.js';
+import { conditionOf, withConditions, type Verdict } from '../../protocols/kubernetes/conditions.js';
 import { ApiError } from '../../protocols/kubernetes/errors.js';
+import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
-import type { Installation, ProviderUser } from '../installation/installation.js';
-import { conditionOf, withConditions, type Verdict } from '../kernel/conditions.js';
-import { withoutFinalizer } from '../kernel/finalizers.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Finding } from './lint/finding.js';
-import { lintProvider } from './lint/provider.js';
+import type { Installation, ProviderUser } from '../replica/replica.js';
+import type { Finding } from '../rules/lint/finding.js';
+import { lintProvider } from '../rules/lint/provider.js';
 
 type ProviderTurn = Turn<Provider, ProviderUser>;
 

@@ -5,7 +5,7 @@ import { readAmounts, type Amounts } from '../../protocols/quota/amounts.js';
 import { parseQuantity, toNumber } from '../../protocols/quota/quantity.js';
 import type { QuotaClaim, QuotaPool, ResourceList } from '../../protocols/quota/resources.js';
 import type { Metrics } from '../../protocols/runtime/metrics.js';
-import { cutMiddle } from '../kernel/cut-middle.js';
+import { cutMiddle } from '../../protocols/runtime/text.js';
 import { claimProblem } from './claim/facts.js';
 import { readLedger, sumsByNamespace } from './pool/ledger.js';
 

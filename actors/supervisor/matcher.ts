@@ -4,10 +4,10 @@ import type { Names } from '../../protocols/api/names.js';
 import type { Handle } from '../../protocols/api/resources.js';
 import type { MatchReply, Offer, Wish } from '../../protocols/messages/supervisor.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
-import { recordedClaimUid } from '../handle/pairing.js';
-import { explainMiss } from './miss.js';
-import { isFree, type ProviderLookup } from './ranking.js';
-import { Shelf } from './shelf.js';
+import { recordedClaimUid } from '../rules/handle/pairing.js';
+import { explainMiss } from '../rules/matching/miss.js';
+import { isFree, type ProviderLookup } from '../rules/matching/ranking.js';
+import { Shelf } from '../rules/matching/handle-index.js';
 
 export const RESERVATION_MS = 10_000;
 

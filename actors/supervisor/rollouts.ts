@@ -1,9 +1,9 @@
 // Which handles are about to be replaced. The supervisor works that out from its own caches, as their pool does.
 import type { Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
-import type { Installation } from '../installation/installation.js';
-import { Build } from '../pool/build.js';
-import { isRolling } from '../pool/limits.js';
+import type { Installation } from '../replica/replica.js';
+import { Build } from '../rules/pool/build.js';
+import { isRolling } from '../rules/pool/limits.js';
 
 export class Rollouts {
   readonly #installation: Installation;

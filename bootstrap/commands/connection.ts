@@ -66,7 +66,7 @@ export async function openApi(flags: ConnectionFlags): Promise<OpenApi> {
   const [{ KubernetesClient }, { connect }, { systemRuntime }] = await Promise.all([
     import('../../protocols/kubernetes/client.js'),
     import('../../protocols/kubernetes/connect.js'),
-    import('../replica.js'),
+    import('../process.js'),
   ]);
   const { transport, namespace = 'default' } = await connect(targetOf(flags));
   const runtime = systemRuntime(silentLogger);

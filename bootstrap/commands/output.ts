@@ -1,5 +1,6 @@
 // How commands print: `-o json` for programs, and colour only on a terminal.
 import { Option, type Command } from 'commander';
+import type { ClaimState } from '../../actors/rules/claim/state.js';
 import { printable } from '../printable.js';
 
 export { printable };
@@ -32,3 +33,13 @@ export function withEscapes(serialised: string): string {
 export function printJson(value: unknown, indent = 2): void {
   process.stdout.write(`${withEscapes(JSON.stringify(value, null, indent))}\n`);
 }
+
+export const STATE_STYLES: Readonly<Record<ClaimState, Style>> = {
+  ready: 'green',
+  provisioning: 'cyan',
+  waiting: 'yellow',
+  failing: 'red',
+  detached: 'dim',
+  deleting: 'dim',
+  ignored: 'dim',
+};

@@ -20,7 +20,7 @@ export function command(): Command {
       const log = createLogger(logOptionsFrom(process.env));
       const [{ startOperator }, { exitOnSignals }] = await Promise.all([
         import('../operator.js'),
-        import('../replica.js'),
+        import('../process.js'),
       ]);
       let stop = (): Promise<void> => Promise.resolve();
       exitOnSignals(log, () => stop());

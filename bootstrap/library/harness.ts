@@ -1,11 +1,11 @@
 // Runs an operator on the real kernel and client, against the in-memory API and a manual clock. Each method that
 // changes something also lets everything run that can without time passing, so a spec reads top to bottom.
 import { Kernel } from '../../actors/kernel/kernel.js';
-import type { KindOf } from '../../actors/kernel/operator/kinds.js';
-import type { Fields } from '../../actors/kernel/operator/object-patch.js';
-import type { Blueprint } from '../../actors/kernel/declarative/declaration.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
-import { MemoryNetwork } from '../../protocols/bus/memory-network.js';
+import type { KindOf } from '../../actors/framework/operator/kinds.js';
+import type { Fields } from '../../actors/framework/operator/object-patch.js';
+import type { Blueprint } from '../../actors/framework/declarative/declaration.js';
+import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import {
@@ -13,11 +13,11 @@ import {
   type Manifest,
   type MemoryTransport,
   type RecordedRequest,
-} from '../../protocols/kubernetes/memory/server.js';
+} from '../../protocols/testing/api/server.js';
 import { nameOf, type Kind, type KubernetesObject, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import type { LogFields, Logger } from '../../protocols/runtime/log.js';
-import { ManualClock } from '../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';
 import { seededRandom, type Random } from '../../protocols/runtime/random.js';
 import { whyLettingGo } from './letting-go.js';

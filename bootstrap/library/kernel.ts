@@ -1,5 +1,5 @@
 // `poolkeeper/kernel`. Nothing that this imports may know claims, pools or templates.
-export { dependent } from '../../actors/kernel/declarative/declaration.js';
+export { dependent } from '../../actors/framework/declarative/declaration.js';
 export type {
   Assessment,
   Blueprint,
@@ -7,17 +7,17 @@ export type {
   Dependent,
   DependentOptions,
   Found,
-} from '../../actors/kernel/declarative/declaration.js';
-export type { DependentCondition, Summary } from '../../actors/kernel/declarative/summary.js';
+} from '../../actors/framework/declarative/declaration.js';
+export type { DependentCondition, Summary } from '../../actors/framework/declarative/summary.js';
 export type { ObjectEvent } from '../../actors/kernel/events.js';
-export type { Difference } from '../../actors/kernel/handlers/diff.js';
-export type { Essence } from '../../actors/kernel/handlers/essence.js';
-export type { FieldPath } from '../../actors/kernel/handlers/fields.js';
-export { ABSENT, PRESENT, type Filter, type Matcher } from '../../actors/kernel/handlers/filters.js';
-export { allAtOnce, oneByOne, type Order } from '../../actors/kernel/handlers/order.js';
-export { PermanentError, TemporaryError, type RetryOptions } from '../../actors/kernel/handlers/outcome.js';
-export type { Cause } from '../../actors/kernel/handlers/plan.js';
-export type { ControllerBuilder } from '../../actors/kernel/operator/builder.js';
+export type { Difference } from '../../actors/framework/handlers/diff.js';
+export type { Essence } from '../../actors/framework/handlers/essence.js';
+export type { FieldPath } from '../../actors/framework/handlers/fields.js';
+export { ABSENT, PRESENT, type Filter, type Matcher } from '../../actors/framework/handlers/filters.js';
+export { allAtOnce, oneByOne, type Order } from '../../actors/framework/handlers/order.js';
+export { PermanentError, TemporaryError, type RetryOptions } from '../../actors/framework/handlers/outcome.js';
+export type { Cause } from '../../actors/framework/handlers/plan.js';
+export type { ControllerBuilder } from '../../actors/framework/operator/builder.js';
 export type {
   Cache,
   ChangeContext,
@@ -26,10 +26,10 @@ export type {
   ObjectContext,
   StopReason,
   TaskContext,
-} from '../../actors/kernel/operator/context.js';
-export type { HandlerOptions, Schedule, Settings, TaskOptions } from '../../actors/kernel/operator/definition.js';
-export { defineKind, type KindOf, type UntypedObject } from '../../actors/kernel/operator/kinds.js';
-export type { Fields, Patch } from '../../actors/kernel/operator/object-patch.js';
+} from '../../actors/framework/operator/context.js';
+export type { HandlerOptions, Schedule, Settings, TaskOptions } from '../../actors/framework/operator/definition.js';
+export { defineKind, type KindOf, type UntypedObject } from '../../actors/framework/operator/kinds.js';
+export type { Fields, Patch } from '../../actors/framework/operator/object-patch.js';
 export type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 export { ApiError, isAlreadyExists, isConflict, isNotFound } from '../../protocols/kubernetes/errors.js';
 export type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from '../../protocols/kubernetes/object.js';

@@ -1,5 +1,5 @@
-import type { StopReason } from '../../actors/kernel/operator/context.js';
-import type { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
+import type { StopReason } from '../../actors/framework/operator/context.js';
+import type { ShardedCluster } from '../../actors/sharding/sharded-group.js';
 import type { Kernel } from '../../actors/kernel/kernel.js';
 
 /** Tells timers and daemons why a replica is giving up objects that still exist (R42). */

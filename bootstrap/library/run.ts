@@ -6,7 +6,7 @@ import { messageOf, type Logger } from '../../protocols/runtime/log.js';
 import { integerFrom, textFrom, type Env } from '../env.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { closeServer, serveProbes } from '../probes.js';
-import { createReplica, exitOnSignals, systemRuntime } from '../replica.js';
+import { createReplica, exitOnSignals, systemRuntime } from '../process.js';
 import { whyLettingGo } from './letting-go.js';
 import type { Installable } from './operator.js';
 

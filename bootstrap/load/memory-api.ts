@@ -1,6 +1,6 @@
 // An in-memory API with poolkeeper's CRDs and the sample's kind, served on loopback for replicas to run against.
-import { serve, type ServedApi } from '../../protocols/kubernetes/memory/serve.js';
-import { MemoryApiServer, type Manifest } from '../../protocols/kubernetes/memory/server.js';
+import { serve, type ServedApi } from '../../protocols/testing/api/serve.js';
+import { MemoryApiServer, type Manifest } from '../../protocols/testing/api/server.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { shippedCrds } from '../manifests/crds.js';
 import { MACHINE } from './sample.js';

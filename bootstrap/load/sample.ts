@@ -4,7 +4,7 @@ import type { Names } from '../../protocols/api/names.js';
 import type { ProviderChoice, ProviderSpec, State } from '../../protocols/api/resources.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
-import type { Manifest } from '../../protocols/kubernetes/memory/server.js';
+import type { Manifest } from '../../protocols/testing/api/server.js';
 import { isTerminating, referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
 import { Mirror } from './mirror.js';
 

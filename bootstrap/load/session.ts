@@ -7,7 +7,7 @@ import { messageOf, silentLogger } from '../../protocols/runtime/log.js';
 import type { TargetFlags } from '../commands/connection.js';
 import { painter, printable, printJson, type OutputFlags } from '../commands/output.js';
 import type { Env } from '../env.js';
-import { systemRuntime } from '../replica.js';
+import { systemRuntime } from '../process.js';
 import { openBus } from './bus-target.js';
 import { openCluster, openContext, type ClusterFlags } from './cluster-target.js';
 import { Coordinator } from './coordinator.js';

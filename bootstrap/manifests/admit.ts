@@ -1,7 +1,7 @@
 // Does offline what the API server does on `kubectl apply`, going by the CRDs that ship with the package. What
 // passes has the shape that the types in protocols/api promise.
-import { didYouMean, error, type Finding } from '../../actors/provider/lint/finding.js';
-import { TYPES } from '../../actors/provider/schema-keywords.js';
+import { didYouMean, error, type Finding } from '../../actors/rules/lint/finding.js';
+import { TYPES } from '../../actors/rules/provider/schema-keywords.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { escapeSegment } from '../../protocols/json/pointer.js';
 import { isObject, own, put, type Json, type JsonObject } from '../../protocols/json/value.js';

@@ -1,4 +1,4 @@
-import { closest } from '../../actors/provider/lint/finding.js';
+import { closest } from '../../actors/rules/lint/finding.js';
 import { Names, type KindName } from '../../protocols/api/names.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 

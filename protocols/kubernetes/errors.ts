@@ -50,3 +50,7 @@ export function isNamespaceTerminating(error: unknown): boolean {
     error instanceof ApiError && (error.details.causes ?? []).some(({ reason }) => reason === 'NamespaceTerminating')
   );
 }
+
+export function isOutrightRefusal(error: unknown): boolean {
+  return error instanceof ApiError && !error.mayHaveApplied && [400, 403, 404, 405, 413, 415, 422].includes(error.code);
+}

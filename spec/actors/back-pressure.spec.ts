@@ -1,6 +1,6 @@
 // Floods against an API server that takes a while to answer. Time is virtual, so the waits compared here are exact.
 import { describe, expect, it } from 'vitest';
-import { poolHome } from '../../actors/installation/homes.js';
+import { poolHome } from '../../protocols/messages/shard-keys.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
 import { DAY, MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
 

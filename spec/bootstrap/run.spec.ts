@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it } from 'vitest';
 import { DEFAULT_DOMAIN } from '../../protocols/api/names.js';
-import { serve } from '../../protocols/kubernetes/memory/serve.js';
-import { MemoryApiServer } from '../../protocols/kubernetes/memory/server.js';
+import { serve } from '../../protocols/testing/api/serve.js';
+import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import { eventually, quietRuntime } from '../support/control-plane/index.js';
 import { freePorts } from '../support/control-plane/processes.js';
 import { crdsFor, OperatorProcess } from '../support/site.js';

@@ -1,6 +1,6 @@
 // What the demo shows. Everything that it says is read back from the cluster.
-import { conditionOf } from '../../actors/kernel/conditions.js';
-import { merge } from '../../actors/provider/merge.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { merge } from '../../actors/rules/provider/merge.js';
 import { SHARD_COUNT } from '../../actors/sharding/shards.js';
 import { replicasText } from '../../bootstrap/commands/status/text.js';
 import type { Claim, Handle, Pool } from '../../protocols/api/resources.js';

@@ -3,13 +3,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import { addQuotaPools } from '../../actors/quota/index.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
-import { addWarmPools } from '../../actors/warm-pools.js';
+import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
+import { addWarmPools } from '../../bootstrap/warm-pools.js';
 import { followReplicas, unknownReplicas, type Replicas } from '../../bootstrap/commands/status/replicas.js';
 import { configFrom } from '../../bootstrap/config.js';
 import { installationId } from '../../bootstrap/installation-id.js';
 import { connectNats } from '../../protocols/bus/connect-nats.js';
-import { MemoryNetwork } from '../../protocols/bus/memory-network.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
 import {
   eventually,

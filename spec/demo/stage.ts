@@ -6,8 +6,8 @@ import { Names } from '../../protocols/api/names.js';
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import { connect } from '../../protocols/kubernetes/connect.js';
-import { serve } from '../../protocols/kubernetes/memory/serve.js';
-import { MemoryApiServer, type Manifest } from '../../protocols/kubernetes/memory/server.js';
+import { serve } from '../../protocols/testing/api/serve.js';
+import { MemoryApiServer, type Manifest } from '../../protocols/testing/api/server.js';
 import { NAMESPACE } from '../../protocols/quota/names.js';
 import {
   applyManifests,

@@ -1,7 +1,7 @@
 // How much idle time a warm-hit rate costs with a fixed size, with schedules and with autoscale. All time is virtual,
 // so the figures are the same on every machine. It writes docs/autoscale.svg.
 import { writeFileSync } from 'node:fs';
-import { TUNING, type Tuning } from '../../actors/pool/autoscale.js';
+import { TUNING, type Tuning } from '../../actors/rules/pool/autoscale.js';
 import type { Pool } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { plot, type Point } from './autoscale/plot.js';

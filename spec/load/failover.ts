@@ -1,7 +1,7 @@
 // How long binding pauses when something dies, on three replicas under a steady stream of claims. A claim that is
 // never ready or is deleted by the operator fails the benchmark, as does anything left behind.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { claimHome, poolHome, SUPERVISOR_HOME } from '../../actors/installation/homes.js';
+import { claimHome, poolHome, SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
 import { SAMPLE_POOL } from '../../bootstrap/load/sample.js';
 import { waits, type Ticket } from './rig/claims.js';
 import { note, secondsBetween, times, type Figures, type Settings } from './rig/figures.js';

@@ -1,7 +1,7 @@
 // What many bound claims hold in memory and cost at rest, and how that divides among replicas. A claim counts with
 // its handle and its Machine. Heap is read after a collection, and includes external memory.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PACK_DELAY_MS } from '../../actors/kernel/packer.js';
+import { PACK_DELAY_MS } from '../../actors/kernel/compressor.js';
 import { inParallel, mebibytes, note, round, type Settings } from './rig/figures.js';
 import { Stand } from './rig/stand.js';
 

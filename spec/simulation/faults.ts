@@ -1,6 +1,6 @@
 // Everything that goes wrong. Most faults last a while and end by themselves; `heal` ends the rest.
-import { route } from '../../protocols/kubernetes/memory/router.js';
-import type { Fault, RequestInfo } from '../../protocols/kubernetes/memory/server.js';
+import { route } from '../../protocols/testing/api/router.js';
+import type { Fault, RequestInfo } from '../../protocols/testing/api/server.js';
 import type { HttpRequest } from '../../protocols/kubernetes/transport.js';
 import type { Steering } from './plan.js';
 import type { Process } from './process.js';

@@ -1,9 +1,9 @@
 // One replica's process: the real kernel, behind a clock and a line to the API server that can be stopped from outside.
 import { Kernel } from '../../actors/kernel/kernel.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
+import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
 import type { Bus } from '../../protocols/bus/bus.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import type { MemoryTransport } from '../../protocols/kubernetes/memory/server.js';
+import type { MemoryTransport } from '../../protocols/testing/api/server.js';
 import type { Exchange, HttpRequest, StreamListener, Transport } from '../../protocols/kubernetes/transport.js';
 import { settlesWithin, type Clock } from '../../protocols/runtime/clock.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';

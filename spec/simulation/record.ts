@@ -1,6 +1,6 @@
 // What a run leaves behind: its breaches, a fingerprint of its history and, on a replay, a trace.
 import { patchBetween } from '../../actors/kernel/patch.js';
-import type { Change, RecordedRequest } from '../../protocols/kubernetes/memory/server.js';
+import type { Change, RecordedRequest } from '../../protocols/testing/api/server.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import { messageOf, silentLogger, type LogFields, type Logger } from '../../protocols/runtime/log.js';
 

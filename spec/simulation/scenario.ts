@@ -2,7 +2,7 @@
 // phases; a scenario brings the kinds, the actors, the users and the checks. Each `<folder>/scenario.ts` beside this
 // file exports one as its default, and is known by the name of its folder.
 import type { Kernel } from '../../actors/kernel/kernel.js';
-import type { Change, MemoryApiServer, RequestInfo } from '../../protocols/kubernetes/memory/server.js';
+import type { Change, MemoryApiServer, RequestInfo } from '../../protocols/testing/api/server.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import type { Dice } from './dice.js';
 

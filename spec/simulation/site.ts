@@ -1,8 +1,8 @@
 // The cluster of one run: an API server, a bus, and the replicas that come and go on them.
-import { MemoryNetwork } from '../../protocols/bus/memory-network.js';
-import { MemoryApiServer } from '../../protocols/kubernetes/memory/server.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
+import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import type { Transport } from '../../protocols/kubernetes/transport.js';
-import { ManualClock } from '../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import type { Dice } from './dice.js';
 import type { Plan } from './plan.js';
 import { Process } from './process.js';

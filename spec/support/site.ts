@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { DEFAULT_DOMAIN, Names, type KindName } from '../../protocols/api/names.js';
-import { crdFor } from '../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../protocols/testing/api/kinds.js';
 import { referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
 import { eventually, readManifests, uniqueName, type Cluster } from './control-plane/index.js';
 

@@ -1,7 +1,7 @@
 // A kind and a harness for the kernel's specs. Harnesses are stopped when their test ends.
 import { onTestFinished } from 'vitest';
 import type { ControllerOptions } from '../../actors/kernel/controller.js';
-import type { Settings } from '../../actors/kernel/operator/definition.js';
+import type { Settings } from '../../actors/framework/operator/definition.js';
 import {
   createOperator,
   defineKind,

@@ -1,19 +1,19 @@
 // The real actors on the in-memory API and a manual clock. Every helper that changes something lets them run dry.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import type { Settings } from '../../actors/installation/installation.js';
+import type { Settings } from '../../actors/replica/replica.js';
 import { Kernel } from '../../actors/kernel/kernel.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-cluster.js';
-import { addWarmPools } from '../../actors/warm-pools.js';
+import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
+import { addWarmPools } from '../../bootstrap/warm-pools.js';
 import { configFrom } from '../../bootstrap/config.js';
 import { createLogger } from '../../bootstrap/logger.js';
 import { PrometheusMetrics } from '../../bootstrap/prometheus.js';
 import type { KindName } from '../../protocols/api/names.js';
 import type { MemoryNetwork } from '../../protocols/bus/memory-network.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { MemoryApiServer } from '../../protocols/kubernetes/memory/server.js';
+import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import { referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
-import { ManualClock } from '../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../protocols/runtime/random.js';
 
 export const DOMAIN = 'poolboy.gpte.redhat.com';

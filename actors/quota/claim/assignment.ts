@@ -11,8 +11,8 @@ import {
   RELEASED_ANNOTATION,
 } from '../../../protocols/quota/names.js';
 import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import { conditionOf } from '../../kernel/conditions.js';
-import { withMetadata } from '../../kernel/metadata.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { readiness, says, stamped, verdict, withVerdicts } from '../conditions.js';
 import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf } from './facts.js';
 

@@ -1,5 +1,5 @@
 import type { QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import { conditionOf } from '../../kernel/conditions.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectEvent } from '../../kernel/events.js';
 import { says, unsaid } from '../conditions.js';
 

@@ -1,7 +1,7 @@
 // The allocation pass (Q19 to Q27): a pure function from a budget, a ledger and claims to the next ledger.
 import { amountOf, sameAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { add, atLeastZero, formatQuantity, type Quantity } from '../../../protocols/quota/quantity.js';
-import type { Verdict } from '../../kernel/conditions.js';
+import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { verdict } from '../conditions.js';
 import { entryFor, type Entry, type Ledger } from './ledger.js';
 

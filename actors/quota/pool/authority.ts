@@ -4,7 +4,7 @@
 import { FENCE_ANNOTATION } from '../../../protocols/quota/names.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
 import { TurnEnded } from '../../kernel/errors.js';
-import { withMetadata } from '../../kernel/metadata.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
 

@@ -1,11 +1,11 @@
 // One evaluation of a pool (Q18). Caches are enough to grant, as the ledger write is guarded. They are never enough
 // to take away: a namespace is read live before it is deselected, and a claim before its entry changes (I4).
 import { equal } from '../../../protocols/json/value.js';
+import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { FINALIZER, QUOTA_CLAIM } from '../../../protocols/quota/names.js';
 import type { LedgerEntry, QuotaClaim, QuotaPool } from '../../../protocols/quota/resources.js';
-import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../kernel/finalizers.js';
 import type { Turn } from '../../kernel/turn.js';
 import { isObserved, poolOwnersOf } from '../claim/facts.js';
 import type { PoolContext, PoolMemory } from './actor.js';

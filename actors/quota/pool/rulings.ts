@@ -3,7 +3,7 @@
 import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import type { QuotaClaim, ResourceQuota } from '../../../protocols/quota/resources.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
-import type { Verdict } from '../../kernel/conditions.js';
+import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { unsaid, verdict } from '../conditions.js';
 import { inQueueOrder, type Allocation } from './allocate.js';
 import { placeOf } from './demand.js';

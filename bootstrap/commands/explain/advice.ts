@@ -1,5 +1,5 @@
 // What to do about each reason that a claim's conditions can give.
-import { closest } from '../../../actors/provider/lint/finding.js';
+import { closest } from '../../../actors/rules/lint/finding.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim } from '../../../protocols/api/resources.js';
 import { own } from '../../../protocols/json/value.js';

@@ -1,15 +1,15 @@
 // What `explain` says, as data. This is also its JSON output.
-import { assignProviders, initialise, runStages, validate } from '../../../actors/claim/admission.js';
-import { wishOf } from '../../../actors/claim/wishes.js';
-import { attempt, type Problem } from '../../../actors/installation/problems.js';
-import { conditionOf } from '../../../actors/kernel/conditions.js';
-import type { Context } from '../../../actors/provider/context.js';
-import { entryNameOf } from '../../../actors/provider/entries.js';
+import { assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
+import { wishOf } from '../../../actors/rules/claim/request.js';
+import { attempt, type Problem } from '../../../actors/rules/problems.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import type { Context } from '../../../actors/rules/provider/context.js';
+import { entryNameOf } from '../../../actors/rules/provider/entries.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
-import { asOf, standingOfClaim, type Standing } from '../standing.js';
+import { asOf, standingOfClaim, type Standing } from '../../../actors/rules/claim/state.js';
 import { adviceOn } from './advice.js';
 import { matchingOf, type Matching } from './matching.js';
 

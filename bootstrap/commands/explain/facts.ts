@@ -1,4 +1,4 @@
-import { didYouMean } from '../../../actors/provider/lint/finding.js';
+import { didYouMean } from '../../../actors/rules/lint/finding.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';

@@ -1,9 +1,9 @@
-import { shorten } from '../../../actors/provider/errors.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
+import { shorten } from '../../../protocols/runtime/text.js';
 import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
-import { STATE_STYLES } from '../standing.js';
+import { STATE_STYLES } from '../output.js';
 import type { Explanation } from './explanation.js';
 import type { Difference, Fit, PoolMatch } from './matching.js';
 

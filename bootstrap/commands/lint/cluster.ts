@@ -1,5 +1,5 @@
 // Checks a live installation, whichever operator runs it. It only reads.
-import { warning, type Finding } from '../../../actors/provider/lint/finding.js';
+import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';

@@ -1,4 +1,4 @@
-import { error, warning, type Finding } from '../../../actors/provider/lint/finding.js';
+import { error, warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';

@@ -1,6 +1,12 @@
 // Runs the checks on a set of objects that belong together, wherever they came from.
-import { lintClaim, lintHandle, lintPool, lintProvider } from '../../../actors/provider/lint/index.js';
-import type { Environment, Finding } from '../../../actors/provider/lint/index.js';
+import {
+  lintClaim,
+  lintHandle,
+  lintPool,
+  lintProvider,
+  type Environment,
+  type Finding,
+} from '../../../actors/rules/lint/index.js';
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';

@@ -1,4 +1,4 @@
-import type { Finding } from '../../../actors/provider/lint/index.js';
+import type { Finding } from '../../../actors/rules/lint/index.js';
 import { segmentsOf } from '../../../protocols/json/pointer.js';
 import { count } from '../layout.js';
 import { printable, type Paint } from '../output.js';

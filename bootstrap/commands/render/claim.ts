@@ -1,11 +1,11 @@
 // Takes one claim through the operator's own rules, from admission to the definition of each entry. It calls the
 // rules and not the actors, which would stop at the first wait, and need a CRD and a namespace for every object.
-import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/claim/admission.js';
-import { committed, withLifespanOf } from '../../../actors/claim/mirror.js';
-import { handleFor, wishOf, withWantedEntries } from '../../../actors/claim/wishes.js';
-import { drawHandleName, regenerated } from '../../../actors/handle/spec.js';
-import { Problem } from '../../../actors/installation/problems.js';
-import type { Context } from '../../../actors/provider/context.js';
+import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
+import { committed, withLifespanOf } from '../../../actors/rules/claim/mirror.js';
+import { handleFor, wishOf, withWantedEntries } from '../../../actors/rules/claim/request.js';
+import { drawHandleName, regenerated } from '../../../actors/rules/handle/spec.js';
+import { Problem } from '../../../actors/rules/problems.js';
+import type { Context } from '../../../actors/rules/provider/context.js';
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
 import { keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';

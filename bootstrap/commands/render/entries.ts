@@ -1,10 +1,10 @@
 // Builds the object of each entry of a handle, and says what it would wait for in a cluster.
-import { attempt, Problem } from '../../../actors/installation/problems.js';
-import { providerOfEntry, type Context } from '../../../actors/provider/context.js';
-import { buildDefinition, type Definition, type Requester } from '../../../actors/provider/definition.js';
-import { entryNameOf } from '../../../actors/provider/entries.js';
-import { ProviderError } from '../../../actors/provider/errors.js';
-import { followLinks, type EntryInHandle } from '../../../actors/provider/links.js';
+import { attempt, Problem } from '../../../actors/rules/problems.js';
+import { providerOfEntry, type Context } from '../../../actors/rules/provider/context.js';
+import { buildDefinition, type Definition, type Requester } from '../../../actors/rules/provider/definition.js';
+import { entryNameOf } from '../../../actors/rules/provider/entries.js';
+import { ProviderError } from '../../../actors/rules/provider/errors.js';
+import { followLinks, type EntryInHandle } from '../../../actors/rules/provider/links.js';
 import type { Claim, Handle, Link, Provider, State } from '../../../protocols/api/resources.js';
 import { equal, put, type JsonObject } from '../../../protocols/json/value.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';

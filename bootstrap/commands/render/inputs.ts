@@ -1,6 +1,6 @@
 // Sorts what the files hold into claims, providers and other objects, each as if it had just been applied.
 import { createHash } from 'node:crypto';
-import { error } from '../../../actors/provider/lint/finding.js';
+import { error } from '../../../actors/rules/lint/finding.js';
 import { Names } from '../../../protocols/api/names.js';
 import type { Claim, Provider, State } from '../../../protocols/api/resources.js';
 import { canonical, equal, isObject } from '../../../protocols/json/value.js';

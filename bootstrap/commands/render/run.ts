@@ -1,5 +1,5 @@
-import { Requesters } from '../../../actors/handle/requesters.js';
-import { error } from '../../../actors/provider/lint/finding.js';
+import { Requesters } from '../../../actors/replica/requesters.js';
+import { error } from '../../../actors/rules/lint/finding.js';
 import type { State } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { canonical } from '../../../protocols/json/value.js';

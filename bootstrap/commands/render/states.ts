@@ -1,12 +1,12 @@
 // What stands in for a cluster's objects when there is none.
-import type { Definition } from '../../../actors/provider/definition.js';
-import { merge } from '../../../actors/provider/merge.js';
+import type { Definition } from '../../../actors/rules/provider/definition.js';
+import { merge } from '../../../actors/rules/provider/merge.js';
 import type { State } from '../../../protocols/api/resources.js';
 import { normalise, type JsonObject } from '../../../protocols/json/value.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
-import { BUILT_INS } from '../../../protocols/kubernetes/memory/built-ins.js';
-import type { Served } from '../../../protocols/kubernetes/memory/kinds.js';
-import { metadataViolations, nameViolations, writableMetadata } from '../../../protocols/kubernetes/memory/metadata.js';
+import { BUILT_INS } from '../../../protocols/testing/api/built-ins.js';
+import type { Served } from '../../../protocols/testing/api/kinds.js';
+import { metadataViolations, nameViolations, writableMetadata } from '../../../protocols/testing/api/metadata.js';
 import { toTimestamp, type Kind, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { standInUid } from './inputs.js';
 

@@ -1,8 +1,8 @@
 // What `status` says, as data. This is also its JSON output.
-import { conditionOf } from '../../../actors/kernel/conditions.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
-import { asOf, standingOfClaim, type ClaimState, type Standing } from '../standing.js';
+import { asOf, standingOfClaim, type ClaimState, type Standing } from '../../../actors/rules/claim/state.js';
 import { levelOf, type HandleSummary, type PoolLevel } from './pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 

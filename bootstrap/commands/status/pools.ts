@@ -1,8 +1,9 @@
 // A pool's level, and what its settings make of it.
-import { digestHandle, type Membership } from '../../../actors/installation/digests.js';
-import { conditionOf } from '../../../actors/kernel/conditions.js';
+import { digestHandle } from '../../../actors/replica/digests.js';
+import type { Membership } from '../../../actors/rules/pool/member.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle, Pool } from '../../../protocols/api/resources.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { count } from '../layout.js';
 

@@ -1,8 +1,8 @@
-import { cutMiddle } from '../../../actors/kernel/cut-middle.js';
+import type { ClaimState } from '../../../actors/rules/claim/state.js';
 import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
+import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
-import type { Style } from '../output.js';
-import { STATE_STYLES, type ClaimState } from '../standing.js';
+import { STATE_STYLES, type Style } from '../output.js';
 import type { ClaimSummary, Overview } from './overview.js';
 import type { PoolLevel } from './pools.js';
 import { troubleWith, type Replicas } from './replicas.js';

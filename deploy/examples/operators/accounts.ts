@@ -1,8 +1,15 @@
 // The handler style. An Account gets a password, and the quota of its plan, which is a ConfigMap.
 //   kubectl apply -f accounts.crd.yaml && npx tsx accounts.ts
 import { randomBytes } from 'node:crypto';
-import { createOperator, defineKind, isAlreadyExists, PermanentError, TemporaryError } from 'poolkeeper/kernel';
-import type { KubernetesObject, ObjectContext } from 'poolkeeper/kernel';
+import {
+  createOperator,
+  defineKind,
+  isAlreadyExists,
+  PermanentError,
+  TemporaryError,
+  type KubernetesObject,
+  type ObjectContext,
+} from 'poolkeeper/kernel';
 
 interface Account extends KubernetesObject {
   spec: { plan: string; expires?: string };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { EventRecorder } from '../../../actors/kernel/events.js';
-import { cutMiddle } from '../../../actors/kernel/cut-middle.js';
+import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { fails, nothing, operate, SECOND } from '../../support/widgets.js';
 
 const note = (message: string) => ({ type: 'Normal', reason: 'Noted', message }) as const;

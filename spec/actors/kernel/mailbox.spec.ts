@@ -2,7 +2,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ActorSystem } from '../../../actors/kernel/mailbox.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { gate } from '../../support/widgets.js';
 
 const settle = () => new ManualClock().settle();

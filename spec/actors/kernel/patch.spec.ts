@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ObjectPatch } from '../../../actors/kernel/operator/object-patch.js';
+import { ObjectPatch } from '../../../actors/framework/operator/object-patch.js';
 import { guarded, patchBetween, untracking } from '../../../actors/kernel/patch.js';
 import { canonical, normalise } from '../../../protocols/json/value.js';
-import { jsonPatch, mergePatch } from '../../../protocols/kubernetes/memory/patches.js';
+import { jsonPatch, mergePatch } from '../../../protocols/testing/api/patches.js';
 
 const key = fc.constantFrom('a', 'b', 'a/b~', 'constructor', 'prototype', '__proto__', 'toString', 'toJSON');
 const { map } = fc.letrec((tie) => ({

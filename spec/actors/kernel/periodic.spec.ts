@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { untilPeriodicPass } from '../../../actors/kernel/periodic.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { untilPeriodicPass } from '../../../actors/kernel/object-actor.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 
 it.each([100, 5000, 60_000])(
   'O11 spreads passes every %i ms over a few beats, and none is late',

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { watchName } from '../../../actors/managed/keys.js';
-import { MAX_NAMESPACES_PER_KIND } from '../../../actors/managed/watches.js';
+import { watchName } from '../../../actors/replica/reference-keys.js';
+import { MAX_NAMESPACES_PER_KIND } from '../../../actors/replica/managed-watches.js';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 const spec = { provider: { name: 'thing' } };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { resized, UNUSED, withClaim, withReadyHandle } from '../../../actors/pool/autoscale.js';
+import { resized, UNUSED, withClaim, withReadyHandle } from '../../../actors/rules/pool/autoscale.js';
 import { replay } from '../../load/autoscale/replay.js';
 import { START, STANDARD, weekOf } from '../../load/autoscale/week.js';
 import { DAY, HOUR, MINUTE } from '../../support/world.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { lintPool } from '../../../actors/provider/lint/index.js';
+import { lintPool } from '../../../actors/rules/lint/index.js';
 import { DOMAIN, HOUR, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 import { Stock } from './stock.js';
 

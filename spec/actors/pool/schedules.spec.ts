@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { windowOf } from '../../../actors/pool/schedules.js';
+import { windowOf } from '../../../actors/rules/pool/schedules.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../support/world.js';
 import { Stock } from './stock.js';
 

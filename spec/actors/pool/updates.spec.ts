@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Shape } from '../../../actors/pool/stamp.js';
+import { Shape } from '../../../actors/rules/pool/build-hash.js';
 import { diff } from '../../../protocols/json/diff.js';
 import { DOMAIN, MINUTE, SECOND, THING } from '../../support/world.js';
 import { namesOf, Stock } from './stock.js';

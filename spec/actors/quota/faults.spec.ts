@@ -1,6 +1,6 @@
 // Each spec stages one race. The world's audit checks every write on the way; the spec checks where it ends.
 import { describe, expect, it } from 'vitest';
-import type { RequestMatch } from '../../../protocols/kubernetes/memory/server.js';
+import type { RequestMatch } from '../../../protocols/testing/api/server.js';
 import { GRANTED, notFound, poolRef, quotaRef, READY } from '../../support/quota/objects.js';
 import { QuotaWorld } from '../../support/quota/world.js';
 

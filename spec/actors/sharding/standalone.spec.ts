@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
-import { ShardedCluster } from '../../../actors/sharding/sharded-cluster.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ShardedCluster } from '../../../actors/sharding/sharded-group.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { recordingRuntime } from '../../support/sharding/recorder.js';
 import { HOMES, Replica, WHO } from '../../support/sharding/replica.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { Matcher, RESERVATION_MS, type KnownClaims } from '../../../actors/supervisor/matcher.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { SECOND } from '../../support/world.js';
 import { Stock } from '../pool/stock.js';
 import { entry, handleOf, NAMES, NOW, provider, stamp } from './handles.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { standingOfClaim } from '../../../bootstrap/commands/standing.js';
+import { standingOfClaim } from '../../../actors/rules/claim/state.js';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 import { explain, readerOf } from './views.js';
 

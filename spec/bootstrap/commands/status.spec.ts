@@ -1,13 +1,13 @@
 import { describe, expect, it } from 'vitest';
-import { ShardedCluster } from '../../../actors/sharding/sharded-cluster.js';
+import { ShardedCluster } from '../../../actors/sharding/sharded-group.js';
 import { line, screenOf, span, table } from '../../../bootstrap/commands/layout.js';
 import { followHoldings, readHoldings } from '../../../bootstrap/commands/status/holdings.js';
 import { overviewOf } from '../../../bootstrap/commands/status/overview.js';
 import { followReplicas, troubleWith, unknownReplicas } from '../../../bootstrap/commands/status/replicas.js';
 import { bar, statusText } from '../../../bootstrap/commands/status/text.js';
-import { MemoryNetwork } from '../../../protocols/bus/memory-network.js';
+import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';

@@ -9,7 +9,7 @@ import { unknownReplicas } from '../../../bootstrap/commands/status/replicas.js'
 import { statusText } from '../../../bootstrap/commands/status/text.js';
 import { Names } from '../../../protocols/api/names.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
-import type { RequestInfo } from '../../../protocols/kubernetes/memory/server.js';
+import type { RequestInfo } from '../../../protocols/testing/api/server.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import type { World } from '../../support/world.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Names } from '../../../protocols/api/names.js';
-import { crdFor } from '../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../protocols/testing/api/kinds.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { startBundledNats } from '../../support/chart/bundled-nats.js';
 import { CHART, describeChart, helm, Rendered, ROOT, THREE_REPLICAS } from '../../support/chart/helm.js';

@@ -2,7 +2,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { isAlreadyExists } from '../../../protocols/kubernetes/errors.js';
-import { crdFor } from '../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../protocols/testing/api/kinds.js';
 import { CONFIG_MAP, Mirror, WIDGET, widget } from '../../protocols/kubernetes/support.js';
 import {
   describeCluster,

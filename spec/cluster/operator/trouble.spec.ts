@@ -1,7 +1,7 @@
 // Each mistake shows on the claim, and mending it needs no restart. The operator's intervals are an hour,
 // so no cause is found by a periodic pass.
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { crdFor } from '../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../protocols/testing/api/kinds.js';
 import { describeCluster, uniqueName, until } from '../../support/control-plane/describe.js';
 import { Site } from '../../support/site.js';
 

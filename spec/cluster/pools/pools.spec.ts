@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { contradictionsOf } from '../../../actors/pool/limits.js';
+import { contradictionsOf } from '../../../actors/rules/pool/limits.js';
 import { describeCluster, eventually, until } from '../../support/control-plane/describe.js';
 import { findProgram } from '../../support/control-plane/programs.js';
 import { Site } from '../../support/site.js';

@@ -1,7 +1,7 @@
 // Replays a week against a pool, in two ways: quickly through the pool's own decisions, and through the whole operator.
-import { resized, TUNING, UNUSED, withClaim, withReadyHandle } from '../../../actors/pool/autoscale.js';
-import { creations, surplus, type Member, type Situation } from '../../../actors/pool/plan.js';
-import { targetOf, timetableOf } from '../../../actors/pool/target.js';
+import { resized, TUNING, UNUSED, withClaim, withReadyHandle } from '../../../actors/rules/pool/autoscale.js';
+import { creations, surplus, type Member, type Situation } from '../../../actors/rules/pool/plan.js';
+import { targetOf, timetableOf } from '../../../actors/rules/pool/target.js';
 import type { Pool } from '../../../protocols/api/resources.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { THING, thingProvider, World } from '../../support/world.js';

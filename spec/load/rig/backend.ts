@@ -4,7 +4,7 @@ import { serveMemoryApi } from '../../../bootstrap/load/memory-api.js';
 import { MACHINE } from '../../../bootstrap/load/sample.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
-import { crdFor } from '../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../protocols/testing/api/kinds.js';
 import {
   quietRuntime,
   readManifests,

@@ -10,7 +10,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { connect, ConnectError } from '../../../protocols/kubernetes/connect.js';
 import { findTarget, kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
 import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { selfSigned } from '../../support/certificates.js';
 import { listening } from './listening.js';
 

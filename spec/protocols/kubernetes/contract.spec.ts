@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { connect } from '../../../protocols/kubernetes/connect.js';
-import { serve } from '../../../protocols/kubernetes/memory/serve.js';
-import { MemoryApiServer } from '../../../protocols/kubernetes/memory/server.js';
+import { serve } from '../../../protocols/testing/api/serve.js';
+import { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { quietRuntime } from '../../support/control-plane/cluster.js';
 import { apiContract } from './contract/index.js';
 

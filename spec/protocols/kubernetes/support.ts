@@ -1,10 +1,10 @@
 import type { WatchSink } from '../../../protocols/kubernetes/api.js';
 import { KubernetesClient, type ClientOptions } from '../../../protocols/kubernetes/client.js';
 import type { ApiError } from '../../../protocols/kubernetes/errors.js';
-import { MemoryApiServer, type MemoryApiOptions } from '../../../protocols/kubernetes/memory/server.js';
+import { MemoryApiServer, type MemoryApiOptions } from '../../../protocols/testing/api/server.js';
 import type { HttpRequest, StreamListener, Transport } from '../../../protocols/kubernetes/transport.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import type { Metrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { settlesWithin, sleep, systemClock } from '../../../protocols/runtime/clock.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 
 const DAY = 86_400_000;

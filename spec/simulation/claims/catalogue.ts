@@ -1,6 +1,6 @@
 // The kinds and providers of the scenario, and how to read its objects. It takes nothing from the actors.
 import { Names } from '../../../protocols/api/names.js';
-import type { MemoryApiServer } from '../../../protocols/kubernetes/memory/server.js';
+import type { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 
 export const NAMES = new Names('poolboy');
 export const { keys: KEYS, kinds: KINDS } = NAMES;

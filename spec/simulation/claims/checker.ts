@@ -1,5 +1,5 @@
 // I1 to I4 and I6, judged on each change as the API server stores it. It knows nothing of how the actors decide.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import type { Stage } from '../scenario.js';
 import { annotationOf, BACKED_UP, endOf, FIRST_UID, isLive, KEYS, KINDS, lifeOf, THING, View } from './catalogue.js';
 

@@ -1,5 +1,5 @@
 // I5: what a healed cluster has to come to. Each finding is something that is leaked, stuck or still due.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import type { Stage } from '../scenario.js';
 import { annotationOf, endOf, isLive, KEYS, View } from './catalogue.js';
 import type { Checker } from './checker.js';

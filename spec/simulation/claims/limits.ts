@@ -1,5 +1,5 @@
 // The leftovers that the design accepts, each as narrowly as it can be told. docs/simulation.md says why.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import type { Stage } from '../scenario.js';
 import { annotationOf, BACKED_UP, FIRST_UID, KEYS, KINDS, lifeOf, THING, View } from './catalogue.js';
 import type { Checker } from './checker.js';

@@ -1,6 +1,6 @@
 // Claims, handles, pools and scalings, against the invariants I1 to I6.
-import type { Settings } from '../../../actors/installation/installation.js';
-import { addWarmPools } from '../../../actors/warm-pools.js';
+import type { Settings } from '../../../actors/replica/replica.js';
+import { addWarmPools } from '../../../bootstrap/warm-pools.js';
 import { configFrom } from '../../../bootstrap/config.js';
 import type { Play, Stage } from '../scenario.js';
 import { install, NAMES } from './catalogue.js';

@@ -1,5 +1,5 @@
 // What tenants, administrators and the controller of Things do.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import { referenceTo, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { Stage, Step } from '../scenario.js';
 import { annotationOf, CLAIMS_NAMESPACE, isLive, isUnbound, KINDS, NAMES, THING, View } from './catalogue.js';

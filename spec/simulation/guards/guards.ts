@@ -50,7 +50,7 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     steering: ambushing('commit', NAMESAKES),
     patches: [
       {
-        file: 'actors/handle/pairing.ts',
+        file: 'actors/rules/handle/pairing.ts',
         find: 'export function mayResume(',
         replace: 'export const mayResume = (_, claim, handle) => namesClaim(handle, claim);\nfunction unused(',
       },
@@ -61,7 +61,7 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     steering: ambushing('commit', CHURN),
     patches: [
       {
-        file: 'actors/handle/pass.ts',
+        file: 'actors/handle/reconcile.ts',
         find: "standing === 'paired'",
         replace: "(standing === 'paired' || standing === 'awaiting-commit')",
       },
@@ -70,7 +70,7 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
   loser: {
     breaks: /^I5: handle .* no claim uses it/,
     steering: ambushing('commit', { createDoomedClaim: 1 }),
-    patches: [{ file: 'actors/handle/pairing.ts', find: "'stray' : 'loser'", replace: "'stray' : 'stray'" }],
+    patches: [{ file: 'actors/rules/handle/pairing.ts', find: "'stray' : 'loser'", replace: "'stray' : 'stray'" }],
   },
   'live-claim': {
     breaks: /^I4: handle/,

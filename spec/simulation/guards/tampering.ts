@@ -1,8 +1,8 @@
 // Ways to take a guard out between a replica and the API server.
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
-import { responseOf } from '../../../protocols/kubernetes/memory/refusals.js';
-import { route } from '../../../protocols/kubernetes/memory/router.js';
-import type { RequestInfo } from '../../../protocols/kubernetes/memory/server.js';
+import { responseOf } from '../../../protocols/testing/api/refusals.js';
+import { route } from '../../../protocols/testing/api/router.js';
+import type { RequestInfo } from '../../../protocols/testing/api/server.js';
 import type { Transport } from '../../../protocols/kubernetes/transport.js';
 
 /** Calls `acted` whenever it changes something, so that one that no longer applies can be told. */

@@ -1,5 +1,5 @@
 // What the settings of pools and providers promise, judged from the stored objects alone.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import { annotationOf, isLive, KEYS, KINDS, View } from '../claims/catalogue.js';
 import type { Stage } from '../scenario.js';
 import { SECRET } from './workload.js';

@@ -1,6 +1,6 @@
 // Pools with caps, timeouts, rolling updates, schedules and autoscale. I1 to I4 are judged as for claims, and I4 is
 // what says that no bound handle is ever trimmed or replaced.
-import { addWarmPools } from '../../../actors/warm-pools.js';
+import { addWarmPools } from '../../../bootstrap/warm-pools.js';
 import { configFrom } from '../../../bootstrap/config.js';
 import { install, NAMES } from '../claims/catalogue.js';
 import { Checker } from '../claims/checker.js';

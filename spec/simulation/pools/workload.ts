@@ -1,5 +1,5 @@
 // What tenants, administrators and the controller of Things do to pools that look after themselves.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { CLAIMS_NAMESPACE, isLive, KEYS, KINDS, NAMES, THING, THINGS_NAMESPACE, View } from '../claims/catalogue.js';
 import type { Stage, Step } from '../scenario.js';

@@ -1,6 +1,6 @@
 // What a cluster at rest looks like, worked out from the stored objects alone.
 import { isDeepStrictEqual } from 'node:util';
-import type { MemoryApiServer } from '../../../protocols/kubernetes/memory/server.js';
+import type { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { NAMESPACE, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../../protocols/quota/names.js';
 import { entriesOf, millis, sameAmounts, totalOf } from '../../support/quota/audit.js';
 import { claimRef, conditionsOf, poolRef, quotaRef, READY } from '../../support/quota/objects.js';

@@ -1,5 +1,5 @@
 // Tenants, administrators and the ResourceQuota controller. No guard is installed, so claims in use are edited too.
-import type { Change } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import { referenceTo, type Kind } from '../../../protocols/kubernetes/object.js';
 import { NAMESPACE, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../../protocols/quota/names.js';
 import { claimManifest, namespaceManifest, namespaceRef, poolManifest, poolRef } from '../../support/quota/objects.js';

@@ -8,8 +8,8 @@ import { KubernetesClient, type ClientOptions } from '../../../protocols/kuberne
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
-import { CRD, servedBy, type CustomResourceDefinition } from '../../../protocols/kubernetes/memory/kinds.js';
-import type { Manifest } from '../../../protocols/kubernetes/memory/server.js';
+import { CRD, servedBy, type CustomResourceDefinition } from '../../../protocols/testing/api/kinds.js';
+import type { Manifest } from '../../../protocols/testing/api/server.js';
 import { referenceTo, type Condition, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';

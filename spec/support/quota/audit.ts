@@ -1,5 +1,5 @@
 // What must hold of quota pools after every single write (Q28). It shares no arithmetic with the code that it checks.
-import type { Change, MemoryApiServer } from '../../../protocols/kubernetes/memory/server.js';
+import type { Change, MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { QUOTA_CLAIM, QUOTA_POOL } from '../../../protocols/quota/names.js';
 import { claimRef, poolRef, quotaRef } from './objects.js';
 

@@ -1,6 +1,6 @@
 import { Kernel } from '../../../actors/kernel/kernel.js';
 import { addQuotaPools } from '../../../actors/quota/index.js';
-import { ShardedCluster } from '../../../actors/sharding/sharded-cluster.js';
+import { ShardedCluster } from '../../../actors/sharding/sharded-group.js';
 import type { Bus } from '../../../protocols/bus/bus.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import type { Transport } from '../../../protocols/kubernetes/transport.js';

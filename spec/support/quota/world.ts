@@ -1,9 +1,9 @@
 // Quota pools on the in-memory API and a manual clock. Its replicas have no bus, so each believes that it owns
 // everything: two of them are a split brain. Every write is audited.
 import { expect, onTestFinished } from 'vitest';
-import { MemoryApiServer, type TransportOptions } from '../../../protocols/kubernetes/memory/server.js';
+import { MemoryApiServer, type TransportOptions } from '../../../protocols/testing/api/server.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { noMetrics, type Metrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { QuotaAudit } from './audit.js';

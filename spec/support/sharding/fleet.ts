@@ -1,8 +1,8 @@
 // Replicas on a MemoryNetwork and a ManualClock, whose processes can be crashed and frozen.
-import type { ShardedClusterOptions } from '../../../actors/sharding/sharded-cluster.js';
-import { MemoryNetwork } from '../../../protocols/bus/memory-network.js';
+import type { ShardedClusterOptions } from '../../../actors/sharding/sharded-group.js';
+import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import type { Clock } from '../../../protocols/runtime/clock.js';
-import { ManualClock } from '../../../protocols/runtime/manual-clock.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { recordingRuntime } from './recorder.js';
 import { Replica } from './replica.js';

@@ -1,5 +1,5 @@
 // A ShardedCluster with a stand-in for the kernel, which works on what it owns and takes a while to stop.
-import { ShardedCluster, type ShardedClusterOptions } from '../../../actors/sharding/sharded-cluster.js';
+import { ShardedCluster, type ShardedClusterOptions } from '../../../actors/sharding/sharded-group.js';
 import { SHARD_COUNT, shardOf } from '../../../actors/sharding/shards.js';
 import type { MessageType } from '../../../protocols/messages/message.js';
 import { sleep } from '../../../protocols/runtime/clock.js';

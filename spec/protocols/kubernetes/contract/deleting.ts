@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { isKindNotServed, isNamespaceTerminating } from '../../../../protocols/kubernetes/errors.js';
-import { crdFor } from '../../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../../protocols/testing/api/kinds.js';
 import { referenceTo as to } from '../../../../protocols/kubernetes/object.js';
 import { applyManifests } from '../../../support/control-plane/cluster.js';
 import { eventually } from '../../../support/control-plane/eventually.js';

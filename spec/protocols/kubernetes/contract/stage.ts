@@ -1,6 +1,6 @@
 import { beforeAll } from 'vitest';
 import type { KubernetesApi } from '../../../../protocols/kubernetes/api.js';
-import { crdFor } from '../../../../protocols/kubernetes/memory/kinds.js';
+import { crdFor } from '../../../../protocols/testing/api/kinds.js';
 import { referenceTo } from '../../../../protocols/kubernetes/object.js';
 import { applyManifests, uniqueName } from '../../../support/control-plane/cluster.js';
 import { eventually } from '../../../support/control-plane/eventually.js';

@@ -1,0 +1,121 @@
+// Everything that a user has declared for one controller. It holds no state, so one definition can run on many kernels.
+import type { Finalizer } from '../../../protocols/kubernetes/metadata.js';
+import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { Declaration } from '../declarative/declaration.js';
+import type { EssenceRules } from '../handlers/essence.js';
+import { keysOf } from '../handlers/fields.js';
+import type { Filter } from '../handlers/filters.js';
+import { allAtOnce, type Order } from '../handlers/order.js';
+import type { RetryOptions } from '../handlers/outcome.js';
+import { Records, type RecordPlaces } from '../handlers/records.js';
+import type { ChangeContext, EventContext, Handler, ObjectContext, TaskContext } from './context.js';
+
+export interface Settings<Memo> {
+  /** `<lowercase kind>-controller` unless given. Its finalizer and annotations are named after it. */
+  readonly name?: string;
+  readonly memo?: () => Memo;
+  /** `<controller name>.<operator name>/finalizer` unless given. */
+  readonly finalizer?: string;
+  /** Names that earlier releases used, which are removed as well. */
+  readonly formerFinalizers?: readonly string[];
+  /** Where the diff base and progress are kept: in annotations unless given. */
+  readonly records?: RecordPlaces;
+  readonly order?: Order;
+  /** Objects in a cycle at once: 128 unless given. */
+  readonly concurrency?: number;
+  /** Also posts an object's log lines as Kubernetes events, from this level up. */
+  readonly postLogsFrom?: 'info' | 'warn' | 'error';
+}
+
+export interface HandlerOptions<T> extends Filter<T>, RetryOptions {}
+
+export interface TaskOptions<T> extends HandlerOptions<T> {
+  readonly initialDelayMs?: number | ((body: Readonly<T>) => number);
+  /** How long it has to stop by itself before `signal` aborts. */
+  readonly graceMs?: number;
+  /** How long it has after the abort before it is abandoned. Without this it is never aborted for a deletion. */
+  readonly cancelTimeoutMs?: number;
+}
+
+export interface Schedule {
+  readonly intervalMs?: number;
+  /** Runs on a fixed grid, rather than an interval after the last run ended. */
+  readonly sharp?: boolean;
+  /** Runs only once the essence has been unchanged this long. */
+  readonly idleMs?: number;
+}
+
+export interface ChangeHandler<T extends KubernetesObject, Memo> {
+  readonly id: string;
+  readonly on: 'create' | 'update' | 'delete' | 'resume';
+  readonly field?: readonly string[];
+  readonly options: HandlerOptions<T> & { optional?: boolean; duringDeletion?: boolean; from?: unknown; to?: unknown };
+  readonly run: Handler<ChangeContext<T, Memo, unknown, unknown>, unknown>;
+}
+
+export interface TaskHandler<T extends KubernetesObject, Memo> {
+  readonly id: string;
+  /** A daemon has none. */
+  readonly schedule?: Schedule;
+  readonly options: TaskOptions<T>;
+  readonly run: Handler<TaskContext<T, Memo>, unknown>;
+}
+
+export interface Hook<T, Context> {
+  readonly options: Filter<T>;
+  readonly run: Handler<Context, unknown>;
+}
+
+export interface Name {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface WatchedKind {
+  readonly kind: Kind;
+  readonly wakes?: (object: KubernetesObject) => readonly Name[];
+}
+
+const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+export class Definition<T extends KubernetesObject, Memo> {
+  readonly name: string;
+  readonly finalizer: Finalizer;
+  readonly records: Records;
+  readonly order: Order;
+  readonly changeHandlers: ChangeHandler<T, Memo>[] = [];
+  readonly tasks: TaskHandler<T, Memo>[] = [];
+  readonly eventHandlers: Hook<T, EventContext<T, Memo>>[] = [];
+  readonly goneHooks: Hook<T, ObjectContext<T, Memo>>[] = [];
+  readonly watched: WatchedKind[] = [];
+  declaration?: Declaration<T, Memo>;
+
+  constructor(
+    operatorName: string,
+    readonly kind: Kind,
+    readonly settings: Settings<Memo>,
+  ) {
+    if (!kind.apiVersion || !kind.kind) throw new TypeError('A controller needs an apiVersion and a kind');
+    this.name = settings.name ?? `${kind.kind.toLowerCase()}-controller`;
+    const prefix = `${this.name}.${operatorName}`;
+    if (prefix.length > 253 || !DNS_SUBDOMAIN.test(prefix))
+      throw new RangeError(`"${prefix}" cannot prefix an annotation: use lowercase letters, digits, "-" and "."`);
+    const { finalizer: name = `${prefix}/finalizer`, formerFinalizers = [], concurrency = 1 } = settings;
+    if (!(concurrency >= 1)) throw new RangeError(`concurrency must be at least 1, not ${concurrency}`);
+    this.finalizer = { name, isFormer: (entry) => entry !== name && formerFinalizers.includes(entry) };
+    this.records = new Records(prefix, settings.records);
+    this.order = settings.order ?? allAtOnce;
+  }
+
+  get keepsDiffBase(): boolean {
+    return this.changeHandlers.some(({ on }) => on === 'create' || on === 'update');
+  }
+
+  get rules(): EssenceRules {
+    const named = this.changeHandlers.flatMap(({ field, options }) => [
+      ...(field ? [field] : []),
+      ...Object.keys(options.fields ?? {}).map(keysOf),
+    ]);
+    return { named, records: this.records.places };
+  }
+}

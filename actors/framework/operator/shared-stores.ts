@@ -1,0 +1,98 @@
+// One watch per kind, however many controllers and objects need it, and none once nothing does (R53).
+import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { TurnEnded } from '../../kernel/errors.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import type { Store } from '../../kernel/store.js';
+
+export interface Lease<D extends KubernetesObject = KubernetesObject> {
+  readonly store: Store<D>;
+  /** Resolves once the store has loaded, and rejects while it cannot. */
+  ready(signal: AbortSignal): Promise<void>;
+  release(): void;
+}
+
+interface Shared {
+  readonly store: Store<KubernetesObject>;
+  readonly waiting: Set<() => void>;
+  leases: number;
+}
+
+export class SharedStores {
+  readonly #kernel: Kernel;
+  readonly #namespace: string | undefined;
+  readonly #shared = new Map<string, Shared>();
+
+  /** @param namespace the one namespace that the operator serves, if it does not serve all */
+  constructor(kernel: Kernel, namespace: string | undefined) {
+    this.#kernel = kernel;
+    this.#namespace = namespace;
+  }
+
+  /** Names the store that holds the objects of that kind and namespace. */
+  idOf({ apiVersion, kind }: Kind, namespace?: string): string {
+    return `${apiVersion} ${kind} ${this.#scopeOf(namespace) ?? ''}`;
+  }
+
+  /** A store for the life of the kernel, which is not ready until it has loaded. Call it before the kernel starts. */
+  require<D extends KubernetesObject>(kind: Kind, keepsWhole?: (key: string) => boolean): Store<D> {
+    return this.#lease<D>(kind, undefined, false, keepsWhole).store;
+  }
+
+  lease(kind: Kind, namespace: string | undefined): Lease {
+    return this.#lease(kind, namespace, true);
+  }
+
+  #scopeOf(namespace: string | undefined): string | undefined {
+    return this.#namespace && (namespace ?? this.#namespace);
+  }
+
+  #lease<D extends KubernetesObject>(
+    { apiVersion, kind }: Kind,
+    namespace: string | undefined,
+    optional: boolean,
+    keepsWhole?: (key: string) => boolean,
+  ): Lease<D> {
+    const id = this.idOf({ apiVersion, kind }, namespace);
+    let shared = this.#shared.get(id);
+    if (!shared) {
+      const waiting = new Set<() => void>();
+      const tell = (): void => waiting.forEach((look) => look());
+      const store = this.#kernel.store({
+        kind: { apiVersion, kind },
+        scope: { namespace: this.#scopeOf(namespace) },
+        optional,
+        keepsWhole: keepsWhole && (({ key }) => keepsWhole(key)),
+        onTrouble: tell,
+      });
+      void store.loaded.then(tell);
+      this.#shared.set(id, (shared = { store, waiting, leases: 0 }));
+    }
+    const held = shared;
+    held.leases++;
+    return {
+      store: held.store as unknown as Store<D>,
+      ready: (signal) => whenLoaded(held, signal),
+      release: () => {
+        if (--held.leases > 0) return;
+        this.#shared.delete(id);
+        this.#kernel.dropStore(held.store);
+      },
+    };
+  }
+}
+
+function whenLoaded({ store, waiting }: Shared, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const look = (): void => {
+      if (store.isLoaded) resolve();
+      else if (store.trouble) reject(store.trouble);
+      else if (signal.aborted) reject(new TurnEnded('The turn was aborted'));
+      else return;
+      waiting.delete(look);
+      signal.removeEventListener('abort', look);
+    };
+    waiting.add(look);
+    signal.addEventListener('abort', look);
+    look();
+  });
+}

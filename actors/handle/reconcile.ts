@@ -1,0 +1,138 @@
+// A handle's pass (H12).
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
+import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
+import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import { Report } from '../../protocols/messages/claim.js';
+import { handleHome } from '../../protocols/messages/shard-keys.js';
+import { arePair, recordedClaimUid, standingWith, withClaimIdentity } from '../rules/handle/pairing.js';
+import { hasServedClaim, isAnnotatedFor, recordedReferences } from '../rules/handle/references.js';
+import { regenerated, withMembershipLabels } from '../rules/handle/spec.js';
+import { statusOf } from '../rules/handle/status.js';
+import { attempt, failOn, Problem, problemOf } from '../rules/problems.js';
+import type { HandleTurn } from './memory.js';
+import { Provisioning } from './provision.js';
+import { beginFullPass, isAtRest } from './rest.js';
+import { seeded } from './seed.js';
+import type { HandleServices } from './services.js';
+
+export async function manage(services: HandleServices, turn: HandleTurn): Promise<void> {
+  const { installation } = services;
+  const { names, claims, pools, finalizer } = installation;
+  await turn.write(withMembershipLabels(names, withFinalizer(turn.object, finalizer)));
+  const { resourceClaim, resourcePool, lifespan } = turn.object.spec;
+  const cached = resourceClaim && claims.get(keyOf(resourceClaim));
+
+  const end = instantOf(lifespan?.end);
+  if (end !== undefined && end <= installation.now) return expire(services, turn, cached);
+  turn.wakeAt(end);
+
+  if (!resourceClaim) {
+    if (resourcePool && !pools.entry(keyOf(resourcePool)))
+      turn.warn('PoolNotFound', `ResourcePool ${resourcePool.name} not found`);
+    return provision(services, turn, undefined);
+  }
+  const claim = await pairedClaim(services, turn, cached);
+  // A claim that is ending is about to delete this handle, unless it is ignored (O19).
+  const isEnding = claim && !names.isIgnored(claim) && (isTerminating(claim) || claim.status?.resourceHandle?.detached);
+  if (claim && !isEnding) await provision(services, turn, claim);
+}
+
+/** The gate: a bound handle does nothing until its claim has committed to it (H15, H16). */
+async function pairedClaim(
+  services: HandleServices,
+  turn: HandleTurn,
+  cached: Claim | undefined,
+): Promise<Claim | undefined> {
+  const { names, claims } = services.installation;
+  const handle = turn.object;
+  const reference = handle.spec.resourceClaim!;
+  const believed = standingWith(names, handle, cached);
+  // A cache miss proves nothing, and neither does a cached claim that may be a predecessor.
+  const isCertain = believed === 'paired' || believed === 'awaiting-commit';
+  const claim = isCertain ? cached : await claims.read(reference, turn.call);
+  const standing = standingWith(names, handle, claim);
+  if (standing === 'paired') return claim;
+  if (standing === 'claim-gone') await deleteSelf(services, turn, `ResourceClaim ${keyOf(reference)} does not exist`);
+  if (standing !== 'loser' && standing !== 'stray') return undefined;
+
+  const isSuccessor = claim!.metadata.uid !== (recordedClaimUid(names, handle) ?? claim!.metadata.uid);
+  const why = `ResourceClaim ${keyOf(reference)} ${isSuccessor ? 'is a new claim under the old name' : 'uses another handle'}`;
+  if (standing === 'loser' && !(await hasProvisioned(services, turn))) await deleteSelf(services, turn, why);
+  else
+    turn.warn(
+      'NotPaired',
+      `${why}. This handle may hold someone's work, so it stays until its lifespan ends or it is deleted.`,
+    );
+  return undefined;
+}
+
+async function hasProvisioned(
+  { objects, installation: { names } }: HandleServices,
+  turn: HandleTurn,
+): Promise<boolean> {
+  for (const reference of recordedReferences(turn.object)) {
+    const state =
+      reference && (await objects.read(reference, { ...turn.call, author: turn.memory }).catch(unlessRefused));
+    if (state && hasServedClaim(names, state) && isAnnotatedFor(names, state, turn.object)) return true;
+  }
+  return false;
+}
+
+function unlessRefused(error: unknown): undefined {
+  if (!isOutrightRefusal(error)) throw error;
+}
+
+async function expire(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<void> {
+  const handle = turn.object;
+  const message = `The lifespan of ResourceHandle ${handle.metadata.name} ended at ${handle.spec.lifespan?.end}`;
+  await deleteSelf(services, turn, 'its lifespan ended');
+  if (!arePair(claim, handle) || services.installation.names.isIgnored(claim)) return;
+  turn.post({ type: 'Normal', reason: 'Expired', message }, claim);
+}
+
+/** The version guards against a handle that was bound or extended a moment ago (PL12). */
+async function deleteSelf({ installation }: HandleServices, turn: HandleTurn, because: string): Promise<void> {
+  const { metadata } = turn.object;
+  await installation.handles.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
+  turn.log.info({}, `Deleting the handle: ${because}`);
+}
+
+async function provision(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<void> {
+  if (await isAtRest(services, turn, claim)) return report(services, turn, claim);
+  const { installation } = services;
+  const { names, settings } = installation;
+  const restIfIdle = beginFullPass(services, turn, claim);
+  turn.memory.providers = [];
+  const seed = seeded(installation, turn.object, turn.memory);
+  const problems: Problem[] = [];
+
+  const current: Handle = claim ? withClaimIdentity(names, turn.object, claim) : turn.object;
+  const { handle = current, conflict } = attempt(problems, () => regenerated(seed.context, current, claim)) ?? {};
+  if (conflict) problems.push(new Problem('ProviderChanged', conflict));
+  await turn.write(seed.keepSeed(handle)).catch((error) => {
+    if (!isOutrightRefusal(error)) throw error;
+    problems.push(problemOf(error, 'The entries of the handle'));
+  });
+
+  const provisioning = new Provisioning(services, turn, claim, seed, problems);
+  const outcomes = await provisioning.run();
+  const status = statusOf(seed.context, turn.object, outcomes, problems);
+  await turn.write(seed.keepSeed(turn.object));
+  await turn.writeStatus(status);
+
+  if (outcomes.some(({ reference }) => reference && !services.objects.isWatched(reference)))
+    turn.wakeIn(settings.refreshIntervalMs);
+  report(services, turn, claim);
+  for (const { reason, detail } of problems) turn.warn(reason, detail);
+  failOn(problems);
+  if (!seed.isTimed()) restIfIdle(outcomes, provisioning.requester);
+}
+
+function report({ installation }: HandleServices, turn: HandleTurn, claim: Claim | undefined): void {
+  if (!claim || !turn.isOwned) return;
+  const { object: handle, memory } = turn;
+  const states = memory.entries.slice(0, handle.spec.resources?.length ?? 0).map(({ state }) => state ?? null);
+  installation.kernel.cluster.tell(Report, handleHome(handle), { handle, states });
+}

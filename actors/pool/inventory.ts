@@ -1,0 +1,91 @@
+// What the caches say of a pool: its handles, its scalings, and the claims that wait for it.
+import type { Claim, Handle, Pool } from '../../protocols/api/resources.js';
+import { keyOf } from '../../protocols/kubernetes/object.js';
+import { recordedClaimUid } from '../rules/handle/pairing.js';
+import type { ClaimDigest, HandleDigest } from '../replica/digests.js';
+import type { Installation } from '../replica/replica.js';
+import { StoreIndex } from '../kernel/store-index.js';
+import type { CachedMember, PoolTurn } from './memory.js';
+import type { ScalingProgress } from '../rules/pool/plan.js';
+
+export class Census {
+  readonly #installation: Installation;
+  readonly #totals = new Map<string, number>();
+  readonly #claimsByPool: StoreIndex<Claim, ClaimDigest>;
+
+  constructor(installation: Installation) {
+    this.#installation = installation;
+    this.#claimsByPool = new StoreIndex(installation.claims, ({ awaitedPool }) => (awaitedPool ? [awaitedPool] : []));
+    installation.handles.subscribe(({ before, after }) => {
+      this.#count(before?.digest, -1);
+      this.#count(after?.digest, 1);
+    });
+  }
+
+  members({ object, memory }: PoolTurn): CachedMember[] {
+    const { names, membersByPool } = this.#installation;
+    const judged = (memory.judged ??= new WeakMap());
+    return membersByPool.find(object.metadata.name).map((cached) => {
+      let member = judged.get(cached);
+      if (member) return member;
+      const handle = cached.object;
+      member = {
+        ...cached.digest.member!,
+        cached,
+        name: handle.metadata.name,
+        createdAt: cached.createdAt,
+        scaling: handle.metadata.labels?.[names.keys.scalingName],
+        isOutdated: memory.build?.isOutdated(handle, memory.learnt?.assumedBuild) ?? false,
+      };
+      judged.set(cached, member);
+      return member;
+    });
+  }
+
+  total({ metadata }: Pool): number {
+    return this.#totals.get(metadata.name) ?? 0;
+  }
+
+  /** A claim whose handle is bound waits no longer, though its status may not say so yet. */
+  waiting({ metadata, spec }: Pool): number {
+    if (spec.maxTotal === undefined) return 0;
+    const { names, handlesByClaim } = this.#installation;
+    return this.#claimsByPool
+      .find(metadata.name)
+      .filter(({ key, uid }) =>
+        handlesByClaim
+          .find(key)
+          .every(({ digest, object }) => digest.isTerminating || recordedClaimUid(names, object) !== uid),
+      ).length;
+  }
+
+  /** A crash can fall between making a handle and counting it, so a count is at least the handles that exist. */
+  scalings({ metadata }: Pool): ScalingProgress[] {
+    const { scalings, handlesByScaling, names } = this.#installation;
+    return [...scalings.entries()]
+      .filter(({ object }) => object.spec.resourcePool.name === metadata.name && !names.isIgnored(object))
+      .map(({ object, uid }) => {
+        const existing = handlesByScaling.find(uid).filter(({ digest }) => !digest.isTerminating).length;
+        return { scaling: object, count: Math.max(object.status?.count ?? 0, existing) };
+      });
+  }
+
+  /** The watch may not have shown what the pool's previous owner made last (PL8). A cap counts bound handles too. */
+  async verify(turn: PoolTurn): Promise<void> {
+    const { names, handles, kernel } = this.#installation;
+    const { metadata, spec } = turn.object;
+    const unbound = spec.maxTotal === undefined ? `,!${names.keys.claimName}` : '';
+    const scope = { namespace: names.namespace, labelSelector: `${names.keys.poolName}=${metadata.name}${unbound}` };
+    for (const handle of await kernel.api.list<Handle>(names.kinds.handle, scope, turn.call)) {
+      if (!handles.entry(keyOf(handle.metadata))) await handles.read(handle.metadata, turn.call);
+    }
+    turn.memory.hasCheckedMembers = true;
+  }
+
+  #count(digest: HandleDigest | undefined, step: number): void {
+    if (digest?.pool === undefined) return;
+    const total = (this.#totals.get(digest.pool) ?? 0) + step;
+    if (total > 0) this.#totals.set(digest.pool, total);
+    else this.#totals.delete(digest.pool);
+  }
+}

@@ -1,6 +1,0 @@
-// Static checks, shared by `poolkeeper lint` and the providers' own conditions.
-export { lintClaim } from './claim.js';
-export type { Environment, Finding } from './finding.js';
-export { lintHandle } from './handle.js';
-export { lintPool } from './pool.js';
-export { lintProvider } from './provider.js';

@@ -1,0 +1,65 @@
+// What every replica knows of every claim and handle, whoever owns it.
+import type { Names } from '../../protocols/api/names.js';
+import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import { claimHome, handleHome } from '../../protocols/messages/shard-keys.js';
+import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
+import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
+import { membershipOf, type Membership } from '../rules/pool/member.js';
+import { referenceKey } from './reference-keys.js';
+
+export interface ClaimDigest {
+  readonly home: string;
+  /** Neither bound nor terminating. */
+  readonly wantsHandle: boolean;
+  /** It wants a handle, and has no status yet. */
+  readonly isUnanswered: boolean;
+  /** It has a handle, or has been told to wait for one. */
+  readonly hasAsked: boolean;
+  /** The capped pool that is to build it a handle. */
+  readonly awaitedPool?: string;
+}
+
+export interface HandleDigest {
+  readonly home: string;
+  readonly isTerminating: boolean;
+  /** The key of its claim. */
+  readonly claim?: string;
+  /** The pool that it came from, for as long as it exists. */
+  readonly pool?: string;
+  /** Only while it is a member of its pool (PL1). */
+  readonly member?: Membership;
+  readonly scalingUid?: string;
+  /** Its managed objects, as reference keys. */
+  readonly references: readonly string[];
+}
+
+export function digestClaim(claim: Claim, names: Names): ClaimDigest {
+  const { metadata, status } = claim;
+  const wantsHandle = !status?.resourceHandle && !isTerminating(claim);
+  const reason = conditionOf(status?.conditions, 'Bound')?.reason;
+  const awaitsPool = wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
+  return {
+    home: claimHome(keyOf(metadata)),
+    wantsHandle,
+    isUnanswered: wantsHandle && !status && !names.isIgnored(claim),
+    hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
+    awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
+  };
+}
+
+export function digestHandle(names: Names, handle: Handle): HandleDigest {
+  const refused = refusedIndexes(names, handle);
+  return {
+    home: handleHome(handle),
+    isTerminating: isTerminating(handle),
+    claim: handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim),
+    pool: handle.spec.resourcePool?.namespace === names.namespace ? handle.spec.resourcePool.name : undefined,
+    member: membershipOf(names, handle),
+    scalingUid: handle.metadata.annotations?.[names.keys.scalingUid],
+    references: recordedReferences(handle).flatMap((reference, index) =>
+      reference && !refused.includes(index) ? referenceKey(reference) : [],
+    ),
+  };
+}

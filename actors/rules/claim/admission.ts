@@ -1,0 +1,175 @@
+// Stages 5 to 8 of a claim's pass (C1): providers, approval, initialisation and validation.
+// Each stage returns the claim as it should be stored, and what holds it back, if anything.
+import type { Claim, ClaimEntryStatus, Handle, Provider } from '../../../protocols/api/resources.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { toTimestamp } from '../../../protocols/kubernetes/object.js';
+import { Problem, problemOf, type Wait } from '../problems.js';
+import { requireProvider, type Context } from '../provider/context.js';
+import { defaultedTemplate } from '../provider/defaults.js';
+import { governingProviders, listedEntries } from '../provider/entries.js';
+import { providersMatching } from '../provider/matching.js';
+import { resolveParameters } from '../provider/parameters.js';
+import { validateTemplate } from '../provider/validation.js';
+import { withStatus } from './conditions.js';
+
+export interface Outcome {
+  readonly claim: Claim;
+  readonly hold?: Problem | Wait;
+}
+
+export type Stage = (claim: Claim) => Outcome;
+
+export const MAX_ENTRIES = 100;
+
+export function runStages(start: Claim, ...stages: Stage[]): Outcome {
+  let claim = start;
+  for (const stage of stages) {
+    try {
+      const outcome = stage(claim);
+      if (outcome.hold) return outcome;
+      claim = outcome.claim;
+    } catch (error) {
+      return { claim, hold: problemOf(error) };
+    }
+  }
+  return { claim };
+}
+
+/** C3 to C6. */
+export function assignProviders(context: Context, everyProvider: () => Provider[]): Stage {
+  return (claim) => {
+    const { provider, resources } = claim.spec;
+    const subject = `ResourceClaim ${claim.metadata.name} in ${claim.metadata.namespace}`;
+    if (provider && resources)
+      throw new Problem('InvalidSpec', `${subject} has both spec.provider and spec.resources!`);
+    if (provider) return assignNamed(context, claim, provider.name);
+    if (!resources) throw new Problem('InvalidSpec', `${subject} has neither spec.provider nor spec.resources!`);
+    const assigned = [...(claim.status?.resources ?? [])];
+    if (resources.length === 0 && assigned.length === 0)
+      throw new Problem('InvalidSpec', `${subject} has no resources`);
+    if (resources.length > MAX_ENTRIES)
+      throw new Problem('InvalidSpec', `${subject} has over ${MAX_ENTRIES} spec.resources`);
+
+    for (const [index, entry] of resources.entries()) {
+      const given = assigned[index]?.provider ?? entry.provider;
+      const { name } = (given ? requireProvider(context, given.name) : matching(entry.template, index, everyProvider()))
+        .metadata;
+      if (assigned[index]?.provider) continue;
+      assigned[index] = { name: entry.name, ...assigned[index], provider: context.names.reference('provider', name) };
+    }
+    return { claim: withStatus(claim, { resources: assigned }) };
+  };
+}
+
+function assignNamed(context: Context, unassigned: Claim, name: string): Outcome {
+  const recorded = unassigned.status?.provider ?? { name };
+  if (recorded.name !== name) {
+    const message = `spec.provider value (${name}) does not match status.provider value (${recorded.name})! spec.provider is immutable!`;
+    throw new Problem('InvalidSpec', message);
+  }
+  return runStages(withStatus(unassigned, { provider: recorded }), (claim) => {
+    const { spec } = requireProvider(context, name);
+    return {
+      claim: withMetadata(claim, { labels: spec.resourceClaimLabels, annotations: spec.resourceClaimAnnotations }),
+    };
+  });
+}
+
+function matching(template: Handle['spec']['vars'], index: number, providers: Provider[]): Provider {
+  const refuse = (reason: string, text: string): Problem => new Problem(reason, `spec.resources[${index}]: ${text}`);
+  if (!template) {
+    throw refuse(
+      'InvalidSpec',
+      'ResourceClaim spec.resources require either an explicit provider or a resource template to match.',
+    );
+  }
+  const [match, other] = providersMatching(template, providers);
+  if (!match) throw refuse('ProviderNotFound', 'Unable to match template to ResourceProvider');
+  if (other) throw refuse('AmbiguousProvider', 'Resource template matches multiple ResourceProviders');
+  return match;
+}
+
+/** C7 and C8, for an unbound claim. */
+export function approve(context: Context): Stage {
+  return (claim) => approvalOf(claim, governingProviders(context, claim));
+}
+
+/** A bound claim counts as approved for what its handle has (C9), but not for entries that it has listed since. */
+export function approveAdditions(context: Context, handle: Handle): Stage {
+  return (claim) => {
+    const added = claim.spec.provider ? [] : governingProviders(context, claim).slice(handle.spec.resources?.length);
+    if (!added.some(requiresApproval)) return { claim };
+    const { claim: marked, hold } = approvalOf(claim, added);
+    return { claim: marked, hold: hold && new Problem(hold.reason, hold.message) };
+  };
+}
+
+const requiresApproval = ({ spec }: Provider): boolean => Boolean(spec.approval?.required);
+
+function approvalOf(claim: Claim, providers: readonly Provider[]): Outcome {
+  const asking = providers.find(requiresApproval);
+  const pending = asking && {
+    state: 'pending' as const,
+    message: asking.spec.approval?.pendingMessage || 'Approval pending.',
+  };
+  const approval = claim.status?.approval ?? pending;
+  if (!approval || approval.state === 'approved') return { claim };
+  const hold =
+    approval.state === 'rejected'
+      ? { reason: 'ApprovalRejected', message: `The claim was rejected. ${approval.message ?? ''}`.trim() }
+      : { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' };
+  return { claim: withStatus(claim, { approval }), hold };
+}
+
+/** C10. */
+export function initialise(context: Context): Stage {
+  return (claim) => {
+    const key = context.names.keys.claimInitTimestamp;
+    if (claim.metadata.annotations?.[key] !== undefined) return { claim };
+    // An earlier time would mark the claim as restored from a backup.
+    const timestamp = toTimestamp(Math.max(context.now, Date.parse(claim.metadata.creationTimestamp)));
+    const stamped = withMetadata(claim, { annotations: { [key]: timestamp } });
+    if (claim.spec.provider) return { claim: stamped };
+    const resources = listedEntries(context.names, claim).map(({ name, provider, template }, index) => {
+      const defaulted = defaultedTemplate(context, requireProvider(context, provider.name), claim, index);
+      return { name, provider, template: Object.keys(defaulted).length > 0 ? defaulted : template };
+    });
+    return { claim: { ...stamped, spec: { ...claim.spec, resources } } };
+  };
+}
+
+/** C11 to C19. */
+export function validate(context: Context, handle: Handle | undefined): Stage {
+  return (claim) => (claim.spec.provider ? validateValues : validateTemplates)(context, claim, handle);
+}
+
+function validateValues(context: Context, claim: Claim, handle: Handle | undefined): Outcome {
+  const recorded = claim.status!.provider!;
+  const result = resolveParameters(context, requireProvider(context, recorded.name), { claim, handle });
+  if ('values' in result)
+    return { claim: withStatus(claim, { provider: { name: recorded.name, parameterValues: result.values } }) };
+  return {
+    claim: withStatus(claim, { provider: { ...recorded, validationErrors: result.errors } }),
+    hold: new Problem('InvalidParameters', `spec.provider.parameterValues: ${result.errors.map(firstLine).join('; ')}`),
+  };
+}
+
+function validateTemplates(context: Context, claim: Claim, handle: Handle | undefined): Outcome {
+  const errors = listedEntries(context.names, claim).map(({ provider: { name }, template = {} }) => {
+    const provider = requireProvider(context, name);
+    if (provider.spec.requireParameters)
+      return `ResourceProvider ${name} requires parameters: name it in spec.provider`;
+    return validateTemplate(context, provider, template, { claim, handle });
+  });
+  const resources = claim.status?.resources?.map((entry, index): ClaimEntryStatus => ({
+    ...entry,
+    validationError: errors[index],
+  }));
+  const texts = errors.flatMap((error, index) =>
+    error === undefined ? [] : `spec.resources[${index}].template: ${firstLine(error)}`,
+  );
+  const hold = texts.length > 0 ? new Problem('InvalidTemplate', texts.join('; ')) : undefined;
+  return { claim: withStatus(claim, { resources }), hold };
+}
+
+const firstLine = (text: string): string => text.split('\n', 1)[0]!;

@@ -1,0 +1,39 @@
+// A claim that names a pool with `maxTotal` gets only that pool's handles. Its condition is also its order: the pool
+// builds a handle for each claim that shows WaitingForPool, so no message can be lost on the way.
+import type { Pool } from '../../../protocols/api/resources.js';
+import type { Miss, Wish } from '../../../protocols/messages/supervisor.js';
+import type { Installation } from '../../replica/replica.js';
+import { whyPoolUnfit } from '../pool/member.js';
+import type { Wait } from '../problems.js';
+import type { Context } from '../provider/context.js';
+
+function cappedPool(installation: Installation, wish: Wish): Pool | undefined {
+  const pool = wish.pool === undefined ? undefined : installation.pools.get(installation.key(wish.pool));
+  return pool?.spec.maxTotal === undefined ? undefined : pool;
+}
+
+export function underCap(installation: Installation, wish: Wish): Wish {
+  return cappedPool(installation, wish) ? { ...wish, waits: true } : wish;
+}
+
+/** Why a claim for which no handle is made has none yet. */
+export function waitOf(installation: Installation, context: Context, wish: Wish, miss: Miss): Wait {
+  const pool = cappedPool(installation, wish);
+  if (!pool) {
+    const message = `No handle is made for this claim, so it waits for a warm one: ${miss.message}`;
+    return { reason: 'WaitingForHandle', message };
+  }
+  const cap = `ResourcePool ${pool.metadata.name} has maxTotal ${pool.spec.maxTotal}`;
+  // The pool would build for a claim that cannot be matched, and never be rid of it.
+  const why = miss.reason === 'TooLarge' ? miss.message : whyPoolUnfit(context, pool, wish.entries);
+  if (why) {
+    return { reason: 'PoolMismatch', message: `${cap}, so only its handles can be used, and they do not fit: ${why}` };
+  }
+  return {
+    reason: WAITING_FOR_POOL,
+    message: `${cap}. It builds a handle for this claim when that cap allows, serving claims in order of arrival`,
+  };
+}
+
+/** The reason of a claim's Bound condition that asks a capped pool for a handle. */
+export const WAITING_FOR_POOL = 'WaitingForPool';

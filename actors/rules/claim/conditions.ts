@@ -1,0 +1,56 @@
+// A claim's conditions say where it stands and why, so that nobody needs the operator's log.
+import type { Claim, ClaimStatus, Handle } from '../../../protocols/api/resources.js';
+import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { isCovered } from '../handle/status.js';
+import { conditionsWith, type Wait } from '../problems.js';
+
+/** For a claim without a handle, or no longer with one. */
+export function withUnboundConditions(claim: Claim, { reason, message }: Wait, now: number): Claim {
+  const verdict = { status: 'False', reason, message } as const;
+  return withVerdicts(
+    claim,
+    [
+      { type: 'Bound', ...verdict },
+      { type: 'Ready', ...verdict },
+    ],
+    [],
+    now,
+  );
+}
+
+/** `reported` is the handle as last mirrored. Until there is one, readiness and the handle's trouble stay as they are. */
+export function withBoundConditions(
+  claim: Claim,
+  reported: Handle | undefined,
+  problems: readonly Wait[],
+  now: number,
+): Claim {
+  const message = `Bound to ResourceHandle ${claim.status?.resourceHandle?.name}`;
+  const bound: Verdict = { type: 'Bound', status: 'True', reason: 'Bound', message };
+  const trouble = troubleOf(reported);
+  return withVerdicts(claim, [bound, readinessOf(claim, reported)], [...problems, ...(trouble ? [trouble] : [])], now);
+}
+
+export function troubleOf(handle: Handle | undefined): Wait | undefined {
+  return conditionOf(handle?.status?.conditions, 'Degraded');
+}
+
+function readinessOf(claim: Claim, reported: Handle | undefined): Verdict {
+  const source = reported
+    ? isCovered(reported) && conditionOf(reported.status?.conditions, 'Ready')
+    : conditionOf(claim.status?.conditions, 'Bound')?.status === 'True' &&
+      conditionOf(claim.status?.conditions, 'Ready');
+  if (source) return { type: 'Ready', status: source.status, reason: source.reason, message: source.message };
+  if (claim.status?.ready)
+    return { type: 'Ready', status: 'True', reason: 'Ready', message: 'Every resource is ready' };
+  return { type: 'Ready', status: 'False', reason: 'Provisioning', message: 'The resources are being provisioned' };
+}
+
+function withVerdicts(claim: Claim, verdicts: readonly Verdict[], problems: readonly Wait[], now: number): Claim {
+  const observed = verdicts.map((verdict) => ({ ...verdict, observedGeneration: claim.metadata.generation }));
+  return withStatus(claim, { conditions: conditionsWith(claim.status?.conditions, observed, problems, now) });
+}
+
+export function withStatus(claim: Claim, changes: ClaimStatus): Claim {
+  return { ...claim, status: { ...claim.status, ...changes } };
+}

@@ -1,0 +1,66 @@
+// What a handle is to the claim that it names. These rules make recovery the ordinary path.
+import type { Names } from '../../../protocols/api/names.js';
+import type { Claim, Handle } from '../../../protocols/api/resources.js';
+import { instantOf } from '../../../protocols/api/time.js';
+import { keyOf } from '../../../protocols/kubernetes/object.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+
+export function namesClaim(handle: Handle, claim: Claim): boolean {
+  return handle.spec.resourceClaim !== undefined && keyOf(handle.spec.resourceClaim) === keyOf(claim.metadata);
+}
+
+/** They name each other. Uids play no part, since a restore from backup changes them (O20). */
+export function arePair(claim: Claim | undefined, handle: Handle): claim is Claim {
+  return claim?.status?.resourceHandle?.name === handle.metadata.name && namesClaim(handle, claim);
+}
+
+export function recordedClaimUid(names: Names, handle: Handle): string | undefined {
+  return handle.metadata.annotations?.[names.keys.claimUid];
+}
+
+/** Initialised before it was created, which only a restore can bring about. */
+export function wasRestored(names: Names, { metadata }: Claim): boolean {
+  return (
+    (instantOf(metadata.annotations?.[names.keys.claimInitTimestamp]) ?? Infinity) <
+    Date.parse(metadata.creationTimestamp)
+  );
+}
+
+/** Whether a claim with no handle in its status may take this one again (C21). A namesake's successor may not. */
+export function mayResume(names: Names, claim: Claim, handle: Handle): boolean {
+  const uid = recordedClaimUid(names, handle);
+  const key = names.keys.claimInitTimestamp;
+  if (!namesClaim(handle, claim)) return false;
+  if (uid === undefined || uid === claim.metadata.uid) return true;
+  return wasRestored(names, claim) && handle.metadata.annotations?.[key] === claim.metadata.annotations?.[key];
+}
+
+/** Records which claim of that name the handle is bound to. */
+export function withClaimIdentity(names: Names, handle: Handle, { metadata }: Claim): Handle {
+  const { claimUid, claimInitTimestamp } = names.keys;
+  return withMetadata(handle, {
+    annotations: { [claimUid]: metadata.uid, [claimInitTimestamp]: metadata.annotations?.[claimInitTimestamp] },
+  });
+}
+
+export type Standing =
+  /** The claim has committed to it. */
+  | 'paired'
+  /** The claim may yet commit to it. */
+  | 'awaiting-commit'
+  | 'claim-gone'
+  /** poolkeeper bound it, and the claim committed to another handle or is a new claim under the old name. */
+  | 'loser'
+  /** Someone else bound it, and the claim committed to another handle. */
+  | 'stray';
+
+/** Act on `claim-gone` and `loser` only if the claim was read live. */
+export function standingWith(names: Names, handle: Handle, claim: Claim | undefined): Standing {
+  if (claim === undefined) return 'claim-gone';
+  const isCommitted = claim.status?.resourceHandle !== undefined;
+  // An ignored claim may be half restored, with its status still to come.
+  const mayCommit = names.isIgnored(claim) || mayResume(names, claim, handle);
+  if (arePair(claim, handle)) return 'paired';
+  if (!isCommitted && mayCommit) return 'awaiting-commit';
+  return recordedClaimUid(names, handle) === undefined ? 'stray' : 'loser';
+}

@@ -1,0 +1,115 @@
+// The spec and metadata that a handle should have: when it is made, when it is bound, and as its claim changes.
+import type { Names } from '../../../protocols/api/names.js';
+import type { Claim, Entry, Handle } from '../../../protocols/api/resources.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { toTimestamp } from '../../../protocols/kubernetes/object.js';
+import type { BindRequest } from '../../../protocols/messages/handle.js';
+import type { Random } from '../../../protocols/runtime/random.js';
+import { requireProvider, type Context } from '../provider/context.js';
+import { generateEntries, listedEntries } from '../provider/entries.js';
+import { merge } from '../provider/merge.js';
+import { durationsOf, firstEnd } from './lifespan.js';
+import { withClaimIdentity } from './pairing.js';
+
+/** As the API server's own names: no vowels and no look-alike digits, so that none spells a word. */
+const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+
+/** The client draws the name, so that a retry after a lost reply cannot make a second handle (O17). */
+export function drawHandleName(random: Random): string {
+  const draw = (): string => NAME_ALPHABET.charAt(Math.floor(random.fraction() * NAME_ALPHABET.length));
+  return `guid-${Array.from({ length: 5 }, draw).join('')}`;
+}
+
+/** A handle to be created. Templates see it as a handle, so it is typed as one, though it has no uid yet. */
+export function newHandle(names: Names, name: string, spec: Handle['spec']): Handle {
+  const metadata = { name, generateName: 'guid-', namespace: names.namespace, finalizers: [names.finalizer] };
+  return withMembershipLabels(names, { ...names.kinds.handle, metadata, spec } as Handle);
+}
+
+/** Membership comes from the spec, and the labels follow it (O25). */
+export function withMembershipLabels(names: Names, handle: Handle): Handle {
+  const { resourceClaim: claim, resourcePool: pool } = handle.spec;
+  const { keys } = names;
+  return withMetadata(handle, {
+    labels: {
+      ...(claim && { [keys.claimName]: claim.name, [keys.claimNamespace]: claim.namespace }),
+      ...(pool && { [keys.poolName]: pool.name, [keys.poolNamespace]: pool.namespace }),
+    },
+  });
+}
+
+export function withSpec(handle: Handle, changes: Handle['spec']): Handle {
+  return { ...handle, spec: { ...handle.spec, ...changes } };
+}
+
+export function withEnd(handle: Handle, end: string | undefined): Handle {
+  return end === undefined ? handle : withSpec(handle, { lifespan: { ...handle.spec.lifespan, end } });
+}
+
+/** Points the handle at the claim, and gives it the claim's mode and accepted values. */
+export function withClaim(names: Names, handle: Handle, claim: Claim): Handle {
+  const resourceClaim = names.reference('claim', claim.metadata.name, claim.metadata.namespace);
+  const bound = withSpec(handle, { resourceClaim, provider: providerChoiceOf(claim) });
+  return withClaimIdentity(names, withMembershipLabels(names, bound), claim);
+}
+
+/** All that binding changes, in one write (H9, H10). */
+export function boundHandle(context: Context, handle: Handle, { claim, entries, at }: BindRequest): Handle {
+  const resources = entries.map(({ name, provider, template }, index): Entry => {
+    const existing = handle.spec.resources?.[index];
+    return existing ? { ...existing, name } : { name, provider, template };
+  });
+  const named = withSpec(withClaim(context.names, handle, claim), { resources });
+  const bound = claim.spec.provider
+    ? regenerated(context, named, claim).handle
+    : following(context.names, named, claim);
+  const end = firstEnd(claim, durationsOf(context, bound, claim), at, ['default']);
+  return withEnd(bound, end === undefined ? undefined : toTimestamp(end));
+}
+
+/** What a valid claim asks of its handle (C28, C29). Nothing is ever removed from a template. */
+export function following(names: Names, handle: Handle, claim: Claim): Handle {
+  if (claim.spec.provider) {
+    // Once it names the provider, the handle takes the accepted values in its own pass, along with their entries.
+    const isCurrent = handle.spec.provider?.name === claim.spec.provider.name;
+    return isCurrent ? handle : withSpec(handle, { provider: providerChoiceOf(claim) });
+  }
+  const resources = [...(handle.spec.resources ?? [])];
+  for (const [index, wanted] of listedEntries(names, claim).entries()) {
+    const existing = resources[index];
+    if (!existing) resources[index] = wanted;
+    else if (wanted.template && existing.provider.name === wanted.provider.name) {
+      resources[index] = { ...existing, template: merge(existing.template ?? {}, wanted.template) };
+    }
+  }
+  return withSpec(handle, { provider: undefined, resources });
+}
+
+/** The handle with its entries generated afresh from its provider (H17, H18). */
+export function regenerated(
+  context: Context,
+  stale: Handle,
+  claim: Claim | undefined,
+): { handle: Handle; conflict?: string } {
+  const { provider: choice, resources: existing = [] } = stale.spec;
+  if (!choice) return { handle: stale };
+  const accepted = claim?.status?.provider?.name === choice.name ? claim.status.provider.parameterValues : undefined;
+  const handle = accepted ? withSpec(stale, { provider: { name: choice.name, parameterValues: accepted } }) : stale;
+  const provider = requireProvider(context, choice.name);
+  const generated = generateEntries(context, provider, accepted ?? choice.parameterValues, { claim, handle });
+
+  const differs = (entry: Entry, index: number): boolean =>
+    index < generated.length && generated[index]!.provider.name !== entry.provider.name;
+  const kept = existing.map((entry, index) =>
+    index < generated.length && !differs(entry, index) ? { ...entry, template: generated[index]!.template } : entry,
+  );
+  const clash = existing.findIndex(differs);
+  if (clash < 0) return { handle: withSpec(handle, { resources: [...kept, ...generated.slice(kept.length)] }) };
+  const [has, wants] = [existing[clash]!.provider.name, generated[clash]!.provider.name];
+  const conflict = `Entry ${clash} would change from ResourceProvider ${has} to ${wants}, so it is left as it is`;
+  return { handle: withSpec(handle, { resources: kept }), conflict };
+}
+
+function providerChoiceOf({ spec, status }: Claim): Handle['spec']['provider'] {
+  return spec.provider && { name: spec.provider.name, parameterValues: status?.provider?.parameterValues ?? {} };
+}

@@ -1,0 +1,128 @@
+// A handle's status, from what became of its entries (H19, H26 to H30).
+import type { EntryStatus, Handle, HandleStatus, State, WaitingFor } from '../../../protocols/api/resources.js';
+import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { attempt, conditionsWith, problemOf, type Problem } from '../problems.js';
+import type { Context } from '../provider/context.js';
+import { assess, summarise } from '../provider/health.js';
+
+export interface EntryOutcome {
+  readonly reference?: ObjectReference;
+  readonly waitingFor?: WaitingFor;
+  readonly state?: State;
+  /** The object could not be read. */
+  readonly isUnknown: boolean;
+  readonly hasExisted: boolean;
+}
+
+/** Checks and summaries that fail are added to `problems`. */
+export function statusOf(
+  context: Context,
+  handle: Handle,
+  outcomes: readonly EntryOutcome[],
+  problems: Problem[],
+): HandleStatus {
+  const old = handle.status ?? {};
+  const hasBegun =
+    outcomes.some(({ hasExisted }) => hasExisted) || old.ready !== undefined || old.summary !== undefined;
+  let isUnchecked = false;
+  const entries = outcomes.map(({ reference, waitingFor, state, isUnknown }, index): EntryStatus => {
+    const { name, provider: named } = handle.spec.resources![index]!;
+    const provider = context.provider(named.name);
+    // With nothing to judge by, the last verdict stands.
+    const keepsVerdict = !hasBegun || isUnknown || !provider;
+    const verdict = keepsVerdict
+      ? { ...old.resources?.[index], problems: [] }
+      : assess(context, provider, handle, state);
+    problems.push(...verdict.problems.map((error) => problemOf(error)));
+    isUnchecked ||= verdict.ready === undefined && (!provider || Boolean(provider.spec.readinessCheck));
+    return { name, reference, waitingFor, healthy: verdict.healthy, ready: verdict.ready };
+  });
+  const states = outcomes.map(({ state }) => state);
+  const canSummarise = hasBegun && !outcomes.some(({ isUnknown }) => isUnknown);
+  const summary = canSummarise ? attempt(problems, () => summarise(context, handle, states)) : undefined;
+  const resources = [...entries, ...(old.resources ?? []).slice(entries.length)];
+  return {
+    ...old,
+    resources: resources.length > 0 ? resources : undefined,
+    healthy: combine(entries.map(({ healthy }) => healthy)),
+    ready: combine(entries.map(({ ready }) => ready)),
+    summary: summary ?? old.summary,
+    conditions: conditionsWith(
+      old.conditions,
+      [readiness(entries, outcomes, isUnchecked, problems[0])],
+      problems,
+      context.now,
+    ),
+  };
+}
+
+/** False if any is false, true if there are some and all are true, and otherwise unknown (H28, H29). */
+function combine(values: readonly (boolean | undefined)[]): boolean | undefined {
+  if (values.includes(false)) return false;
+  return values.length > 0 && !values.includes(undefined) ? true : undefined;
+}
+
+/** Nothing in it depends on the claim, so binding a ready handle causes no status write. */
+function readiness(
+  entries: readonly EntryStatus[],
+  outcomes: readonly EntryOutcome[],
+  isUnchecked: boolean,
+  problem: Problem | undefined,
+): Verdict {
+  const verdict = (status: 'True' | 'False', reason: string, message: string): Verdict => ({
+    type: 'Ready',
+    status,
+    reason,
+    message,
+  });
+  const label = (index: number): string => entries[index]!.name ?? `entry ${index}`;
+  const exists = (index: number): boolean =>
+    Boolean(outcomes[index]!.state) || (outcomes[index]!.isUnknown && outcomes[index]!.hasExisted);
+  const unready = entries.flatMap((entry, index) => (entry.ready === false || !exists(index) ? index : []));
+  const find = (test: (entry: EntryStatus) => boolean): number | undefined =>
+    unready.find((index) => test(entries[index]!));
+
+  if (combine(entries.map(({ ready }) => ready))) return verdict('True', 'Ready', 'Every resource is ready');
+  if (entries.length > 0 && unready.length === 0 && !isUnchecked) {
+    return verdict('True', 'Provisioned', 'Every resource exists; not all of their providers have a readinessCheck');
+  }
+  if (problem) return verdict('False', problem.reason, problem.message);
+  if (entries.length === 0) return verdict('False', 'NoResources', 'The handle has no resources');
+  const unhealthy = find(({ healthy }) => healthy === false);
+  if (unhealthy !== undefined) return verdict('False', 'Unhealthy', `${label(unhealthy)} fails its healthCheck`);
+  const busy = find(({ waitingFor }) => !waitingFor);
+  if (busy !== undefined) {
+    return verdict(
+      'False',
+      'Provisioning',
+      `${label(busy)} ${exists(busy) ? 'does not pass its readinessCheck yet' : 'does not exist yet'}`,
+    );
+  }
+  const unclaimed = find(({ waitingFor }) => waitingFor === 'ResourceClaim');
+  if (unclaimed !== undefined)
+    return verdict('False', 'WaitingForClaim', `${label(unclaimed)} is made once the handle is bound`);
+  return verdict('False', 'WaitingForLinkedResource', `${label(unready[0] ?? 0)} waits for a linked resource`);
+}
+
+/** Whether a handle is fit to hand out: healthy, unhealthy or unknown (H7). */
+export function standingOf(handle: Handle): boolean | undefined {
+  const entries = handle.status?.resources;
+  if (!entries) return undefined;
+  if (entries.some((entry) => entry.healthy === false)) return false;
+  return entries.some((entry) => entry.waitingFor && entry.healthy === undefined) ? undefined : true;
+}
+
+export function isUsable({ status }: Handle): boolean {
+  const readiness = conditionOf(status?.conditions, 'Ready');
+  return status?.ready === true || readiness?.status === 'True' || readiness?.reason === 'WaitingForClaim';
+}
+
+/** A status is out of date if binding has appended entries that it does not cover. */
+export function isCovered({ spec, status }: Handle): boolean {
+  return (status?.resources?.length ?? 0) >= (spec.resources?.length ?? 0);
+}
+
+export function isReady(handle: Handle): boolean {
+  return handle.status?.ready === true && isCovered(handle);
+}

@@ -1,0 +1,120 @@
+import type { Pool } from '../../../protocols/api/resources.js';
+import { escapeSegment } from '../../../protocols/json/pointer.js';
+import { own } from '../../../protocols/json/value.js';
+import { attempt, type Problem } from '../problems.js';
+import { contradictionsOf, isRolling } from '../pool/limits.js';
+import { windowOf } from '../pool/schedules.js';
+import { readinessTimeoutMs } from '../pool/timeouts.js';
+import { lifespanMs } from '../provider/lifespan.js';
+import { error, warning, type Environment, type Finding } from './finding.js';
+import { checkValues } from './links.js';
+import { objectionTo } from './schemas.js';
+import { checkLifespanAndVars, checkProviders, entryProviders } from './shared.js';
+
+/** As in the CRD. */
+const MAX_SCHEDULES = 50;
+const ANY_MOMENT = Date.UTC(2030, 0);
+
+/** A new pool field gets its check here. Types and ranges are the CRD's job, and are checked before these run. */
+const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = [
+  checkSource,
+  checkProviders,
+  checkParameterValues,
+  checkLifespanAndVars,
+  checkMaxUnready,
+  checkDeleteUnhealthy,
+  checkContradictions,
+  checkIdleLimits,
+  checkSchedules,
+  checkReadinessTimeout,
+];
+
+export function lintPool(pool: Pool, environment: Environment): Finding[] {
+  return CHECKS.flatMap((check) => [...check(pool, environment)]);
+}
+
+function* checkSource({ spec: { provider, resources } }: Pool): Iterable<Finding> {
+  if (provider && resources) yield warning('Unused', '/spec/resources', 'is ignored, since there is a spec.provider');
+  if (!provider && !resources?.length)
+    yield error('InvalidPool', '/spec', 'has neither provider nor resources, so it creates nothing');
+}
+
+function* checkParameterValues({ spec }: Pool, environment: Environment): Iterable<Finding> {
+  const provider = spec.provider && environment.provider(spec.provider.name);
+  if (!provider) return;
+  const field = '/spec/provider/parameterValues';
+  yield* checkValues(provider, spec.provider?.parameterValues, field);
+  for (const { name = '', validation } of provider.spec.parameters ?? []) {
+    const objection = objectionTo(own(spec.provider?.parameterValues, name), validation?.openAPIV3Schema);
+    if (objection)
+      yield warning('InvalidParameter', `${field}/${escapeSegment(name)}`, `no claim could ask for this: ${objection}`);
+  }
+}
+
+/** A handle is ready only when all its entries are (H29), and until then it counts against `maxUnready` (PL7). */
+function* checkMaxUnready(pool: Pool, environment: Environment): Iterable<Finding> {
+  const { maxUnready, minAvailable = 0 } = pool.spec;
+  if (maxUnready === undefined) return;
+  const field = '/spec/maxUnready';
+  if (maxUnready === 0) return yield warning('NeverReady', field, '0 stops the pool from creating any handle');
+  const report = minAvailable > maxUnready ? error : warning;
+  for (const { metadata, spec } of new Set(entryProviders(pool, environment))) {
+    const cause = spec.readinessCheck
+      ? spec.resourceRequiresClaim && 'has resourceRequiresClaim'
+      : 'has no readinessCheck';
+    if (cause)
+      yield report(
+        'NeverReady',
+        field,
+        `${metadata.name} ${cause}, so unbound handles are never ready and the pool stops at ${maxUnready}`,
+      );
+  }
+}
+
+function* checkDeleteUnhealthy(pool: Pool, environment: Environment): Iterable<Finding> {
+  const providers = entryProviders(pool, environment);
+  if (!pool.spec.deleteUnhealthyResourceHandles || providers.length === 0) return;
+  if (providers.some(({ spec }) => spec.healthCheck)) return;
+  yield warning('Unused', '/spec/deleteUnhealthyResourceHandles', 'has no effect, since no provider has a healthCheck');
+}
+
+function checkContradictions({ spec }: Pool): Finding[] {
+  return contradictionsOf(spec).map(({ field, message }) => error('InvalidSpec', field, message));
+}
+
+function* checkIdleLimits({ spec }: Pool): Iterable<Finding> {
+  const { maxAvailable = 0, maxTotal = Infinity, minAvailable = 0, autoscale, updateStrategy, schedules = [] } = spec;
+  const beyondCap = `is never reached, since maxTotal is ${maxTotal}`;
+  if (maxAvailable > maxTotal) yield warning('Unused', '/spec/maxAvailable', beyondCap);
+  if (autoscale && autoscale.maxAvailable > maxTotal)
+    yield warning('Unused', '/spec/autoscale/maxAvailable', beyondCap);
+  if (updateStrategy?.maxUnavailable !== undefined && !isRolling(spec))
+    yield warning('Unused', '/spec/updateStrategy/maxUnavailable', 'has no effect without type RollingReplace');
+  for (const [index, schedule] of schedules.entries()) {
+    if (schedule.minAvailable >= minAvailable) continue;
+    const message = `has no effect: a window only raises the minimum, and spec.minAvailable is ${minAvailable}`;
+    yield warning('Unused', `/spec/schedules/${index}/minAvailable`, message);
+  }
+}
+
+function* checkSchedules({ spec: { schedules = [] } }: Pool): Iterable<Finding> {
+  if (schedules.length > MAX_SCHEDULES)
+    return yield error('InvalidSchedule', '/spec/schedules', `may have at most ${MAX_SCHEDULES} items`);
+  for (const [index, schedule] of schedules.entries()) {
+    const problems: Problem[] = [];
+    attempt(problems, () => windowOf(schedule, ANY_MOMENT));
+    yield* problems.map(({ reason, message }) => error(reason, `/spec/schedules/${index}`, message));
+  }
+}
+
+function* checkReadinessTimeout(pool: Pool, environment: Environment): Iterable<Finding> {
+  const field = '/spec/readinessTimeout';
+  const problems: Problem[] = [];
+  const timeoutMs = attempt(problems, () => readinessTimeoutMs(pool.spec));
+  yield* problems.map(({ reason, message }) => error(reason, field, message));
+  if (timeoutMs === undefined) return;
+  const { lifespan, provider } = pool.spec;
+  const { unclaimed = '' } = lifespan ?? (provider && environment.provider(provider.name))?.spec.lifespan ?? {};
+  if (timeoutMs >= (lifespanMs(unclaimed) || Infinity))
+    yield warning('Unused', field, `has no effect, since unclaimed handles end after ${unclaimed}`);
+}

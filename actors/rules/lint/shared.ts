@@ -1,0 +1,33 @@
+// Checks on what pools and handles have in common: a pool's spec is the spec of its handles.
+import type { Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import { hasOwnEntry } from '../provider/entries.js';
+import { hasEtaTags } from '../provider/scope.js';
+import type { Environment, Finding } from './finding.js';
+import { checkExists, providersReached } from './links.js';
+import { checkDurations, examine, lazyVars, sourcesIn } from './sources.js';
+
+export function* checkProviders({ spec }: Pool | Handle, environment: Environment): Iterable<Finding> {
+  if (spec.provider) return yield* checkExists(spec.provider.name, '/spec/provider/name', environment);
+  for (const [index, { provider }] of (spec.resources ?? []).entries()) {
+    yield* checkExists(provider.name, `/spec/resources/${index}/provider/name`, environment);
+  }
+}
+
+export function* checkLifespanAndVars({ spec }: Pool | Handle): Iterable<Finding> {
+  yield* checkDurations({ ...spec.lifespan });
+  for (const source of [...sourcesIn({ ...spec.lifespan }, '/spec/lifespan'), ...lazyVars(spec.vars, false).values()]) {
+    yield* examine(source, hasEtaTags(source.text)).findings;
+  }
+}
+
+/** The known providers that its entries may have. */
+export function entryProviders({ spec }: Pool | Handle, environment: Environment): Provider[] {
+  if (!spec.provider)
+    return (spec.resources ?? []).flatMap(({ provider }) => environment.provider(provider.name) ?? []);
+  const named = environment.provider(spec.provider.name);
+  return named ? [...providersReached(named, environment)].filter(hasOwnEntry) : [];
+}
+
+export function lintHandle(handle: Handle, environment: Environment): Finding[] {
+  return [...checkProviders(handle, environment), ...checkLifespanAndVars(handle)];
+}

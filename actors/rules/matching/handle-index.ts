@@ -1,0 +1,168 @@
+// The index of unbound handles. Handles of one pool with the same entries form a group that is kept in rank order,
+// so a match costs one comparison for each group and does not depend on how many handles there are.
+import type { Entry, Handle } from '../../../protocols/api/resources.js';
+import { instantOf } from '../../../protocols/api/time.js';
+import { canonical } from '../../../protocols/json/value.js';
+import { handleHome } from '../../../protocols/messages/shard-keys.js';
+import type { Offer, Wish } from '../../../protocols/messages/supervisor.js';
+import { standingOf } from '../handle/status.js';
+import { compareRanks, endsTooSoon, fitOf, meritOf, type ProviderLookup, type Rank } from './ranking.js';
+
+export interface Group {
+  readonly signature: string;
+  readonly pool?: string;
+  readonly entries: readonly Entry[];
+  /** Those on offer, best last. */
+  readonly ranked: Item[];
+  /** How many of the others are in each state. */
+  readonly aside: Record<Exclude<ItemState, 'on-offer'>, number>;
+}
+
+type ItemState = 'on-offer' | 'held' | 'unhealthy' | 'expiring';
+
+interface Item {
+  readonly offer: Offer;
+  readonly group: Group;
+  readonly seen: number;
+  readonly merit: Rank;
+  readonly end?: number;
+  readonly isHealthy: boolean;
+  state: ItemState;
+}
+
+export class Shelf {
+  readonly #items = new Map<string, Item>();
+  /** By the provider of the first entry, then by signature. */
+  readonly #groups = new Map<string, Map<string, Group>>();
+  #seen = 0;
+
+  get size(): number {
+    return this.#items.size;
+  }
+
+  /** Adds a free handle, or takes in its newer version. One that is held stays held. */
+  put(handle: Handle, isSuperseded = false): void {
+    const { name, uid } = handle.metadata;
+    const old = this.#items.get(name);
+    this.remove(name);
+    const isSame = old?.offer.uid === uid;
+    const seen = isSame ? old.seen : this.#seen++;
+    const item: Item = {
+      offer: { name, uid, home: handleHome(handle) },
+      group: this.#groupOf(handle),
+      seen,
+      merit: meritOf(handle, seen, isSuperseded),
+      end: instantOf(handle.spec.lifespan?.end),
+      isHealthy: standingOf(handle) !== false,
+      state: 'held',
+    };
+    this.#items.set(name, item);
+    item.group.aside.held++;
+    if (!isSame || old.state !== 'held') this.release(name);
+  }
+
+  remove(name: string): void {
+    const item = this.#items.get(name);
+    if (!item) return;
+    const { group } = item;
+    takeOut(item);
+    this.#items.delete(name);
+    if (group.ranked.length + group.aside.held + group.aside.unhealthy + group.aside.expiring > 0) return;
+    const provider = group.entries[0]!.provider.name;
+    const siblings = this.#groups.get(provider)!;
+    siblings.delete(group.signature);
+    if (siblings.size === 0) this.#groups.delete(provider);
+  }
+
+  /** Takes a handle off offer until it is released. */
+  hold(name: string): void {
+    const item = this.#items.get(name);
+    if (item) move(item, 'held');
+  }
+
+  /** Says whether the handle is on offer as a result. */
+  release(name: string): boolean {
+    const item = this.#items.get(name);
+    if (item?.state !== 'held') return false;
+    move(item, item.isHealthy ? 'on-offer' : 'unhealthy');
+    return item.isHealthy;
+  }
+
+  /** The groups that could serve the wish, going by their first provider and pool alone. */
+  groupsFor({ entries, pool }: Pick<Wish, 'entries' | 'pool'>): Group[] {
+    const groups = this.#groups.get(entries[0]?.provider.name ?? '')?.values() ?? [];
+    return [...groups].filter((group) => !pool || group.pool === pool);
+  }
+
+  best(provider: ProviderLookup, wish: Pick<Wish, 'entries' | 'pool'>, now: number): Offer | undefined {
+    let best: { offer: Offer; rank: Rank } | undefined;
+    for (const group of this.groupsFor(wish)) {
+      while (endsTooSoon(group.ranked.at(-1)?.end, now)) move(group.ranked.at(-1)!, 'expiring');
+      const top = group.ranked.at(-1);
+      const fit = top && fitOf(provider, group.entries, wish.entries);
+      if (!fit) continue;
+      const rank = [...fit, ...top.merit];
+      if (!best || compareRanks(rank, best.rank) < 0) best = { offer: top.offer, rank };
+    }
+    return best?.offer;
+  }
+
+  /** The offer for that handle, if it would still serve the wish. */
+  offerOf(
+    name: string,
+    provider: ProviderLookup,
+    wish: Pick<Wish, 'entries' | 'pool'>,
+    now: number,
+  ): Offer | undefined {
+    const item = this.#items.get(name);
+    if (!item?.isHealthy || endsTooSoon(item.end, now) || (wish.pool && wish.pool !== item.group.pool))
+      return undefined;
+    return fitOf(provider, item.group.entries, wish.entries) && item.offer;
+  }
+
+  #groupOf({ spec }: Handle): Group {
+    const entries = (spec.resources ?? []).map(({ name, provider, template }) => ({
+      name,
+      provider: { name: provider.name },
+      template,
+    }));
+    const pool = spec.resourcePool?.name;
+    const signature = canonical([pool, entries]);
+    const provider = entries[0]!.provider.name;
+    const siblings = this.#groups.get(provider) ?? new Map<string, Group>();
+    const group = siblings.get(signature) ?? {
+      signature,
+      pool,
+      entries,
+      ranked: [],
+      aside: { held: 0, unhealthy: 0, expiring: 0 },
+    };
+    this.#groups.set(provider, siblings.set(signature, group));
+    return group;
+  }
+}
+
+function move(item: Item, state: ItemState): void {
+  takeOut(item);
+  item.state = state;
+  if (state === 'on-offer') item.group.ranked.splice(positionOf(item), 0, item);
+  else item.group.aside[state]++;
+}
+
+function takeOut(item: Item): void {
+  const { ranked, aside } = item.group;
+  if (item.state !== 'on-offer') aside[item.state]--;
+  else if (ranked.at(-1) === item) ranked.pop();
+  else ranked.splice(positionOf(item), 1);
+}
+
+/** Where the item is, or belongs. No two items have the same merit. */
+function positionOf({ group: { ranked }, merit }: Item): number {
+  let [low, high] = [0, ranked.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (compareRanks(ranked[middle]!.merit, merit) > 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,88 @@
+// Which unbound handles can serve a claim (H6), and which is best (H8).
+import type { Names } from '../../../protocols/api/names.js';
+import type { Entry, Handle, Provider } from '../../../protocols/api/resources.js';
+import { instantOf } from '../../../protocols/api/time.js';
+import { isTerminating } from '../../../protocols/kubernetes/object.js';
+import type { Wish } from '../../../protocols/messages/supervisor.js';
+import { standingOf } from '../handle/status.js';
+import { ProviderError } from '../provider/errors.js';
+import { fitDistance } from '../provider/matching.js';
+
+export const MIN_REMAINING_MS = 120_000;
+
+export type ProviderLookup = (name: string) => Provider | undefined;
+
+/** Lower is better, and earlier numbers matter more. */
+export type Rank = readonly number[];
+
+/** Unbound, not terminating, not ignored, and with an entry (H6 a, e). */
+export function isFree(names: Names, handle: Handle): boolean {
+  const { resourceClaim, resources } = handle.spec;
+  return !resourceClaim && !isTerminating(handle) && !names.isIgnored(handle) && Boolean(resources?.length);
+}
+
+export function endsTooSoon(end: number | undefined, now: number): boolean {
+  return end !== undefined && end - now < MIN_REMAINING_MS;
+}
+
+export function isEligible(
+  names: Names,
+  provider: ProviderLookup,
+  handle: Handle,
+  wish: Pick<Wish, 'entries' | 'pool'>,
+  now: number,
+): boolean {
+  return (
+    isFree(names, handle) &&
+    standingOf(handle) !== false &&
+    (!wish.pool || wish.pool === handle.spec.resourcePool?.name) &&
+    !endsTooSoon(instantOf(handle.spec.lifespan?.end), now) &&
+    fitOf(provider, handle.spec.resources ?? [], wish.entries) !== undefined
+  );
+}
+
+/** Keys 1 to 3 of H8, which depend on the claim; undefined if the entries do not fit (H6 e, f). */
+export function fitOf(lookUp: ProviderLookup, entries: readonly Entry[], wanted: Wish['entries']): Rank | undefined {
+  let renamed = 0;
+  let distance = 0;
+  for (const [index, entry] of entries.entries()) {
+    const want = wanted[index];
+    const provider = want?.provider.name === entry.provider.name ? lookUp(entry.provider.name) : undefined;
+    if (!want || !provider) return undefined;
+    const step = distanceOf(provider, entry, want);
+    if (step === undefined) return undefined;
+    distance += step;
+    if (entry.name !== want.name) renamed++;
+  }
+  return [wanted.length - entries.length, renamed, distance];
+}
+
+/**
+ * Keys 4 to 8 of H8, which depend on the handle alone. `seen` counts handles in the order they were first seen.
+ * One that its pool is about to replace comes after current ones, unless it is ready and they are not.
+ */
+export function meritOf(handle: Handle, seen: number, isSuperseded = false): Rank {
+  return [
+    standingOf(handle) === true ? 0 : 1,
+    handle.status?.ready === true ? 0 : 1,
+    isSuperseded ? 1 : 0,
+    -(handle.spec.preferenceScore ?? 0),
+    instantOf(handle.metadata.creationTimestamp) ?? 0,
+    seen,
+  ];
+}
+
+export function compareRanks(a: Rank, b: Rank): number {
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return a[index]! - b[index]!;
+  return 0;
+}
+
+/** A broken `matchIgnore` is reported on the provider. Here it only means that differing templates do not fit. */
+function distanceOf(provider: Provider, entry: Entry, want: Wish['entries'][number]): number | undefined {
+  try {
+    return fitDistance(provider, entry.template, want.template, want.generated);
+  } catch (error) {
+    if (error instanceof ProviderError) return undefined;
+    throw error;
+  }
+}

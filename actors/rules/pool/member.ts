@@ -1,0 +1,110 @@
+// The handle that a pool makes (PL2 to PL4).
+import type { Names } from '../../../protocols/api/names.js';
+import type { Handle, Pool, Scaling } from '../../../protocols/api/resources.js';
+import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object.js';
+import type { Wish } from '../../../protocols/messages/supervisor.js';
+import { newHandle, regenerated } from '../handle/spec.js';
+import { isUsable, standingOf } from '../handle/status.js';
+import { whyUnfit } from '../matching/miss.js';
+import { attempt, Problem } from '../problems.js';
+import { requireProvider, type Context } from '../provider/context.js';
+import { lifespanMs } from '../provider/lifespan.js';
+import { SPECIMEN_NAME } from './sample.js';
+
+export interface Blueprint {
+  readonly spec: Handle['spec'];
+  /** How long a member lasts unclaimed; 0 if for ever. */
+  readonly unclaimedMs: number;
+}
+
+export function blueprintOf(context: Context, pool: Pool): Blueprint {
+  const { metadata, spec } = pool;
+  if (!spec.provider && !spec.resources?.length) {
+    throw new Problem('InvalidSpec', `ResourcePool ${metadata.name} has neither spec.provider nor spec.resources`);
+  }
+  const provider = spec.provider && requireProvider(context, spec.provider.name);
+  const { unclaimed = '', ...lifespan } = spec.lifespan ?? provider?.spec.lifespan ?? {};
+  const unclaimedMs = lifespanMs(unclaimed);
+  if (unclaimedMs === undefined)
+    throw new Problem('InvalidDuration', `Failed to parse unclaimed time interval: ${unclaimed}`);
+  const settings = Object.keys(lifespan).length > 0 ? lifespan : undefined;
+  return { unclaimedMs, spec: { ...memberSpecOf(context.names, pool), lifespan: settings } };
+}
+
+/** All but the lifespan. */
+export function memberSpecOf(names: Names, { metadata, spec }: Pool): Handle['spec'] {
+  return {
+    resourcePool: names.reference('pool', metadata.name),
+    vars: spec.vars ?? {},
+    provider: spec.provider,
+    resources: spec.provider ? undefined : spec.resources,
+    preferenceScore: spec.preferenceScore,
+    resourceAnnotations: spec.resourceAnnotations,
+    resourceLabels: spec.resourceLabels,
+  };
+}
+
+export function memberOf(
+  context: Context,
+  { spec, unclaimedMs }: Blueprint,
+  name: string,
+  scaling?: Scaling,
+  stamp?: string,
+): Handle {
+  const { names } = context;
+  const lifespan = unclaimedMs
+    ? { ...spec.lifespan, end: toTimestamp(wholeSeconds(context.now) + unclaimedMs) }
+    : spec.lifespan;
+  const bare = withMetadata(newHandle(names, name, { ...spec, lifespan }), {
+    labels: { [names.keys.scalingName]: scaling?.metadata.name },
+    annotations: { [names.keys.scalingUid]: scaling?.metadata.uid, [names.keys.build]: stamp },
+  });
+  // Filling in the entries saves a write. If that fails, the handle's own pass says why.
+  return attempt([], () => regenerated(context, bare, undefined).handle) ?? bare;
+}
+
+/** Why a handle that the pool made now would not fit those entries, or undefined if it would. */
+export function whyPoolUnfit(context: Context, pool: Pool, wanted: Wish['entries']): string | undefined {
+  const problems: Problem[] = [];
+  const entries = attempt(problems, () => {
+    const bare = newHandle(context.names, SPECIMEN_NAME, blueprintOf(context, pool).spec);
+    return regenerated({ ...context, seed: SPECIMEN_NAME }, bare, undefined).handle.spec.resources;
+  });
+  if (!entries?.length) return problems[0]?.message ?? 'they have no entries';
+  return whyUnfit(context.provider, entries, wanted);
+}
+
+/** What a pool needs to know of an unbound handle. */
+export interface Membership {
+  readonly pool: string;
+  readonly isIgnored: boolean;
+  readonly standing?: boolean;
+  readonly ready?: boolean;
+  /** As ready as it can be without a claim, whether or not its providers have a readiness check. */
+  readonly isUsable: boolean;
+  /** When the status of its Ready condition last changed. */
+  readonly readinessSince?: number;
+  /** It has a build annotation. */
+  readonly isStamped: boolean;
+  readonly trouble?: { readonly reason: string; readonly message: string };
+}
+
+export function membershipOf(names: Names, handle: Handle): Membership | undefined {
+  const { resourceClaim, resourcePool } = handle.spec;
+  if (resourceClaim || resourcePool?.namespace !== names.namespace || isTerminating(handle)) return undefined;
+  const readiness = conditionOf(handle.status?.conditions, 'Ready');
+  const trouble = conditionOf(handle.status?.conditions, 'Degraded');
+  return {
+    pool: resourcePool.name,
+    isIgnored: names.isIgnored(handle),
+    standing: standingOf(handle),
+    ready: handle.status?.ready,
+    isUsable: isUsable(handle),
+    readinessSince: instantOf(readiness?.lastTransitionTime),
+    isStamped: handle.metadata.annotations?.[names.keys.build] !== undefined,
+    trouble: trouble && { reason: trouble.reason, message: trouble.message },
+  };
+}

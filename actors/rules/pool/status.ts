@@ -1,0 +1,94 @@
+// A pool's status (PL10).
+import type { Names } from '../../../protocols/api/names.js';
+import type { Pool, PoolStatus, ReadinessTimeouts } from '../../../protocols/api/resources.js';
+import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { conditionsWith } from '../problems.js';
+import { isRolling } from './limits.js';
+import { countOf, type Situation } from './plan.js';
+import type { Target } from './target.js';
+
+interface Fault {
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface Facts {
+  readonly situation: Situation;
+  readonly target: Target;
+  readonly learnt: Learnt;
+  readonly problems: readonly Fault[];
+}
+
+/** The least time between two writes. The status lists every member, so the API server's cost grows with them. */
+export function statusPeriodMs(members: number): number {
+  return Math.min(Math.max(1000, 5 * members), 30_000);
+}
+
+export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: Facts, now: number): PoolStatus {
+  const { situation, target, learnt } = facts;
+  const members = [...situation.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
+  const faults = [...facts.problems];
+  if (learnt.readinessTimeouts) faults.push(timeoutFault(learnt.readinessTimeouts));
+  const { name, trouble } = members.find((member) => member.trouble) ?? {};
+  if (trouble) faults.push({ ...trouble, message: `ResourceHandle ${name}: ${trouble.message}` });
+
+  const outdated = countOf(members, ({ isOutdated }) => isOutdated);
+  const verdicts = [readiness(situation, faults[0]), ...(spec.updateStrategy ? [currency(situation, outdated)] : [])];
+  const isCapped = spec.maxTotal !== undefined;
+  return {
+    ...status,
+    ...learnt,
+    replacementsDue: learnt.replacementsDue || undefined,
+    resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
+    resourceHandles: members.map(({ name, standing, ready }) => ({ name, healthy: standing, ready })),
+    outdated,
+    selector: `${names.keys.poolName}=${metadata.name}`,
+    target: spec.autoscale || spec.schedules?.length ? target : undefined,
+    total: isCapped ? situation.total : undefined,
+    waitingClaims: isCapped ? situation.waiting : undefined,
+    conditions: conditionsWith(
+      status?.conditions?.filter(({ type }) => type !== 'UpToDate' || spec.updateStrategy),
+      verdicts.map((verdict) => ({ ...verdict, observedGeneration: metadata.generation })),
+      faults,
+      now,
+    ),
+  };
+}
+
+function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Fault {
+  const pause = count > 1 ? `. That is ${count} rounds in a row, so the next begins at ${retryAt}` : '';
+  return { reason: 'ReadinessTimeout', message: message + pause };
+}
+
+function readiness({ spec, minimum, members, total, waiting }: Situation, fault: Fault | undefined): Verdict {
+  const { maxUnready = Infinity, maxTotal = Infinity } = spec;
+  const usable = countOf(members, ({ isUsable }) => isUsable);
+  const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
+  const not = (reason: string, message: string): Verdict => ({ type: 'Ready', status: 'False', reason, message });
+  if (usable >= minimum && waiting === 0 && (usable > 0 || !fault))
+    return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
+  if (fault) return not(fault.reason, fault.message);
+  const unhealthy = countOf(members, ({ standing }) => standing === false);
+  if (unhealthy > 0) return not('Unhealthy', `${level}, and ${unhealthy} are unhealthy`);
+  const isShort = members.length < minimum || waiting > 0;
+  if (isShort && total >= maxTotal) return not('MaxTotal', `${level}; maxTotal (${maxTotal}) allows no more`);
+  if (isShort && countOf(members, ({ ready }) => ready !== true) >= maxUnready) {
+    return not('MaxUnready', `${level}; maxUnready allows no more until one passes its readinessCheck`);
+  }
+  return not('Filling', level);
+}
+
+function currency({ spec, members, total, replacementsDue }: Situation, outdated: number): Verdict {
+  if (outdated === 0) return { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: 'No handle is outdated' };
+  const level = `${outdated} of ${members.length} handles are outdated`;
+  const not = (reason: string, message: string): Verdict => ({ type: 'UpToDate', status: 'False', reason, message });
+  if (!isRolling(spec)) return not('Kept', `${level}, and stay until they are claimed or expire`);
+  const { maxAvailable = Infinity, maxTotal = Infinity, updateStrategy } = spec;
+  const isFull = members.length >= maxAvailable || total >= maxTotal;
+  if (spec.maxUnready === 0 || (updateStrategy?.maxUnavailable === 0 && replacementsDue >= 0 && isFull))
+    return not('NoRoom', `${level}, and the pool's limits leave no room to build a replacement`);
+  return not('Replacing', `${level}, and are being replaced`);
+}
+
+/** What a pool has learnt. It goes into the status, from which the pool's next owner takes it up. */
+export type Learnt = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;

@@ -1,0 +1,37 @@
+import type { Claim, Provider } from '../../../protocols/api/resources.js';
+import { isObject, put, type JsonObject } from '../../../protocols/json/value.js';
+import { cached, type Context } from './context.js';
+import { fill } from './merge.js';
+import { providerScope, renderField } from './scope.js';
+import { claimView, providerView } from './views.js';
+
+/** The template of a claim's entry, filled from the provider's `default` and then from its schema (P11, T7). */
+export function defaultedTemplate(context: Context, provider: Provider, claim: Claim, index: number): JsonObject {
+  const { spec } = provider;
+  const entry = claim.spec.resources?.[index];
+  let defaults = spec.default ?? {};
+  if (spec.default && spec.template?.enable) {
+    const scope = providerScope(context, provider, {
+      resource_claim: claimView(context.names, claim),
+      resource_provider: providerView(provider),
+      resource_index: index,
+      resource_name: entry?.name ?? null,
+    });
+    defaults = renderField(scope, 'spec.default', spec.default, `default/${index}`);
+  }
+  const filled = fill(entry?.template ?? {}, defaults);
+  const schema = spec.validation?.openAPIV3Schema;
+  return schema ? fill(filled, schemaDefaults(schema)) : filled;
+}
+
+/** P12. */
+const schemaDefaults: (schema: JsonObject) => JsonObject = cached(({ properties }: JsonObject) => {
+  const defaults: JsonObject = {};
+  for (const [name, property] of Object.entries(isObject(properties) ? properties : {})) {
+    if (!isObject(property)) continue;
+    const inner = property.type === 'object' ? schemaDefaults(property) : {};
+    if (Object.keys(inner).length > 0) put(defaults, name, inner);
+    else if (property.default !== undefined) put(defaults, name, property.default);
+  }
+  return defaults;
+});

@@ -1,0 +1,55 @@
+import type { Handle, Provider, State } from '../../../protocols/api/resources.js';
+import type { JsonObject } from '../../../protocols/json/value.js';
+import { requireProvider, type Context } from './context.js';
+import { ProviderError } from './errors.js';
+import { holds, providerScope, renderField } from './scope.js';
+import { handleView } from './views.js';
+
+/** A result that is absent is unknown. */
+export interface Assessment {
+  healthy?: boolean;
+  ready?: boolean;
+  /** Checks that could not be evaluated. */
+  problems: ProviderError[];
+}
+
+/** P43, T16. */
+export function assess(context: Context, provider: Provider, handle: Handle, state: State | undefined): Assessment {
+  if (!state) return { ready: false, problems: [] };
+  const result: Assessment = { problems: [] };
+  const { spec } = provider;
+  if (!spec.healthCheck && !spec.readinessCheck) return result;
+
+  const scope = providerScope(context, provider, { ...state, resource_handle: handleView(context.names, handle) });
+  const check = (key: 'healthy' | 'ready', field: 'healthCheck' | 'readinessCheck') => {
+    try {
+      if (spec[field]) result[key] = holds(scope, `spec.${field}`, spec[field]);
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      result.problems.push(error);
+    }
+  };
+  check('healthy', 'healthCheck');
+  if (result.healthy === false) result.ready = false;
+  else check('ready', 'readinessCheck');
+  return result;
+}
+
+/** The handle's `status.summary`, or undefined if its provider has no template for one (P44, T17). */
+export function summarise(
+  context: Context,
+  handle: Handle,
+  states: readonly (State | undefined)[],
+): JsonObject | undefined {
+  const { provider: named, resources = [] } = handle.spec;
+  const name = (named ?? resources.at(-1)?.provider)?.name;
+  const provider = name === undefined ? undefined : requireProvider(context, name);
+  const template = provider?.spec.statusSummaryTemplate;
+  if (!template) return undefined;
+  const variables = {
+    ...named?.parameterValues,
+    resource_handle: handleView(context.names, handle),
+    resources: resources.map((entry, index) => ({ ...entry, state: states[index] ?? null })),
+  };
+  return renderField(providerScope(context, provider, variables, handle), 'spec.statusSummaryTemplate', template);
+}
