@@ -1,6 +1,5 @@
 // Starts one replica of poolkeeper, as the environment describes it.
 import type { Server } from 'node:http';
-import { addWarmPools } from './warm-pools.js';
 import { natsOptionsFrom } from '../protocols/bus/nats-options.js';
 import { KubernetesClient } from '../protocols/kubernetes/client.js';
 import { connect, type ConnectOptions } from '../protocols/kubernetes/connect.js';
@@ -13,15 +12,16 @@ import { configFrom } from './config.js';
 import { integerFrom, type Env } from './env.js';
 import { installationId } from './installation-id.js';
 import { closeServer, serveProbes } from './probes.js';
+import { connectKernel, systemRuntime, type ConnectedKernel } from './process.js';
 import { PrometheusMetrics } from './prometheus.js';
-import { createReplica, systemRuntime, type Replica } from './process.js';
+import { addWarmPools } from './warm-pools.js';
 
 /** Poolboy's chart checks this port. */
 const POD_PROBE_PORT = 8080;
 /** Replicas share the API server, and each request in flight takes a connection, with a handshake. */
 const IN_FLIGHT_AMONG_OTHERS = 16;
 
-export interface Operator extends Replica {
+export interface Operator extends ConnectedKernel {
   /** Resolves when everything has been listed, and the replica has announced itself. */
   readonly ready: Promise<void>;
 }
@@ -45,7 +45,7 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
   log.info({ server: connection.server, domain, namespace, nats: nats?.servers }, 'Starting');
 
   const installation = nats && (await whenApiAnswers(runtime, () => installationId(api, config.names, env)));
-  const replica = await createReplica({
+  const connected = await connectKernel({
     api,
     runtime,
     // Poolboy's clients select events by this name (O26).
@@ -54,17 +54,17 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
     nats: nats && { ...nats, installation: installation! },
     priority,
   });
-  const { kernel } = replica;
+  const { kernel } = connected;
   Object.defineProperties(probed, { isAlive: { get: () => kernel.isAlive }, isReady: { get: () => kernel.isReady } });
   addWarmPools(kernel, config);
   if (config.quotaPoolsEnabled) (await import('../actors/quota/index.js')).addQuotaPools(kernel);
 
   const stop = async (): Promise<void> => {
-    await replica.stop();
+    await connected.stop();
     api.close();
     servers.forEach(closeServer);
   };
-  return { ...replica, stop, ready: kernel.start().then(() => log.info({}, 'Ready')) };
+  return { ...connected, stop, ready: kernel.start().then(() => log.info({}, 'Ready')) };
 }
 
 async function whenApiAnswers<T>({ clock, log }: Runtime, ask: () => Promise<T>): Promise<T> {

@@ -2,7 +2,7 @@
 import { hostname } from 'node:os';
 import { loggable } from '../actors/kernel/errors.js';
 import { Kernel } from '../actors/kernel/kernel.js';
-import { ShardedCluster } from '../actors/sharding/sharded-group.js';
+import { ShardedGroup } from '../actors/sharding/sharded-group.js';
 import { connectNats } from '../protocols/bus/connect-nats.js';
 import type { NatsOptions } from '../protocols/bus/nats-options.js';
 import type { KubernetesApi } from '../protocols/kubernetes/api.js';
@@ -12,7 +12,7 @@ import { noMetrics, type Metrics } from '../protocols/runtime/metrics.js';
 import { systemRandom } from '../protocols/runtime/random.js';
 import type { Runtime } from '../protocols/runtime/runtime.js';
 
-export interface ReplicaOptions {
+export interface KernelConnection {
   readonly api: KubernetesApi;
   readonly runtime: Runtime;
   /** The `reportingComponent` of events. */
@@ -26,9 +26,9 @@ export interface ReplicaOptions {
   readonly graceMs?: number;
 }
 
-export interface Replica {
+export interface ConnectedKernel {
   readonly kernel: Kernel;
-  readonly cluster: ShardedCluster;
+  readonly group: ShardedGroup;
   /** Drains, withdraws and leaves NATS. The API client is the caller's to close. */
   stop(): Promise<void>;
 }
@@ -42,13 +42,13 @@ export function systemRuntime(log: Logger, metrics: Metrics = noMetrics): Runtim
 }
 
 /** Add stores and controllers to its kernel, then start that. */
-export async function createReplica(options: ReplicaOptions): Promise<Replica> {
+export async function connectKernel(options: KernelConnection): Promise<ConnectedKernel> {
   const { api, runtime, component, nats, priority, stopWhenCutOff, graceMs } = options;
   const identity = options.identity || process.env.HOSTNAME || hostname();
   if (graceMs !== undefined && !(graceMs > 0 && Number.isFinite(graceMs)))
     throw new RangeError(`graceMs must be a positive number, not ${graceMs}`);
   const bus = nats && (await connectNats({ ...nats, member: identity }, runtime));
-  const cluster = new ShardedCluster({
+  const group = new ShardedGroup({
     runtime,
     bus,
     identity,
@@ -56,12 +56,12 @@ export async function createReplica(options: ReplicaOptions): Promise<Replica> {
     stopWhenCutOff,
     timing: { handoverMs: graceMs },
   });
-  const kernel = new Kernel({ api, cluster, runtime, reporter: { component, instance: identity }, graceMs });
+  const kernel = new Kernel({ api, group, runtime, reporter: { component, instance: identity }, graceMs });
   const stop = async (): Promise<void> => {
     await kernel.stop();
     await bus?.close();
   };
-  return { kernel, cluster, stop };
+  return { kernel, group, stop };
 }
 
 /** Stops and exits on SIGTERM or SIGINT; a second signal exits at once. A stray rejection is logged, not fatal (R26). */

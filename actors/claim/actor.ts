@@ -3,51 +3,51 @@ import { equal, nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
 import { TerminalError } from '../kernel/errors.js';
-import type { CachedHandle, Installation } from '../replica/replica.js';
+import type { CachedHandle, Replica } from '../replica/replica.js';
 import { withUnboundConditions } from '../rules/claim/conditions.js';
 import { conditionsWith, failOn, Problem, problemOf } from '../rules/problems.js';
-import { tendBound } from './bound.js';
-import { release, tendDetached } from './ending.js';
+import { reconcileBound } from './bound.js';
+import { release, reconcileDetached } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
 import { withdraw } from './search.js';
-import { tendUnbound } from './unbound.js';
+import { reconcileUnbound } from './unbound.js';
 
 export const MAX_SPEC_DEPTH = 100;
 
-export function addClaims(installation: Installation): void {
-  const { kernel, names, settings, instruments, claims, handles, pools, providers } = installation;
-  const { cluster } = kernel;
-  const namesakes = new Namesakes(installation);
+export function addClaims(replica: Replica): void {
+  const { kernel, names, settings, instruments, claims, handles, pools, providers } = replica;
+  const { group } = kernel;
+  const namesakes = new Namesakes(replica);
 
   async function manage(turn: ClaimTurn): Promise<void> {
     const { spec, status } = turn.object;
-    installation.tenantTime.admit(turn);
+    replica.tenantTime.admit(turn);
     turn.memory.providers = [];
-    if (status?.resourceHandle?.detached) return tendDetached(installation, turn);
-    if (nestsDeeperThan(spec, MAX_SPEC_DEPTH)) return refuseDepth(turn, installation.now);
-    const context = installation.context(turn.memory);
-    if (status?.resourceHandle) await tendBound(installation, turn, context);
-    else await namesakes.inOrder(turn, () => tendUnbound(installation, turn, context));
+    if (status?.resourceHandle?.detached) return reconcileDetached(replica, turn);
+    if (nestsDeeperThan(spec, MAX_SPEC_DEPTH)) return refuseDepth(turn, replica.now);
+    const context = replica.context(turn.memory);
+    if (status?.resourceHandle) await reconcileBound(replica, turn, context);
+    else await namesakes.inOrder(turn, () => reconcileUnbound(replica, turn, context));
   }
 
   const controller = kernel.controller({
     store: claims,
-    limiter: installation.passes,
+    limiter: replica.reconciles,
     needs: [handles, pools, providers],
-    home: ({ digest }) => digest.home,
+    shardKey: ({ digest }) => digest.shardKey,
     priority: ({ digest }) => (digest.wantsHandle ? 'urgent' : 'normal'),
     intervalMs: settings.claimsIntervalMs,
-    memory: (): ClaimMemory => ({ providers: [], seenAt: installation.now }),
+    memory: (): ClaimMemory => ({ providers: [], seenAt: replica.now }),
     describe: (error) => (error instanceof TerminalError ? error : problemOf(error)).message,
     reconcile: async (turn: ClaimTurn) => {
-      if (names.isIgnored(turn.object)) return withdraw(installation, turn.memory, turn.object.metadata.uid);
+      if (names.isIgnored(turn.object)) return withdraw(replica, turn.memory, turn.object.metadata.uid);
       if (isTerminating(turn.object))
-        await instruments.timed('ResourceClaim', 'handle_delete', () => release(installation, turn));
+        await instruments.timed('ResourceClaim', 'handle_delete', () => release(replica, turn));
       else await instruments.timed('ResourceClaim', 'manage', () => manage(turn));
     },
     released: (memory, { key, uid }) => {
-      if (claims.entry(key)?.uid !== uid) withdraw(installation, memory, uid);
+      if (claims.entry(key)?.uid !== uid) withdraw(replica, memory, uid);
     },
   });
 
@@ -58,21 +58,21 @@ export function addClaims(installation: Installation): void {
     return was.metadata.generation === is.metadata.generation && names.isIgnored(was) === names.isIgnored(is);
   }
 
-  installation.wakeOnProviderChange(controller);
-  wakeOnCapChange(installation, controller);
+  replica.wakeOnProviderChange(controller);
+  wakeOnCapChange(replica, controller);
   handles.subscribe(({ before, after }) => {
     const key = (after ?? before)!.digest.claim ?? before?.digest.claim;
     if (key !== undefined && controller.memoryOf(key) && !isCoveredByReport(before, after))
       controller.wake(key, 'normal');
   });
-  cluster.subscribe({
+  group.subscribe({
     ownershipChanged: async () => undefined,
     // A new supervisor knows nothing of who waits, and a handle that did not answer may have a new owner.
     placementChanged: () => controller.wakeWhere(({ search }) => search?.hasAsked === true),
   });
 
-  cluster.serve(Offered, ({ claim }) => controller.wake(claim));
-  cluster.serve(Report, (report) => {
+  group.serve(Offered, ({ claim }) => controller.wake(claim));
+  group.serve(Report, (report) => {
     const key = keyOf(report.handle.spec.resourceClaim ?? { name: '' });
     const memory = controller.memoryOf(key);
     if (!memory) return;
@@ -101,7 +101,7 @@ async function refuseDepth(turn: ClaimTurn, now: number): Promise<void> {
 
 /** A change to a pool that is or was capped can release the claims that wait, or change why they do. */
 export function wakeOnCapChange(
-  { pools }: Installation,
+  { pools }: Replica,
   controller: { wakeWhere(test: (memory: ClaimMemory) => boolean): void },
 ): void {
   pools.subscribe(({ before, after }) => {

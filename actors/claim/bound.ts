@@ -1,13 +1,13 @@
-// The pass of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
+// The reconcile of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Look, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import { handleHome } from '../../protocols/messages/shard-keys.js';
+import { handleShardKey } from '../../protocols/messages/shard-keys.js';
 import { TurnEnded } from '../kernel/errors.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { approveAdditions, assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
 import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
 import { grantOf } from '../rules/claim/grant.js';
@@ -23,18 +23,18 @@ import { observeLatency, saveMain, saveStatus } from './save.js';
 
 const HANDOVER_RETRY_MS = 250;
 
-export async function tendBound(installation: Installation, turn: ClaimTurn, context: Context): Promise<void> {
-  const { names, finalizer, kernel, tenantTime } = installation;
+export async function reconcileBound(replica: Replica, turn: ClaimTurn, context: Context): Promise<void> {
+  const { names, finalizer, kernel, tenantTime } = replica;
   const before = turn.object;
-  const handle = await handleOf(installation, turn);
+  const handle = await handleOf(replica, turn);
   if (!handle)
-    return deleteClaim(installation, turn, `ResourceHandle ${before.status?.resourceHandle?.name} has been deleted`);
+    return deleteClaim(replica, turn, `ResourceHandle ${before.status?.resourceHandle?.name} has been deleted`);
   if (!namesClaim(handle, before))
     throw new Problem('NotPaired', `ResourceHandle ${handle.metadata.name} does not name this claim`);
   const isIgnored = names.isIgnored(handle);
   const report =
     !isIgnored && turn.memory.report?.handle.metadata.uid === handle.metadata.uid ? turn.memory.report : undefined;
-  if (!report && !isIgnored) kernel.cluster.tell(Look, handleHome(handle), addressOf(handle));
+  if (!report && !isIgnored) kernel.group.tell(Look, handleShardKey(handle), addressOf(handle));
 
   // Mirroring comes first and stands alone: a claim that has turned invalid still shows current state.
   const problems: Problem[] = [];
@@ -43,7 +43,7 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
   if (report) claim = mirrored(context, claim, report);
   if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
 
-  const everyProvider = () => installation.allProviders(turn.memory);
+  const everyProvider = () => replica.allProviders(turn.memory);
   const admitted = tenantTime.spend(turn, () =>
     runStages(
       claim,
@@ -67,10 +67,10 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
     };
     if (holds('autoDelete')) {
       await saveStatus(turn, claim);
-      return deleteClaim(installation, turn, 'spec.autoDelete.when is true');
+      return deleteClaim(replica, turn, 'spec.autoDelete.when is true');
     }
-    if (holds('autoDetach')) return detach(installation, turn, claim);
-    const updated = await updateHandle(installation, turn, context, claim, handle).catch((error: unknown) => {
+    if (holds('autoDetach')) return detach(replica, turn, claim);
+    const updated = await updateHandle(replica, turn, context, claim, handle).catch((error: unknown) => {
       // During a handover the handle's actor may not have started yet.
       if (error instanceof Refusal && error.reason !== 'failed') turn.wakeIn(HANDOVER_RETRY_MS);
       else problems.push(problemOf(error, 'Updating the handle'));
@@ -83,7 +83,7 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
   await saveStatus(turn, isSettled ? withBoundConditions(claim, report?.handle, problems, context.now) : claim);
   announceLifespan(turn, before, handle);
   if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)
-    observeLatency(installation, turn, 'readySeconds', handle);
+    observeLatency(replica, turn, 'readySeconds', handle);
   const trouble = troubleOf(report?.handle);
   for (const { reason, message } of trouble ? [...problems, trouble] : problems) turn.warn(reason, message);
   failOn(problems);
@@ -92,10 +92,10 @@ export async function tendBound(installation: Installation, turn: ClaimTurn, con
 const addressOf = ({ metadata: { name, uid } }: Handle): { name: string; uid: string } => ({ name, uid });
 
 /** Undefined only if a live read shows that it is gone or terminating (C27). */
-async function handleOf(installation: Installation, turn: ClaimTurn): Promise<Handle | undefined> {
-  const { handles, names } = installation;
+async function handleOf(replica: Replica, turn: ClaimTurn): Promise<Handle | undefined> {
+  const { handles, names } = replica;
   const { name } = turn.object.status!.resourceHandle!;
-  const cached = handles.get(installation.key(name));
+  const cached = handles.get(replica.key(name));
   if (cached && !isTerminating(cached) && namesClaim(cached, turn.object)) return cached;
   const live = await handles.read({ name, namespace: names.namespace }, turn.call);
   return live && !isTerminating(live) ? live : undefined;
@@ -103,13 +103,13 @@ async function handleOf(installation: Installation, turn: ClaimTurn): Promise<Ha
 
 /** C28 to C31. Returns the handle if it has changed. */
 async function updateHandle(
-  installation: Installation,
+  replica: Replica,
   turn: ClaimTurn,
   context: Context,
   claim: Claim,
   handle: Handle,
 ): Promise<Handle | undefined> {
-  const { names, kernel, settings, claims, handles } = installation;
+  const { names, kernel, settings, claims, handles } = replica;
   const { end, isShorter, slidesInMs, cut } = grantOf(context, claim, handle, settings.claimsIntervalMs);
   if (slidesInMs !== undefined) turn.wakeIn(slidesInMs);
   if (cut) turn.warn('LifespanLimited', cut.message, cut.identity);
@@ -122,9 +122,9 @@ async function updateHandle(
   ) {
     throw new TurnEnded('The claim has changed');
   }
-  const reply = await kernel.cluster.ask(Update, handleHome(handle), { ...addressOf(handle), claim, end });
+  const reply = await kernel.group.ask(Update, handleShardKey(handle), { ...addressOf(handle), claim, end });
   if (reply.outcome === 'failed') throw new Problem(reply.reason, reply.message, reply.canRetry);
-  return handles.get(installation.key(handle.metadata.name));
+  return handles.get(replica.key(handle.metadata.name));
 }
 
 /** O26. */

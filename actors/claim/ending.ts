@@ -3,14 +3,14 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
 import type { ClaimTurn } from './memory.js';
 import { saveStatus } from './save.js';
 
 /** The version guards against a claim that has changed since the decision. */
-export async function deleteClaim({ claims }: Installation, turn: ClaimTurn, because: string): Promise<void> {
+export async function deleteClaim({ claims }: Replica, turn: ClaimTurn, because: string): Promise<void> {
   const { metadata } = turn.object;
   await claims.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
   turn.log.info({}, `Deleting the claim: ${because}`);
@@ -18,30 +18,30 @@ export async function deleteClaim({ claims }: Installation, turn: ClaimTurn, bec
 }
 
 /** The mark comes first, or the handle would take the claim with it (C39, H32). */
-export async function detach(installation: Installation, turn: ClaimTurn, claim: Claim): Promise<void> {
+export async function detach(replica: Replica, turn: ClaimTurn, claim: Claim): Promise<void> {
   const reference = claim.status!.resourceHandle!;
   const message = `spec.autoDetach.when is true, so ResourceHandle ${reference.name} is deleted and the claim remains as a record`;
   const marked = withStatus(claim, { resourceHandle: { ...reference, detached: true } });
-  await saveStatus(turn, withUnboundConditions(marked, { reason: 'Detached', message }, installation.now));
+  await saveStatus(turn, withUnboundConditions(marked, { reason: 'Detached', message }, replica.now));
   turn.post({ type: 'Normal', reason: 'Detached', message });
-  await tendDetached(installation, turn);
+  await reconcileDetached(replica, turn);
 }
 
-export async function tendDetached(installation: Installation, turn: ClaimTurn): Promise<void> {
+export async function reconcileDetached(replica: Replica, turn: ClaimTurn): Promise<void> {
   turn.memory.report = undefined;
-  await turn.write(withFinalizer(turn.object, installation.finalizer));
-  await deleteHandles(installation, turn, (handle) => arePair(turn.object, handle));
+  await turn.write(withFinalizer(turn.object, replica.finalizer));
+  await deleteHandles(replica, turn, (handle) => arePair(turn.object, handle));
   const end = instantOf(turn.object.status?.lifespan?.end);
-  if (end !== undefined && end <= installation.now) await deleteClaim(installation, turn, 'its lifespan has ended');
+  if (end !== undefined && end <= replica.now) await deleteClaim(replica, turn, 'its lifespan has ended');
   else turn.wakeAt(end);
 }
 
 /** A handle that the cache does not show yet finds its claim gone, and deletes itself (H15). */
-export async function release(installation: Installation, turn: ClaimTurn): Promise<void> {
-  const { names, finalizer } = installation;
+export async function release(replica: Replica, turn: ClaimTurn): Promise<void> {
+  const { names, finalizer } = replica;
   const claim = turn.object;
   await deleteHandles(
-    installation,
+    replica,
     turn,
     (handle) => recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle),
   );
@@ -49,7 +49,7 @@ export async function release(installation: Installation, turn: ClaimTurn): Prom
 }
 
 async function deleteHandles(
-  { handles, handlesByClaim }: Installation,
+  { handles, handlesByClaim }: Replica,
   turn: ClaimTurn,
   isOurs: (handle: Handle) => boolean,
 ): Promise<void> {

@@ -1,12 +1,12 @@
 import type { Claim } from '../../protocols/api/resources.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
-import type { ProviderUser } from '../replica/replica.js';
 import type { Turn } from '../kernel/turn.js';
+import type { ProviderUser } from '../replica/replica.js';
 
 /** What an unbound claim remembers of its search for a handle. */
 export interface Search {
-  /** The supervisor may hold a reservation, or a place in line. */
+  /** The supervisor may hold a reservation, or a place in the queue. */
   hasAsked?: boolean;
   /** Sent Bind and not answered yet. It is asked again, since trying another could bind two. */
   offer?: Offer;

@@ -2,25 +2,25 @@
 // be made again under its name. The new claim gives the handle of the old one a moment to land and delete itself,
 // so that one name is not on two handles. This is tidiness: the uid on the handle is what keeps them apart.
 import { keyOf } from '../../protocols/kubernetes/object.js';
+import type { Replica } from '../replica/replica.js';
 import { mayResume } from '../rules/handle/pairing.js';
-import type { Installation } from '../replica/replica.js';
 import type { ClaimTurn } from './memory.js';
 
 const PATIENCE_MS = 3000;
 const POLL_MS = 25;
 
 export class Namesakes {
-  readonly #installation: Installation;
-  /** The keys of unbound claims whose pass is running. */
+  readonly #replica: Replica;
+  /** The keys of unbound claims whose reconcile is running. */
   readonly #binding = new Set<string>();
 
-  constructor(installation: Installation) {
-    this.#installation = installation;
+  constructor(replica: Replica) {
+    this.#replica = replica;
   }
 
-  /** Runs an unbound claim's pass, or puts it off. */
+  /** Runs an unbound claim's reconcile, or puts it off. */
   async inOrder(turn: ClaimTurn, pass: () => Promise<void>): Promise<void> {
-    const { names, handlesByClaim, now } = this.#installation;
+    const { names, handlesByClaim, now } = this.#replica;
     const key = keyOf(turn.object.metadata);
     const hasPredecessor =
       this.#binding.has(key) ||

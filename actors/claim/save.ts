@@ -4,7 +4,7 @@ import { instantOf } from '../../protocols/api/time.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTooLarge } from '../../protocols/kubernetes/errors.js';
 import type { WriteManner } from '../kernel/turn.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { fitInto, MAX_CLAIM_BYTES } from '../rules/claim/mirror.js';
 import type { ClaimTurn } from './memory.js';
 
@@ -35,7 +35,7 @@ export async function saveStatus(turn: ClaimTurn, claim: Claim, manner?: WriteMa
 const SEEN_AT_ONCE_MS = 2000;
 
 export function observeLatency(
-  { instruments, now }: Installation,
+  { instruments, now }: Replica,
   { object, memory }: ClaimTurn,
   histogram: 'bindSeconds' | 'readySeconds',
   handle: Handle,

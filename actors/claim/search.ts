@@ -6,22 +6,22 @@ import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import { Bind, Prepare, type BindReply } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
+import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import {
   Match,
   Withdraw,
   type MatchReply,
+  type MatchRequest,
   type Miss,
   type Offer,
-  type Wish,
 } from '../../protocols/messages/supervisor.js';
+import type { Replica } from '../replica/replica.js';
+import { handleFor } from '../rules/claim/request.js';
 import { mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
 import { drawHandleName } from '../rules/handle/spec.js';
-import { SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
-import type { Installation } from '../replica/replica.js';
 import { Problem } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
-import { handleFor } from '../rules/claim/request.js';
 
 export interface Found {
   readonly handle: Handle;
@@ -33,7 +33,7 @@ export interface Found {
 }
 
 /** A long run of refusals means that the supervisor's watch is behind. Let it catch up. */
-const MAX_OFFERS_PER_PASS = 32;
+const MAX_OFFERS_PER_RECONCILE = 32;
 
 /** In a burst a bind queues behind those of every replica. An owner that dies is noticed sooner than this. */
 const BIND_TIMEOUT_MS = 8000;
@@ -47,8 +47,8 @@ const TOO_LARGE: Miss = {
 };
 
 /** A live handle that is already bound to this claim, as after a crash or a restore without status (C21). */
-export async function earlierHandle(installation: Installation, turn: ClaimTurn): Promise<Handle | undefined> {
-  const { names, handles, handlesByClaim, kernel } = installation;
+export async function earlierHandle(replica: Replica, turn: ClaimTurn): Promise<Handle | undefined> {
+  const { names, handles, handlesByClaim, kernel } = replica;
   const claim = turn.object;
   const isTheOne = (handle: Handle | undefined): handle is Handle =>
     handle !== undefined && !isTerminating(handle) && mayResume(names, claim, handle);
@@ -71,46 +71,51 @@ export async function earlierHandle(installation: Installation, turn: ClaimTurn)
   return undefined;
 }
 
-/** Gives up the reservation or the place in line, if there may be one. */
-export function withdraw({ kernel }: Installation, memory: ClaimMemory, uid: string): void {
+/** Gives up the reservation or the place in the queue, if there may be one. */
+export function withdraw({ kernel }: Replica, memory: ClaimMemory, uid: string): void {
   if (!memory.search?.hasAsked) return;
   memory.search.hasAsked = false;
-  kernel.cluster.tell(Withdraw, SUPERVISOR_HOME, { uid });
+  kernel.group.tell(Withdraw, SUPERVISOR_SHARD_KEY, { uid });
 }
 
 /** Asks the supervisor, unless an earlier attempt is still open. A match that times out is not "no match". */
-export async function match({ kernel }: Installation, turn: ClaimTurn, wish: Wish): Promise<MatchReply> {
+export async function match({ kernel }: Replica, turn: ClaimTurn, request: MatchRequest): Promise<MatchReply> {
   const search = (turn.memory.search ??= {});
   if (search.offer) return { offer: search.offer };
   if (search.name) return { miss: { reason: 'NoUnboundHandles', message: 'there was none when its creation began' } };
   search.hasAsked = true;
-  return kernel.cluster.ask(Match, SUPERVISOR_HOME, wish).catch((error: unknown) => {
+  return kernel.group.ask(Match, SUPERVISOR_SHARD_KEY, request).catch((error: unknown) => {
     if (error instanceof Refusal && error.reason === 'oversized') return { miss: TOO_LARGE };
     throw error;
   });
 }
 
 /** Lets the handle on offer work ahead. */
-export function announceBind({ kernel, rush, now }: Installation, offer: Offer, claim: Claim, { entries }: Wish): void {
-  const { name, uid, home } = offer;
-  if (rush.unanswered <= PREPARES_AMONG)
-    kernel.cluster.tell(Prepare, home, { name, uid, claim, entries, at: wholeSeconds(now) });
+export function announceBind(
+  { kernel, burst, now }: Replica,
+  offer: Offer,
+  claim: Claim,
+  { entries }: MatchRequest,
+): void {
+  const { name, uid, home: shardKey } = offer;
+  if (burst.unanswered <= PREPARES_AMONG)
+    kernel.group.tell(Prepare, shardKey, { name, uid, claim, entries, at: wholeSeconds(now) });
 }
 
 /** Follows the supervisor's answers until a handle is bound, or there is none and the claim is to wait. */
 export async function obtainHandle(
-  installation: Installation,
+  replica: Replica,
   turn: ClaimTurn,
   context: Context,
-  { claim, wish, first }: { claim: Claim; wish: Wish; first: MatchReply },
+  { claim, request, first }: { claim: Claim; request: MatchRequest; first: MatchReply },
 ): Promise<Found | Miss> {
   const search = (turn.memory.search ??= {});
   let answer = first;
   for (let offers = 0; answer.offer; offers++) {
-    if (offers >= MAX_OFFERS_PER_PASS) throw new Refusal('busy', 'Every handle on offer has been taken already');
-    const at = wholeSeconds(installation.now);
+    if (offers >= MAX_OFFERS_PER_RECONCILE) throw new Refusal('busy', 'Every handle on offer has been taken already');
+    const at = wholeSeconds(replica.now);
     const offer = (search.offer = answer.offer);
-    const reply = await askToBind(installation, turn, offer, claim, wish, at);
+    const reply = await askToBind(replica, turn, offer, claim, request, at);
     if (reply.outcome === 'bound') return { ...reply, at: reply.states ? at : undefined };
     if (reply.outcome === 'failed' && reply.canRetry) throw new Problem(reply.reason, reply.message, true);
     search.offer = undefined;
@@ -118,21 +123,21 @@ export async function obtainHandle(
     answer =
       reply.outcome === 'oversized'
         ? { miss: TOO_LARGE }
-        : await match(installation, turn, { ...wish, refused: offer.name });
+        : await match(replica, turn, { ...request, refused: offer.name });
   }
   const { miss } = answer;
-  if (!search.hasCountedMiss) installation.instruments.misses.inc({ reason: miss.reason });
+  if (!search.hasCountedMiss) replica.instruments.misses.inc({ reason: miss.reason });
   search.hasCountedMiss = true;
-  if (wish.waits && !search.name) return miss;
-  return { ...(await createHandle(installation, turn, context, claim, wish)), miss };
+  if (request.waits && !search.name) return miss;
+  return { ...(await createHandle(replica, turn, context, claim, request)), miss };
 }
 
 async function askToBind(
-  { handles, kernel, names }: Installation,
+  { handles, kernel, names }: Replica,
   turn: ClaimTurn,
-  { name, uid, home }: Offer,
+  { name, uid, home: shardKey }: Offer,
   claim: Claim,
-  { entries }: Wish,
+  { entries }: MatchRequest,
   at: number,
 ): Promise<BindReply | { outcome: 'oversized' }> {
   const address = { name, namespace: names.namespace };
@@ -140,7 +145,7 @@ async function askToBind(
   try {
     return await handles.adopt(
       keyOf(address),
-      () => kernel.cluster.ask(Bind, home, { name, uid, claim, entries, at }, { timeoutMs: BIND_TIMEOUT_MS }),
+      () => kernel.group.ask(Bind, shardKey, { name, uid, claim, entries, at }, { timeoutMs: BIND_TIMEOUT_MS }),
       (reply) => (reply.outcome === 'bound' ? reply.handle : undefined),
     );
   } catch (error) {
@@ -155,17 +160,17 @@ async function askToBind(
 }
 
 async function createHandle(
-  installation: Installation,
+  replica: Replica,
   turn: ClaimTurn,
   context: Context,
   claim: Claim,
-  wish: Wish,
+  request: MatchRequest,
 ): Promise<Found> {
-  const { handles, names, kernel } = installation;
+  const { handles, names, kernel } = replica;
   const search = (turn.memory.search ??= {});
   for (;;) {
-    const at = wholeSeconds(installation.now);
-    const draft = handleFor(context, claim, wish.entries, search.name ?? drawHandleName(kernel.runtime.random), at);
+    const at = wholeSeconds(replica.now);
+    const draft = handleFor(context, claim, request.entries, search.name ?? drawHandleName(kernel.runtime.random), at);
     turn.assertOwned();
     search.name = draft.metadata.name;
     try {

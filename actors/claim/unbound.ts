@@ -1,18 +1,18 @@
-// The pass of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
+// The reconcile of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import type { MatchReply, Wish } from '../../protocols/messages/supervisor.js';
+import type { MatchReply, MatchRequest } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import { nextTurn } from '../../protocols/runtime/clock.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
 import { underCap, waitOf } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
-import { entriesWantedBy, wishOf, withWantedEntries } from '../rules/claim/request.js';
+import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
 import { failOn, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import type { ClaimTurn } from './memory.js';
@@ -22,13 +22,13 @@ import { announceBind, earlierHandle, match, obtainHandle, withdraw, type Found 
 /** A handover takes less than this, and is not worth a status write. */
 const SILENCE_BEFORE_WARNING_MS = 10_000;
 
-export async function tendUnbound(installation: Installation, turn: ClaimTurn, context: Context): Promise<void> {
-  const fresh = withFinalizer(turn.object, installation.finalizer);
-  const earlier = await earlierHandle(installation, turn);
+export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, context: Context): Promise<void> {
+  const fresh = withFinalizer(turn.object, replica.finalizer);
+  const earlier = await earlierHandle(replica, turn);
   const start = instantOf(fresh.spec.lifespan?.start);
   if (!earlier && start !== undefined && start > context.now) {
     turn.wakeAt(start);
-    return hold(installation, turn, fresh, {
+    return hold(replica, turn, fresh, {
       reason: 'NotStarted',
       message: `The lifespan starts at ${toTimestamp(start)}`,
     });
@@ -36,28 +36,28 @@ export async function tendUnbound(installation: Installation, turn: ClaimTurn, c
 
   const assigned = runStages(
     fresh,
-    assignProviders(context, () => installation.allProviders(turn.memory)),
+    assignProviders(context, () => replica.allProviders(turn.memory)),
   );
-  if (assigned.hold) return hold(installation, turn, assigned.claim, assigned.hold);
-  if (earlier) return resume(installation, turn, context, assigned.claim, earlier);
-  const initialised = installation.tenantTime.spend(turn, () =>
+  if (assigned.hold) return hold(replica, turn, assigned.claim, assigned.hold);
+  if (earlier) return resume(replica, turn, context, assigned.claim, earlier);
+  const initialised = replica.tenantTime.spend(turn, () =>
     runStages(assigned.claim, approve(context), initialise(context)),
   );
-  if (initialised.hold) return hold(installation, turn, initialised.claim, initialised.hold);
-  await bind(installation, turn, context, initialised.claim);
+  if (initialised.hold) return hold(replica, turn, initialised.claim, initialised.hold);
+  await bind(replica, turn, context, initialised.claim);
 }
 
-async function bind(installation: Installation, turn: ClaimTurn, context: Context, initialised: Claim): Promise<void> {
+async function bind(replica: Replica, turn: ClaimTurn, context: Context, initialised: Claim): Promise<void> {
   let [claim, isSaving] = [initialised, true];
-  const seek = async (): Promise<{ wish: Wish; first: MatchReply }> => {
-    const validated = installation.tenantTime.spend(turn, () => runStages(claim, validate(context, undefined)));
+  const seek = async (): Promise<{ request: MatchRequest; first: MatchReply }> => {
+    const validated = replica.tenantTime.spend(turn, () => runStages(claim, validate(context, undefined)));
     claim = validated.claim;
     if (validated.hold) throw validated.hold;
-    const wish = underCap(installation, wishOf(context, claim));
-    claim = withWantedEntries(claim, wish.entries);
-    const first = await match(installation, turn, wish);
-    if (first.offer && isSaving) announceBind(installation, first.offer, claim, wish);
-    return { wish, first };
+    const request = underCap(replica, matchRequestOf(context, claim));
+    claim = withWantedEntries(claim, request.entries);
+    const first = await match(replica, turn, request);
+    if (first.offer && isSaving) announceBind(replica, first.offer, claim, request);
+    return { request, first };
   };
   let found: Found;
   try {
@@ -67,32 +67,32 @@ async function bind(installation: Installation, turn: ClaimTurn, context: Contex
     if (saved.status === 'rejected') throw saved.reason;
     claim = { ...turn.object, status: claim.status };
     if (sought.status === 'rejected') throw sought.reason;
-    const { wish, first } = sought.value;
-    const result = await obtainHandle(installation, turn, context, { claim, wish, first });
+    const { request, first } = sought.value;
+    const result = await obtainHandle(replica, turn, context, { claim, request, first });
     turn.memory.search!.unansweredSince = undefined;
     if (!('handle' in result)) {
-      const wait = waitOf(installation, context, wish, result);
+      const wait = waitOf(replica, context, request, result);
       return await saveStatus(turn, withUnboundConditions(claim, wait, context.now));
     }
     found = result;
   } catch (error) {
-    if (error instanceof Refusal) return askAgainSoon(installation, turn, claim, error);
-    return hold(installation, turn, claim, problemOf(error, 'Finding the claim a handle'));
+    if (error instanceof Refusal) return askAgainSoon(replica, turn, claim, error);
+    return hold(replica, turn, claim, problemOf(error, 'Finding the claim a handle'));
   }
-  await commit(installation, turn, context, claim, found);
+  await commit(replica, turn, context, claim, found);
 }
 
 /** It is not sent back for approval, and draws no defaults again (C21). */
 async function resume(
-  installation: Installation,
+  replica: Replica,
   turn: ClaimTurn,
   context: Context,
   assigned: Claim,
   handle: Handle,
 ): Promise<void> {
   const { name } = handle.metadata;
-  if (installation.names.isIgnored(handle)) {
-    return hold(installation, turn, assigned, {
+  if (replica.names.isIgnored(handle)) {
+    return hold(replica, turn, assigned, {
       reason: 'HandleIgnored',
       message: `ResourceHandle ${name} is labelled ignore`,
     });
@@ -109,8 +109,8 @@ async function resume(
       );
     return { claim: withWantedEntries(claim, wanted) };
   });
-  if (agreed.hold) return hold(installation, turn, assigned, agreed.hold);
-  await commit(installation, turn, context, await saveMain(turn, agreed.claim), { handle });
+  if (agreed.hold) return hold(replica, turn, assigned, agreed.hold);
+  await commit(replica, turn, context, await saveMain(turn, agreed.claim), { handle });
 }
 
 /** Random defaults may have been drawn again since the handle was bound. Those that it holds are the ones that count. */
@@ -123,7 +123,7 @@ function withValuesOf(stored: Claim, claim: Claim, { spec }: Handle): Claim {
 }
 
 async function commit(
-  installation: Installation,
+  replica: Replica,
   turn: ClaimTurn,
   context: Context,
   admitted: Claim,
@@ -142,12 +142,12 @@ async function commit(
   claim = withLifespanOf(context, claim, handle, problems);
   await saveStatus(turn, withBoundConditions(claim, report?.handle, problems, context.now), { replacing: true });
 
-  if (miss) withdraw(installation, turn.memory, claim.metadata.uid);
+  if (miss) withdraw(replica, turn.memory, claim.metadata.uid);
   turn.memory.search = undefined;
   turn.memory.report = report;
   turn.log.info({ handle: handle.metadata.name, source: miss ? 'cold' : 'warm' }, 'Bound');
-  observeLatency(installation, turn, 'bindSeconds', handle);
-  if (claim.status?.lifespan?.firstReady) observeLatency(installation, turn, 'readySeconds', handle);
+  observeLatency(replica, turn, 'bindSeconds', handle);
+  if (claim.status?.lifespan?.firstReady) observeLatency(replica, turn, 'readySeconds', handle);
   // Seeing the handle bound has woken this claim again, for the stages that follow binding.
   if (!miss) return;
   turn.post({
@@ -158,25 +158,20 @@ async function commit(
 }
 
 /** Shows why the claim stands still. */
-async function hold(installation: Installation, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<void> {
-  if (!turn.memory.search?.offer) withdraw(installation, turn.memory, claim.metadata.uid);
+async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<void> {
+  if (!turn.memory.search?.offer) withdraw(replica, turn.memory, claim.metadata.uid);
   // A provider's label that the server refuses must not hide the reason.
   const saved = await saveMain(turn, claim).catch((error: unknown) => {
     why = problemOf(error, 'Writing the claim');
     return { ...turn.object, status: claim.status };
   });
-  await saveStatus(turn, withUnboundConditions(saved, why, installation.now));
+  await saveStatus(turn, withUnboundConditions(saved, why, replica.now));
   if (why instanceof Problem) failOn([why]);
 }
 
 /** What needs another replica waits for it. It never falls back on building a handle. */
-async function askAgainSoon(
-  installation: Installation,
-  turn: ClaimTurn,
-  claim: Claim,
-  refusal: Refusal,
-): Promise<void> {
-  const { clock, random } = installation.kernel.runtime;
+async function askAgainSoon(replica: Replica, turn: ClaimTurn, claim: Claim, refusal: Refusal): Promise<void> {
+  const { clock, random } = replica.kernel.runtime;
   const search = (turn.memory.search ??= {});
   const silence = clock.monotonic() - (search.unansweredSince ??= clock.monotonic());
   turn.wakeIn(backoffMs(1, random, { unitMs: Math.min(1000, 50 + silence / 4) }));
@@ -185,6 +180,6 @@ async function askAgainSoon(
     reason: 'ReplicaUnreachable',
     message: 'Binding needs another replica of the operator, which does not answer. Is NATS up?',
   };
-  await saveStatus(turn, withUnboundConditions(claim, why, installation.now));
+  await saveStatus(turn, withUnboundConditions(claim, why, replica.now));
   turn.warn(why.reason, why.message);
 }

@@ -5,28 +5,28 @@ import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Bind, CorrectEnd, Look, Prepare, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import type { CachedHandle, Installation } from '../replica/replica.js';
-import { Problem } from '../rules/problems.js';
 import type { ManagedObjects } from '../replica/managed-objects.js';
+import type { CachedHandle, Replica } from '../replica/replica.js';
+import { Requesters } from '../replica/requesters.js';
+import { Problem } from '../rules/problems.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
 import { bind, correctEnd, prepare, replyOfBound, update } from './messages.js';
 import { manage } from './reconcile.js';
-import { Requesters } from '../replica/requesters.js';
 import type { HandleServices } from './services.js';
 
-export function addHandles(installation: Installation, objects: ManagedObjects): void {
-  const { kernel, names, settings, instruments, handles, claims, pools, providers } = installation;
-  const { cluster } = kernel;
+export function addHandles(replica: Replica, objects: ManagedObjects): void {
+  const { kernel, names, settings, instruments, handles, claims, pools, providers } = replica;
+  const { group } = kernel;
   const requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
-  const services: HandleServices = { installation, objects, requesters };
+  const services: HandleServices = { replica, objects, requesters };
 
   const controller = kernel.controller({
     store: handles,
-    limiter: installation.passes,
+    limiter: replica.reconciles,
     needs: [claims, pools, providers],
-    home: ({ digest }) => digest.home,
-    flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.home,
+    shardKey: ({ digest }) => digest.shardKey,
+    flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
     intervalMs: settings.handlesIntervalMs,
     memory: (): HandleMemory => ({ providers: [], entries: [] }),
@@ -40,10 +40,10 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
     },
   });
 
-  installation.wakeOnProviderChange(controller);
+  replica.wakeOnProviderChange(controller);
   claims.subscribe(({ key, before, after }) => {
-    if (!cluster.owns((after ?? before)!.digest.home) || !concernsHandle(before?.object, after?.object)) return;
-    for (const handle of installation.handlesByClaim.find(key)) controller.wake(handle.key);
+    if (!group.owns((after ?? before)!.digest.shardKey) || !concernsHandle(before?.object, after?.object)) return;
+    for (const handle of replica.handlesByClaim.find(key)) controller.wake(handle.key);
   });
   objects.listener = {
     changed: ({ key }, author) => author !== controller.memoryOf(key) && controller.wake(key),
@@ -51,12 +51,12 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
   };
 
   function addressee({ name, uid }: { name: string; uid: string }): CachedHandle {
-    const cached = handles.entry(installation.key(name));
+    const cached = handles.entry(replica.key(name));
     if (cached?.uid !== uid) throw new Refusal('not-here', `ResourceHandle ${name} is not known here`);
     return cached;
   }
 
-  /** A change that a message makes wakes no pass by itself, since the actor made it. */
+  /** A change that a message makes wakes no reconcile by itself, since the actor made it. */
   async function change<Reply>(
     address: { name: string; uid: string },
     work: (turn: HandleTurn) => Promise<Reply>,
@@ -67,17 +67,17 @@ export function addHandles(installation: Installation, objects: ManagedObjects):
     return reply;
   }
 
-  cluster.serve(Bind, (request) => {
+  group.serve(Bind, (request) => {
     const { digest, object } = addressee(request);
     if (digest.claim) return replyOfBound(services, object, request);
     return change(request, (turn) => bind(services, turn, request));
   });
-  cluster.serve(Prepare, (request) =>
+  group.serve(Prepare, (request) =>
     controller.request(addressee(request).key, async (turn) => prepare(services, turn, request)),
   );
-  cluster.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
-  cluster.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));
-  cluster.serve(Look, (request) => controller.wake(addressee(request).key));
+  group.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
+  group.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));
+  group.serve(Look, (request) => controller.wake(addressee(request).key));
 }
 
 /** Mirroring is left out, or a claim and its handle could wake each other for ever (O12). */

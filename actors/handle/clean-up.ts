@@ -11,7 +11,7 @@ import type { HandleTurn } from './memory.js';
 import type { HandleServices } from './services.js';
 
 export async function cleanUp(services: HandleServices, turn: HandleTurn): Promise<void> {
-  const { names, claims, finalizer } = services.installation;
+  const { names, claims, finalizer } = services.replica;
   const handle = turn.object;
   if (!hasFinalizer(handle, finalizer)) return;
   const cached = handle.spec.resourceClaim && claims.get(keyOf(handle.spec.resourceClaim));
@@ -43,8 +43,8 @@ async function remove(
   reference: ObjectReference,
   isRefused: boolean,
 ): Promise<void> {
-  const { objects, installation } = services;
-  const { names } = installation;
+  const { objects, replica } = services;
+  const { names } = replica;
   const call = { ...turn.call, author: turn.memory };
   let state: State | undefined;
   try {
@@ -60,7 +60,7 @@ async function remove(
     // The uid cannot be changed, so it makes the patch fail on a namesake.
     const metadata = {
       uid: state.metadata.uid,
-      annotations: { [names.keys.handleDeleted]: toTimestamp(installation.now) },
+      annotations: { [names.keys.handleDeleted]: toTimestamp(replica.now) },
     };
     state = await objects.patch(state, { metadata }, call);
   }

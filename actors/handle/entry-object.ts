@@ -1,4 +1,4 @@
-// One entry's managed object during one pass: reading it, creating it and updating it (P37 to P42, H21).
+// One entry's managed object during one reconcile: reading it, creating it and updating it (P37 to P42, H21).
 import type { Handle, Provider, State } from '../../protocols/api/resources.js';
 import { canonical, equal } from '../../protocols/json/value.js';
 import {
@@ -28,7 +28,7 @@ export class EntryObject {
   state?: State;
   /** It could not be read, so `state` is the last one known. */
   isUnknown = false;
-  /** Set when this pass created it. */
+  /** Set when this reconcile created it. */
   created?: 'first' | 'again';
   readonly #services: HandleServices;
   readonly #turn: HandleTurn;
@@ -82,7 +82,7 @@ export class EntryObject {
       if (isOutrightRefusal(error)) return undefined;
       throw error;
     });
-    if (!found || !isAnnotatedFor(this.#services.installation.names, found, this.#turn.object)) return true;
+    if (!found || !isAnnotatedFor(this.#services.replica.names, found, this.#turn.object)) return true;
     await this.#take(found);
     return false;
   }
@@ -121,8 +121,8 @@ export class EntryObject {
   }
 
   async #update(provider: Provider, state: State, definition: Definition): Promise<void> {
-    const { objects, installation } = this.#services;
-    const operationsFor = (body: State) => updateOperations(installation.names, provider, body, definition);
+    const { objects, replica } = this.#services;
+    const operationsFor = (body: State) => updateOperations(replica.names, provider, body, definition);
     const operations = isTerminating(state) ? [] : operationsFor(state);
     if (operations.length === 0) return;
     if (this.#memory.futileUpdate === canonical([state.metadata.resourceVersion, operations])) return;
@@ -138,7 +138,7 @@ export class EntryObject {
     this.state = undefined;
     this.#memory.isAbsent = !found;
     if (!found) return;
-    if (isTerminating(found) && !isAnnotatedFor(this.#services.installation.names, found, this.#turn.object)) {
+    if (isTerminating(found) && !isAnnotatedFor(this.#services.replica.names, found, this.#turn.object)) {
       this.#isBlocked = true;
       this.isRefused = false;
       return this.#turn.wakeIn(UNWATCHED_LEFTOVER_MS);
@@ -162,11 +162,11 @@ export class EntryObject {
 
 /** The name of the other handle that an object belongs to, if that handle still exists (P41). */
 export async function otherOwner(
-  { installation }: HandleServices,
+  { replica }: HandleServices,
   turn: HandleTurn,
   state: State,
 ): Promise<string | undefined> {
-  const { names, handles, kernel } = installation;
+  const { names, handles, kernel } = replica;
   const named = annotatedHandle(names, state);
   if (!named || isAnnotatedFor(names, state, turn.object)) return undefined;
   const exists =

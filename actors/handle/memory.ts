@@ -1,7 +1,7 @@
 import type { Handle, State } from '../../protocols/api/resources.js';
 import type { BindRequest } from '../../protocols/messages/handle.js';
-import type { ProviderUser } from '../replica/replica.js';
 import type { Turn } from '../kernel/turn.js';
+import type { ProviderUser } from '../replica/replica.js';
 import type { Requester } from '../rules/provider/definition.js';
 
 export interface EntryMemory {
@@ -23,7 +23,7 @@ export interface Prepared {
   readonly bound: Handle;
 }
 
-/** What a pass that found nothing to do had read. */
+/** What a reconcile that found nothing to do had read. */
 export interface Rest {
   /** The cached objects, which are replaced when they change. */
   readonly inputs: readonly unknown[];
@@ -32,9 +32,9 @@ export interface Rest {
 
 export interface HandleMemory extends ProviderUser {
   entries: EntryMemory[];
-  /** Dropped by the next pass, since whatever else it rests on wakes one when it changes. */
+  /** Dropped by the next reconcile, since whatever else it rests on wakes one when it changes. */
   prepared?: Prepared;
-  /** Set while the last pass found nothing to do. */
+  /** Set while the last reconcile found nothing to do. */
   rest?: Rest;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */
   requesterMark?: number;

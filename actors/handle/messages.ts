@@ -14,23 +14,22 @@ import { seeded } from './seed.js';
 import type { HandleServices } from './services.js';
 
 /** The answer to a Bind that needs no turn, because the handle is bound already. */
-export function replyOfBound({ installation }: HandleServices, handle: Handle, request: BindRequest): BindReply {
-  const isTheirs =
-    recordedClaimUid(installation.names, handle) === request.claim.metadata.uid && !isTerminating(handle);
+export function replyOfBound({ replica }: HandleServices, handle: Handle, request: BindRequest): BindReply {
+  const isTheirs = recordedClaimUid(replica.names, handle) === request.claim.metadata.uid && !isTerminating(handle);
   return isTheirs ? { outcome: 'bound', handle } : { outcome: 'refused' };
 }
 
 /** The supervisor only advises, so the handle judges again, by the very version that guards its write (H11). */
 export async function bind(services: HandleServices, turn: HandleTurn, request: BindRequest): Promise<BindReply> {
-  const { installation, requesters } = services;
-  const { names } = installation;
+  const { replica, requesters } = services;
+  const { names } = replica;
   const { object: handle, memory } = turn;
   const { prepared } = memory;
   memory.prepared = undefined;
   if (handle.spec.resourceClaim) return replyOfBound(services, handle, request);
-  const { provider, now } = installation.context(memory);
-  const wish = { entries: request.entries, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
-  if (!isEligible(names, provider, handle, wish, now)) return { outcome: 'refused' };
+  const { provider, now } = replica.context(memory);
+  const wanted = { entries: request.entries, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
+  if (!isEligible(names, provider, handle, wanted, now)) return { outcome: 'refused' };
 
   try {
     const bound =
@@ -42,7 +41,7 @@ export async function bind(services: HandleServices, turn: HandleTurn, request: 
     return failed(error, 'Binding the handle');
   }
   turn.memory.requesterMark = requesters.mark();
-  // Before its first pass on this replica, the handle does not know what its status was computed from.
+  // Before its first reconcile on this replica, the handle does not know what its status was computed from.
   const { entries } = turn.memory;
   const states = entries.length > 0 ? entries.map(({ state }) => state ?? null) : undefined;
   return { outcome: 'bound', handle: turn.object, states };
@@ -55,9 +54,9 @@ export function prepare(services: HandleServices, turn: HandleTurn, request: Bin
   memory.prepared = bound && { handle, request, bound };
 }
 
-function asBound({ installation }: HandleServices, { object, memory }: HandleTurn, request: BindRequest): Handle {
-  const { context, keepSeed } = seeded(installation, object, memory);
-  return withFinalizer(keepSeed(boundHandle(context, object, request)), installation.finalizer);
+function asBound({ replica }: HandleServices, { object, memory }: HandleTurn, request: BindRequest): Handle {
+  const { context, keepSeed } = seeded(replica, object, memory);
+  return withFinalizer(keepSeed(boundHandle(context, object, request)), replica.finalizer);
 }
 
 function isSameBind(a: BindRequest, b: BindRequest): boolean {
@@ -65,7 +64,7 @@ function isSameBind(a: BindRequest, b: BindRequest): boolean {
 }
 
 export async function update(
-  { installation: { names } }: HandleServices,
+  { replica: { names } }: HandleServices,
   turn: HandleTurn,
   { claim, end }: UpdateRequest,
 ): Promise<{ outcome: 'updated' } | Failed> {
@@ -79,8 +78,8 @@ export async function update(
   }
 }
 
-export async function correctEnd({ installation }: HandleServices, turn: HandleTurn, end: string): Promise<void> {
-  if (!turn.object.spec.resourceClaim && !installation.names.isIgnored(turn.object))
+export async function correctEnd({ replica }: HandleServices, turn: HandleTurn, end: string): Promise<void> {
+  if (!turn.object.spec.resourceClaim && !replica.names.isIgnored(turn.object))
     await turn.write(withEnd(turn.object, end));
 }
 

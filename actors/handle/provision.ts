@@ -38,7 +38,7 @@ export class Provisioning {
     this.#problems = problems;
     const handle = turn.object;
     const references = recordedReferences(handle);
-    const refused = refusedIndexes(services.installation.names, handle);
+    const refused = refusedIndexes(services.replica.names, handle);
     this.#objects = (handle.spec.resources ?? []).map((_, index) => {
       const [ours, mirrored] = [handle.status?.resources?.[index], claim?.status?.resources?.[index]];
       return new EntryObject(services, turn, index, {
@@ -65,7 +65,7 @@ export class Provisioning {
       if (this.#objects[index]!.created && waits.includes('Linked ResourceProvider')) turn.wakeIn(0);
     }
     const refused = this.#objects.flatMap(({ isRefused }, index) => (isRefused ? index : []));
-    await turn.write(withRefusedIndexes(this.#services.installation.names, turn.object, refused));
+    await turn.write(withRefusedIndexes(this.#services.replica.names, turn.object, refused));
     for (const object of this.#objects) object.remember();
     return this.#objects.map(({ reference, state, isUnknown, hasExisted }, index) => ({
       reference,
@@ -125,7 +125,7 @@ export class Provisioning {
 
   /** A cluster-scoped object has no namespace, whatever its definition says. */
   async #inScope(definition: Definition): Promise<Definition> {
-    const info = await this.#services.installation.kernel.api
+    const info = await this.#services.replica.kernel.api
       .resolve(definition, this.#turn.call)
       .catch((error: unknown) => {
         if (isOutrightRefusal(error)) return undefined; // the create will say so
@@ -137,10 +137,10 @@ export class Provisioning {
   }
 
   async #requester(): Promise<Requester | undefined> {
-    const { requesters, installation } = this.#services;
+    const { requesters, replica } = this.#services;
     const { memory } = this.#turn;
     if (!this.#claim) return undefined;
-    const hasProvisioned = this.#objects.some(({ state }) => hasServedClaim(installation.names, state));
+    const hasProvisioned = this.#objects.some(({ state }) => hasServedClaim(replica.names, state));
     const mark = hasProvisioned ? undefined : (memory.requesterMark ??= requesters.mark());
     return requesters.of(this.#claim.metadata.namespace!, mark);
   }
@@ -165,6 +165,6 @@ export class Provisioning {
     const event = { type: 'Warning', reason: 'ResourceRecreated', message } as const;
     this.#turn.log.warn({ reason: event.reason }, message);
     this.#turn.post(event);
-    if (this.#claim && !this.#services.installation.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);
+    if (this.#claim && !this.#services.replica.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);
   }
 }

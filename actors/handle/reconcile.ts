@@ -1,12 +1,12 @@
-// A handle's pass (H12).
+// A handle's reconcile (H12).
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Report } from '../../protocols/messages/claim.js';
-import { handleHome } from '../../protocols/messages/shard-keys.js';
-import { arePair, recordedClaimUid, standingWith, withClaimIdentity } from '../rules/handle/pairing.js';
+import { handleShardKey } from '../../protocols/messages/shard-keys.js';
+import { arePair, recordedClaimUid, pairingOf, withClaimIdentity } from '../rules/handle/pairing.js';
 import { hasServedClaim, isAnnotatedFor, recordedReferences } from '../rules/handle/references.js';
 import { regenerated, withMembershipLabels } from '../rules/handle/spec.js';
 import { statusOf } from '../rules/handle/status.js';
@@ -18,14 +18,14 @@ import { seeded } from './seed.js';
 import type { HandleServices } from './services.js';
 
 export async function manage(services: HandleServices, turn: HandleTurn): Promise<void> {
-  const { installation } = services;
-  const { names, claims, pools, finalizer } = installation;
+  const { replica } = services;
+  const { names, claims, pools, finalizer } = replica;
   await turn.write(withMembershipLabels(names, withFinalizer(turn.object, finalizer)));
   const { resourceClaim, resourcePool, lifespan } = turn.object.spec;
   const cached = resourceClaim && claims.get(keyOf(resourceClaim));
 
   const end = instantOf(lifespan?.end);
-  if (end !== undefined && end <= installation.now) return expire(services, turn, cached);
+  if (end !== undefined && end <= replica.now) return expire(services, turn, cached);
   turn.wakeAt(end);
 
   if (!resourceClaim) {
@@ -45,21 +45,21 @@ async function pairedClaim(
   turn: HandleTurn,
   cached: Claim | undefined,
 ): Promise<Claim | undefined> {
-  const { names, claims } = services.installation;
+  const { names, claims } = services.replica;
   const handle = turn.object;
   const reference = handle.spec.resourceClaim!;
-  const believed = standingWith(names, handle, cached);
+  const believed = pairingOf(names, handle, cached);
   // A cache miss proves nothing, and neither does a cached claim that may be a predecessor.
   const isCertain = believed === 'paired' || believed === 'awaiting-commit';
   const claim = isCertain ? cached : await claims.read(reference, turn.call);
-  const standing = standingWith(names, handle, claim);
-  if (standing === 'paired') return claim;
-  if (standing === 'claim-gone') await deleteSelf(services, turn, `ResourceClaim ${keyOf(reference)} does not exist`);
-  if (standing !== 'loser' && standing !== 'stray') return undefined;
+  const pairing = pairingOf(names, handle, claim);
+  if (pairing === 'paired') return claim;
+  if (pairing === 'claim-gone') await deleteSelf(services, turn, `ResourceClaim ${keyOf(reference)} does not exist`);
+  if (pairing !== 'loser' && pairing !== 'stray') return undefined;
 
   const isSuccessor = claim!.metadata.uid !== (recordedClaimUid(names, handle) ?? claim!.metadata.uid);
   const why = `ResourceClaim ${keyOf(reference)} ${isSuccessor ? 'is a new claim under the old name' : 'uses another handle'}`;
-  if (standing === 'loser' && !(await hasProvisioned(services, turn))) await deleteSelf(services, turn, why);
+  if (pairing === 'loser' && !(await hasProvisioned(services, turn))) await deleteSelf(services, turn, why);
   else
     turn.warn(
       'NotPaired',
@@ -68,10 +68,7 @@ async function pairedClaim(
   return undefined;
 }
 
-async function hasProvisioned(
-  { objects, installation: { names } }: HandleServices,
-  turn: HandleTurn,
-): Promise<boolean> {
+async function hasProvisioned({ objects, replica: { names } }: HandleServices, turn: HandleTurn): Promise<boolean> {
   for (const reference of recordedReferences(turn.object)) {
     const state =
       reference && (await objects.read(reference, { ...turn.call, author: turn.memory }).catch(unlessRefused));
@@ -88,24 +85,24 @@ async function expire(services: HandleServices, turn: HandleTurn, claim: Claim |
   const handle = turn.object;
   const message = `The lifespan of ResourceHandle ${handle.metadata.name} ended at ${handle.spec.lifespan?.end}`;
   await deleteSelf(services, turn, 'its lifespan ended');
-  if (!arePair(claim, handle) || services.installation.names.isIgnored(claim)) return;
+  if (!arePair(claim, handle) || services.replica.names.isIgnored(claim)) return;
   turn.post({ type: 'Normal', reason: 'Expired', message }, claim);
 }
 
 /** The version guards against a handle that was bound or extended a moment ago (PL12). */
-async function deleteSelf({ installation }: HandleServices, turn: HandleTurn, because: string): Promise<void> {
+async function deleteSelf({ replica }: HandleServices, turn: HandleTurn, because: string): Promise<void> {
   const { metadata } = turn.object;
-  await installation.handles.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
+  await replica.handles.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
   turn.log.info({}, `Deleting the handle: ${because}`);
 }
 
 async function provision(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<void> {
   if (await isAtRest(services, turn, claim)) return report(services, turn, claim);
-  const { installation } = services;
-  const { names, settings } = installation;
+  const { replica } = services;
+  const { names, settings } = replica;
   const restIfIdle = beginFullPass(services, turn, claim);
   turn.memory.providers = [];
-  const seed = seeded(installation, turn.object, turn.memory);
+  const seed = seeded(replica, turn.object, turn.memory);
   const problems: Problem[] = [];
 
   const current: Handle = claim ? withClaimIdentity(names, turn.object, claim) : turn.object;
@@ -130,9 +127,9 @@ async function provision(services: HandleServices, turn: HandleTurn, claim: Clai
   if (!seed.isTimed()) restIfIdle(outcomes, provisioning.requester);
 }
 
-function report({ installation }: HandleServices, turn: HandleTurn, claim: Claim | undefined): void {
+function report({ replica }: HandleServices, turn: HandleTurn, claim: Claim | undefined): void {
   if (!claim || !turn.isOwned) return;
   const { object: handle, memory } = turn;
   const states = memory.entries.slice(0, handle.spec.resources?.length ?? 0).map(({ state }) => state ?? null);
-  installation.kernel.cluster.tell(Report, handleHome(handle), { handle, states });
+  replica.kernel.group.tell(Report, handleShardKey(handle), { handle, states });
 }

@@ -1,15 +1,15 @@
 // Provisioning is a function of what it reads. Once it has found nothing to do, and no template has read the clock,
-// later passes only check that they would read the very same. They trust no wake-up, so they still catch a missed one.
+// later reconciles only check that they would read the very same. They trust no wake-up, so they still catch a missed one.
 import type { Claim } from '../../protocols/api/resources.js';
+import { recordedReferences } from '../rules/handle/references.js';
+import type { EntryOutcome } from '../rules/handle/status.js';
 import type { Requester } from '../rules/provider/definition.js';
 import type { HandleTurn } from './memory.js';
-import { recordedReferences } from '../rules/handle/references.js';
 import type { HandleServices } from './services.js';
-import type { EntryOutcome } from '../rules/handle/status.js';
 
 /** Undefined unless every entry has an object that a watch keeps current. */
 function inputsOf(
-  { installation, objects }: HandleServices,
+  { replica, objects }: HandleServices,
   { object: handle, memory }: HandleTurn,
   claim: Claim | undefined,
 ): unknown[] | undefined {
@@ -17,7 +17,7 @@ function inputsOf(
     reference && objects.isWatched(reference) ? objects.peek(reference) : undefined,
   );
   if (states.includes(undefined)) return undefined;
-  const providers = memory.providers.map((name) => installation.providers.get(installation.key(name)));
+  const providers = memory.providers.map((name) => replica.providers.get(replica.key(name)));
   return [handle, claim, ...states, ...providers];
 }
 
@@ -28,12 +28,12 @@ function areSame(a: readonly unknown[], b: readonly unknown[] | undefined): bool
 export async function isAtRest(services: HandleServices, turn: HandleTurn, claim: Claim | undefined): Promise<boolean> {
   const { rest } = turn.memory;
   if (!rest || !areSame(rest.inputs, inputsOf(services, turn, claim))) return false;
-  // A failure is the full pass's to report.
+  // A failure is the full reconcile's to report.
   const requester = claim && (await services.requesters.of(claim.metadata.namespace!).catch(() => null));
   return requester === rest.requester;
 }
 
-/** Ends the rest. Calling the result after the pass begins another, if the pass changed nothing and left nothing to do. */
+/** Ends the rest. Calling the result after the reconcile begins another, if the reconcile changed nothing and left nothing to do. */
 export function beginFullPass(
   services: HandleServices,
   turn: HandleTurn,

@@ -4,7 +4,7 @@ import type { Codec } from './compressor.js';
 /**
  * One version of one object in a store. Objects of another replica's share are compressed, which takes a
  * fraction of the memory and still lets this replica take them over without listing. The digest holds the few
- * fields that routing and counting need, so that neither unpacks anything.
+ * fields that routing and counting need, so that neither decompresses anything.
  */
 export class Cached<T extends KubernetesObject, Digest = undefined> {
   readonly key: string;
@@ -27,18 +27,18 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
 
   /** Shared with every other reader: never change it. */
   get object(): T {
-    return typeof this.#body === 'string' ? (this.#codec!.unpack(this.#body) as T) : this.#body;
+    return typeof this.#body === 'string' ? (this.#codec!.decompress(this.#body) as T) : this.#body;
   }
 
-  get isPacked(): boolean {
+  get isCompressed(): boolean {
     return typeof this.#body === 'string';
   }
 
-  pack(codec: Codec): void {
-    if (typeof this.#body !== 'string') [this.#body, this.#codec] = [codec.pack(this.#body) ?? this.#body, codec];
+  compress(codec: Codec): void {
+    if (typeof this.#body !== 'string') [this.#body, this.#codec] = [codec.compress(this.#body) ?? this.#body, codec];
   }
 
-  unpack(): void {
+  decompress(): void {
     this.#body = this.object;
   }
 }

@@ -4,18 +4,18 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import { inSlices } from './slices.js';
 
-export const PACK_DELAY_MS = 2000;
+export const COMPRESS_DELAY_MS = 2000;
 /** Either of these ends the wait for a lull, which bounds the memory that waiting takes. */
-export const LONGEST_PACK_DELAY_MS = 30_000;
-export const MOST_UNPACKED = 2000;
+export const LONGEST_COMPRESS_DELAY_MS = 30_000;
+export const MOST_UNCOMPRESSED = 2000;
 const DICTIONARY_BYTES = 4096;
 
-/** Objects of one kind are much alike, so the first that is packed serves as the dictionary for all. */
+/** Objects of one kind are much alike, so the first that is compressed serves as the dictionary for all. */
 export class Codec {
   #dictionary?: Buffer;
 
   /** Undefined for an object that nests more deeply than JSON.stringify can go. */
-  pack(object: object): string | undefined {
+  compress(object: object): string | undefined {
     try {
       const bytes = Buffer.from(JSON.stringify(object));
       this.#dictionary ??= Buffer.from(bytes.subarray(0, DICTIONARY_BYTES));
@@ -27,8 +27,8 @@ export class Codec {
     }
   }
 
-  unpack(packed: string): unknown {
-    return JSON.parse(inflateRawSync(Buffer.from(packed, 'latin1'), this.#options()).toString());
+  decompress(compressed: string): unknown {
+    return JSON.parse(inflateRawSync(Buffer.from(compressed, 'latin1'), this.#options()).toString());
   }
 
   /** zlib's defaults allocate 300 KB a call. */
@@ -37,23 +37,23 @@ export class Codec {
   }
 }
 
-export class Packer {
+export class Compressor {
   readonly #clock: Clock;
-  readonly #pack: (key: string, codec: Codec) => void;
+  readonly #compress: (key: string, codec: Codec) => void;
   readonly #codec = new Codec();
   #due = new Set<string>();
   #timer?: Timer;
   #lastAddedAt = 0;
 
-  constructor(clock: Clock, pack: (key: string, codec: Codec) => void) {
+  constructor(clock: Clock, compress: (key: string, codec: Codec) => void) {
     this.#clock = clock;
-    this.#pack = pack;
+    this.#compress = compress;
   }
 
   later(key: string): void {
     this.#due.add(key);
     this.#lastAddedAt = this.#clock.monotonic();
-    if (!this.#timer) this.#awaitLull(this.#lastAddedAt + LONGEST_PACK_DELAY_MS);
+    if (!this.#timer) this.#awaitLull(this.#lastAddedAt + LONGEST_COMPRESS_DELAY_MS);
   }
 
   stop(): void {
@@ -62,12 +62,12 @@ export class Packer {
   }
 
   #awaitLull(deadline: number): void {
-    const left = (): number => Math.min(this.#lastAddedAt + PACK_DELAY_MS, deadline) - this.#clock.monotonic();
+    const left = (): number => Math.min(this.#lastAddedAt + COMPRESS_DELAY_MS, deadline) - this.#clock.monotonic();
     this.#timer = this.#clock.after(left(), () => {
-      if (left() >= 1 && this.#due.size < MOST_UNPACKED) return this.#awaitLull(deadline);
+      if (left() >= 1 && this.#due.size < MOST_UNCOMPRESSED) return this.#awaitLull(deadline);
       const due = this.#due;
       [this.#due, this.#timer] = [new Set(), undefined];
-      void inSlices(due, (one) => this.#pack(one, this.#codec));
+      void inSlices(due, (one) => this.#compress(one, this.#codec));
     });
   }
 }

@@ -8,7 +8,7 @@ const REVERSALS_BEFORE_PAUSE = 3;
 const PAUSE = { unitMs: 100, maxMs: 5000 };
 const CALM_AFTER_MS = 3 * PAUSE.maxMs;
 
-export class Contest {
+export class ConflictBackoff {
   #overwritten: unknown;
   #reversals = 0;
   #lastReversalAt = -Infinity;

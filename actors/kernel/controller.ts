@@ -6,25 +6,25 @@ import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { Limiter, type Priority } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import type { Cluster } from '../sharding/replica-group.js';
+import type { ReplicaGroup } from '../sharding/replica-group.js';
 import type { Cached } from './cached.js';
-import { Contest } from './conflict-backoff.js';
+import { ConflictBackoff } from './conflict-backoff.js';
 import type { EventRecorder, Reporter } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
-import { Replacing } from './update-or-patch.js';
 import { inSlices } from './slices.js';
 import type { Change, Store } from './store.js';
 import { mainOf, type Turn } from './turn.js';
+import { UpdateOrPatch } from './update-or-patch.js';
 
 export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   /** `<lowercase kind>-controller` unless given. */
   readonly name?: string;
   readonly store: Store<T, Digest>;
-  /** Other stores that passes read. No pass starts before all have loaded (R8). */
+  /** Other stores that reconciles read. No reconcile starts before all have loaded (R8). */
   readonly needs?: readonly { readonly loaded: Promise<void> }[];
-  /** Objects with one home share a replica. By default each object is its own. */
-  readonly home?: (cached: Cached<T, Digest>) => string;
+  /** Objects with one shard key share a replica. By default each object is its own. */
+  readonly shardKey?: (cached: Cached<T, Digest>) => string;
   readonly memory?: () => Memory;
   readonly reconcile: (turn: Turn<T, Memory>) => Promise<void>;
   /** A last turn on the last body seen. Best effort: a deletion during downtime is never seen (R48). */
@@ -33,15 +33,15 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly releasing?: (memory: Memory, cached: Cached<T, Digest>) => void;
   /** The actor has ended, because its object is gone or moved, or the kernel is stopping. */
   readonly released?: (memory: Memory, cached: Cached<T, Digest>) => Promise<void> | void;
-  /** The priority of a pass that a change to the object, or taking it on, calls for. `normal` unless given. */
+  /** The priority of a reconcile that a change to the object, or taking it on, calls for. `normal` unless given. */
   readonly priority?: (cached: Cached<T, Digest>) => Priority;
   /** Flows take turns. The namespace unless given. */
   readonly flow?: (cached: Cached<T, Digest>) => string;
-  /** The text of the Warning event for a failed pass, where the error's own is not fit for the object's readers. */
+  /** The text of the Warning event for a failed reconcile, where the error's own is not fit for the object's readers. */
   readonly describe?: (error: unknown) => string;
-  /** A pass at least this often, even when nothing changes. */
+  /** A reconcile at least this often, even when nothing changes. */
   readonly intervalMs?: number;
-  /** Passes at once. */
+  /** Reconciles at once. */
   readonly concurrency?: number;
   /** In place of `concurrency`: a bound shared with other controllers, so that priorities hold across them. */
   readonly limiter?: Limiter;
@@ -50,7 +50,7 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
 
 export interface ControllerServices {
   readonly api: KubernetesApi;
-  readonly cluster: Cluster;
+  readonly group: ReplicaGroup;
   readonly runtime: Runtime;
   readonly system: ActorSystem;
   readonly events: EventRecorder;
@@ -70,11 +70,11 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
   #gaining = 0;
 
   constructor(services: ControllerServices, options: ControllerOptions<T, Digest, Memory>) {
-    const { api, cluster, runtime } = services;
-    const { store, home = ({ key }) => key, concurrency = 128 } = options;
+    const { api, group, runtime } = services;
+    const { store, shardKey = ({ key }) => key, concurrency = 128 } = options;
     this.name = options.name ?? `${store.kind.kind.toLowerCase()}-controller`;
     this.#services = services;
-    const passes = runtime.metrics.counter({
+    const reconciles = runtime.metrics.counter({
       name: 'poolkeeper_passes_total',
       help: 'Passes over objects, by outcome',
       labels: ['controller', 'outcome'],
@@ -84,13 +84,13 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       store,
       options,
       reporter: options.reporter,
-      replacing: new Replacing(runtime.log),
+      replacing: new UpdateOrPatch(runtime.log),
       limiter:
         options.limiter ??
         new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
-      owns: (cached) => cluster.owns(home(cached)),
+      owns: (cached) => group.owns(shardKey(cached)),
       hasStatusSubresource: async () => (await api.resolve(store.kind)).subresources.includes('status'),
-      passEnded: (outcome) => passes.inc({ controller: this.name, outcome }),
+      reconcileEnded: (outcome) => reconciles.inc({ controller: this.name, outcome }),
     };
     this.#exportGauges();
     store.subscribe((change) => this.#changed(change));
@@ -100,7 +100,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     });
   }
 
-  /** Asks for a pass, if the object is this replica's. It ends a backoff (R26). */
+  /** Asks for a reconcile, if the object is this replica's. It ends a backoff (R26). */
   wake(key: string, priority?: Priority): void {
     const actor = this.#actorOf(key);
     actor?.wake(priority ?? this.#priorityOf(actor.cached));
@@ -113,7 +113,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     }
   }
 
-  /** For leaving a note that the next pass will find. Undefined if the object has no actor here. */
+  /** For leaving a note that the next reconcile will find. Undefined if the object has no actor here. */
   memoryOf(key: string): Memory | undefined {
     return this.#actorOf(key)?.memory;
   }
@@ -167,10 +167,13 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     actor.cached = after;
     actor.revive();
     if (!actor.isOwned) return this.#retire(actor);
-    if (author === actor) return actor.contest?.overwrote(before?.object.status);
+    if (author === actor) return actor.conflictBackoff?.overwrote(before?.object.status);
     if (!before || !differsOnlyInStatus(before.object, after.object)) return actor.wake(this.#priorityOf(after));
     if (actor.isBackingOff) return;
-    const pauseMs = (actor.contest ??= new Contest()).pauseAfter(after.object.status, this.#services.runtime);
+    const pauseMs = (actor.conflictBackoff ??= new ConflictBackoff()).pauseAfter(
+      after.object.status,
+      this.#services.runtime,
+    );
     if (pauseMs > 0) actor.wakeAfter(pauseMs);
     else actor.wake(this.#priorityOf(after));
   }

@@ -4,7 +4,7 @@ import { messageOf } from '../../protocols/runtime/log.js';
 
 const MAX_CAUSES = 8;
 
-/** A failure that a retry cannot mend. It is reported, and waits for a change or the next periodic pass. */
+/** A failure that a retry cannot mend. It is reported, and waits for a change or the next periodic reconcile. */
 export class TerminalError extends Error {
   override readonly name = 'TerminalError';
 

@@ -1,4 +1,4 @@
-// Posts Kubernetes events from a bounded background queue, so that they never delay or fail a pass (R45, R46).
+// Posts Kubernetes events from a bounded background queue, so that they never delay or fail a reconcile (R45, R46).
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { isNamespaceTerminating } from '../../protocols/kubernetes/errors.js';
 import { referenceTo, type Draft, type KubernetesObject } from '../../protocols/kubernetes/object.js';

@@ -3,7 +3,7 @@ import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import type { Cluster } from '../sharding/replica-group.js';
+import type { ReplicaGroup } from '../sharding/replica-group.js';
 import { Controller, type ControllerOptions, type ControllerServices } from './controller.js';
 import { EventRecorder, type Reporter } from './events.js';
 import { ActorSystem } from './mailbox.js';
@@ -11,7 +11,7 @@ import { Store, type StoreOptions } from './store.js';
 
 export interface KernelOptions {
   readonly api: KubernetesApi;
-  readonly cluster: Cluster;
+  readonly group: ReplicaGroup;
   readonly runtime: Runtime;
   readonly reporter: Reporter;
   /** How long a running turn may go on after its object has moved, or shutdown has begun. */
@@ -26,14 +26,14 @@ export interface Part {
   stop?(): Promise<void> | void;
 }
 
-type AnyStore = Pick<Store<KubernetesObject>, 'start' | 'stop' | 'repack' | 'loaded' | 'isAlive'>;
+type AnyStore = Pick<Store<KubernetesObject>, 'start' | 'stop' | 'recompress' | 'loaded' | 'isAlive'>;
 type AnyController = Pick<Controller<KubernetesObject>, 'rebalance' | 'placementChanged' | 'stop'>;
 
 const EVENT_FLUSH_MS = 2000;
 
 export class Kernel implements ControllerServices {
   readonly api: KubernetesApi;
-  readonly cluster: Cluster;
+  readonly group: ReplicaGroup;
   readonly runtime: Runtime;
   readonly system: ActorSystem;
   readonly events: EventRecorder;
@@ -46,21 +46,26 @@ export class Kernel implements ControllerServices {
   #state: 'new' | 'loading' | 'ready' | 'stopping' = 'new';
   #stopped?: Promise<void>;
 
-  constructor({ api, cluster, runtime, reporter, graceMs = 5000 }: KernelOptions) {
+  constructor({ api, group, runtime, reporter, graceMs = 5000 }: KernelOptions) {
     this.api = api;
-    this.cluster = cluster;
+    this.group = group;
     this.runtime = runtime;
     this.graceMs = graceMs;
     this.reporter = reporter;
     this.system = new ActorSystem(runtime.log);
     this.events = new EventRecorder(api, runtime, reporter);
-    cluster.subscribe({
+    group.subscribe({
       ownershipChanged: async () => {
-        for (const store of this.#stores) store.repack();
+        for (const store of this.#stores) store.recompress();
         await Promise.all(this.#controllers.map((controller) => controller.rebalance()));
       },
       placementChanged: () => this.#controllers.forEach((controller) => controller.placementChanged()),
     });
+  }
+
+  /** @deprecated Another name for `group`. */
+  get cluster(): ReplicaGroup {
+    return this.group;
   }
 
   get isReady(): boolean {
@@ -95,8 +100,8 @@ export class Kernel implements ControllerServices {
   controller<T extends KubernetesObject, Digest = undefined, Memory = undefined>(
     options: ControllerOptions<T, Digest, Memory>,
   ): Controller<T, Digest, Memory> {
-    const { api, cluster, runtime, system, events, graceMs } = this;
-    const controller = new Controller({ api, cluster, runtime, system, events, graceMs }, options);
+    const { api, group, runtime, system, events, graceMs } = this;
+    const controller = new Controller({ api, group, runtime, system, events, graceMs }, options);
     this.#controllers.push(controller);
     return controller;
   }
@@ -114,7 +119,7 @@ export class Kernel implements ControllerServices {
     await Promise.all(this.#parts.map(async (part) => part.load?.()));
     if (this.#stopped) return;
     this.#state = 'ready';
-    this.cluster.join();
+    this.group.join();
   }
 
   stop(): Promise<void> {
@@ -124,7 +129,7 @@ export class Kernel implements ControllerServices {
   async #stop(): Promise<void> {
     const { clock } = this.runtime;
     this.#state = 'stopping';
-    const drained = Promise.all([this.cluster.leave(), ...this.#controllers.map((controller) => controller.stop())]);
+    const drained = Promise.all([this.group.leave(), ...this.#controllers.map((controller) => controller.stop())]);
     await settlesWithin(clock, 2 * this.graceMs, drained);
     await Promise.all(this.#parts.map(async (part) => part.stop?.()));
     for (const store of this.#stores) store.stop();

@@ -1,4 +1,4 @@
-// One object's actor. Its passes and the messages sent to it go through one mailbox, so they never overlap (R2).
+// One object's actor. Its reconciles and the messages sent to it go through one mailbox, so they never overlap (R2).
 // A wake-up only says "look again": however many arrive, at most one is pending (R4).
 import { isConflict } from '../../protocols/kubernetes/errors.js';
 import { nameOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
@@ -9,7 +9,7 @@ import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../prot
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from './cached.js';
-import type { Contest } from './conflict-backoff.js';
+import type { ConflictBackoff } from './conflict-backoff.js';
 import type { ControllerOptions } from './controller.js';
 import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
 import type { ActorSystem, Mailbox } from './mailbox.js';
@@ -22,7 +22,7 @@ export interface ActorHost<T extends KubernetesObject, Digest, Memory> extends T
   readonly system: ActorSystem;
   readonly limiter: Limiter;
   owns(cached: Cached<T, Digest>): boolean;
-  passEnded(outcome: 'success' | 'conflict' | 'error'): void;
+  reconcileEnded(outcome: 'success' | 'conflict' | 'error'): void;
 }
 
 const MAILBOX_CAPACITY = 64;
@@ -34,16 +34,16 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   readonly memory: Memory;
   /** The newest version; the controller keeps it current. */
   cached: Cached<T, Digest>;
-  /** Whether the last pass failed because a message got no answer. */
+  /** Whether the last reconcile failed because a message got no answer. */
   wasRefused = false;
   warned?: ReadonlySet<string>;
   futile?: TurnOwner<Memory>['futile'];
   /** Only once someone else has written its status. */
-  contest?: Contest;
+  conflictBackoff?: ConflictBackoff;
   readonly #host: ActorHost<T, Digest, Memory>;
   readonly #mailbox: Mailbox<() => Promise<void>>;
   #state: 'live' | 'gone' | 'retired' = 'live';
-  /** Set while a pass is wanted and has not begun. */
+  /** Set while a reconcile is wanted and has not begun. */
   #due?: Priority;
   #ticket?: Ticket;
   #pass: 'none' | 'queued' | 'admitted' = 'none';
@@ -59,7 +59,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.key = cached.key;
     this.cached = cached;
     this.memory = host.options.memory?.() as Memory;
-    // One place more than messages may take, so that a pass always fits.
+    // One place more than messages may take, so that a reconcile always fits.
     this.#mailbox = host.system.spawn(MAILBOX_CAPACITY + 1, runJob);
   }
 
@@ -90,13 +90,13 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     });
   }
 
-  /** Runs work as a turn of its own, ahead of passes not yet admitted. After a conflict it decides again (R32). */
+  /** Runs work as a turn of its own, ahead of reconciles not yet admitted. After a conflict it decides again (R32). */
   request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#mailbox.depth >= MAILBOX_CAPACITY)
         return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
       if (!this.#mailbox.send(() => this.#serve(work).then(resolve, reject))) reject(this.#notHere());
-      this.#turn?.hurry.turnOn();
+      this.#turn?.boost.turnOn();
     });
   }
 
@@ -130,7 +130,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.#pass = 'queued';
     this.#ticket = this.#host.limiter.enter({ priority, flow: this.#flow() }, () => {
       this.#pass = 'admitted';
-      this.#mailbox.send(() => this.#runPass());
+      this.#mailbox.send(() => this.#runReconcile());
     });
   }
 
@@ -140,8 +140,8 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #begin(priority: Priority): Turn<T, Memory> {
     const turn = (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
-    // Only one pass is ever in the mailbox, so anything behind it is a message.
-    if (this.depth > 1) turn.hurry.turnOn();
+    // Only one reconcile is ever in the mailbox, so anything behind it is a message.
+    if (this.depth > 1) turn.boost.turnOn();
     return turn;
   }
 
@@ -171,7 +171,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     await this.#host.store.read(turn.object.metadata, { ...turn.call, author }).catch(() => undefined);
   }
 
-  async #runPass(): Promise<void> {
+  async #runReconcile(): Promise<void> {
     const priority = this.#due ?? 'normal';
     this.#due = undefined;
     this.#timer?.cancel();
@@ -194,7 +194,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
       await (wasGone ? options.gone?.(turn) : options.reconcile(turn));
       this.#failures = this.#conflicts = 0;
       this.warned = turn.warnings;
-      this.#host.passEnded('success');
+      this.#host.reconcileEnded('success');
       if (wasGone && this.#state === 'gone') return this.#finished?.();
     } catch (error) {
       if (isConflict(error)) await this.#decideAgain(turn);
@@ -206,7 +206,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   /** A conflict is ordinary: no warning and no long wait (R69). */
   async #decideAgain(turn: Turn<T, Memory>): Promise<void> {
     const { runtime } = this.#host;
-    this.#host.passEnded('conflict');
+    this.#host.reconcileEnded('conflict');
     if (turn.warnings) this.warned = new Set([...(this.warned ?? []), ...turn.warnings]);
     await this.#refresh(turn, this);
     const excess = ++this.#conflicts - CONFLICTS_BEFORE_PAUSE;
@@ -214,7 +214,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   #backOff(turn: Turn<T, Memory>, error: unknown): void {
-    this.#host.passEnded('error');
+    this.#host.reconcileEnded('error');
     this.wasRefused = isRefusal(error);
     if (this.#state === 'gone') turn.log.warn({ err: loggable(error) }, `The gone hook failed: ${messageOf(error)}`);
     else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
@@ -230,7 +230,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #arm(turn: Turn<T, Memory>, priority: Priority): void {
     const { options, runtime } = this.#host;
-    const periodic = options.intervalMs ? untilPeriodicPass(options.intervalMs, runtime) : Infinity;
+    const periodic = options.intervalMs ? untilResync(options.intervalMs, runtime) : Infinity;
     const asked = turn.wakesAt - runtime.clock.monotonic();
     if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
     const next = asked > periodic ? 'background' : priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal';
@@ -245,9 +245,9 @@ const LONGEST_BEAT_MS = 250;
 
 /**
  * Between 85% and all of the interval. Jitter spreads out objects that were all taken on at once. The result then
- * falls on a common beat, because a pass that runs alone finds the processor's caches cold and costs twice as much.
+ * falls on a common beat, because a reconcile that runs alone finds the processor's caches cold and costs twice as much.
  */
-export function untilPeriodicPass(intervalMs: number, { clock, random }: Pick<Runtime, 'clock' | 'random'>): number {
+export function untilResync(intervalMs: number, { clock, random }: Pick<Runtime, 'clock' | 'random'>): number {
   const jittered = intervalMs * (1 - random.fraction() / 10);
   return jittered - ((clock.monotonic() + jittered) % Math.min(LONGEST_BEAT_MS, intervalMs / 20));
 }

@@ -25,10 +25,10 @@ import {
 import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { Cached } from './cached.js';
-import { Packer } from './compressor.js';
+import { Compressor } from './compressor.js';
 import { guardOf } from './patch.js';
 import { inSlices } from './slices.js';
-import { Lag, type Sighting } from './watch-lag.js';
+import { WatchLag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly kind: Kind;
@@ -75,9 +75,9 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   readonly #runtime: Runtime;
   readonly #options: StoreOptions<T, Digest>;
   readonly #entries = new Map<string, Cached<T, Digest>>();
-  readonly #lags = new Map<string, Lag<T>>();
+  readonly #lags = new Map<string, WatchLag<T>>();
   readonly #listeners = new Set<(change: Change<T, Digest>) => void>();
-  readonly #packer: Packer;
+  readonly #compressor: Compressor;
   #markLoaded!: () => void;
   #watch?: Watch;
   #listsBegun = 0;
@@ -87,9 +87,9 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#api = api;
     this.#runtime = runtime;
     this.#options = options;
-    this.#packer = new Packer(runtime.clock, (key, codec) => {
+    this.#compressor = new Compressor(runtime.clock, (key, codec) => {
       const cached = this.#entries.get(key);
-      if (cached && options.keepsWhole?.(cached) === false) cached.pack(codec);
+      if (cached && options.keepsWhole?.(cached) === false) cached.compress(codec);
     });
     this.loaded = new Promise((resolve) => (this.#markLoaded = resolve));
   }
@@ -124,7 +124,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   stop(): void {
     this.#watch?.stop();
     this.#watch = undefined;
-    this.#packer.stop();
+    this.#compressor.stop();
     for (const lag of this.#lags.values()) lag.timer?.cancel();
   }
 
@@ -145,8 +145,8 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     return this.#entries.get(key)?.object;
   }
 
-  /** Nothing need wait for it: an object reads the same, packed or not. */
-  repack(): void {
+  /** Nothing need wait for it: an object reads the same, compressed or not. */
+  recompress(): void {
     if (this.#options.keepsWhole) void inSlices(this.#entries.keys(), (key) => this.reconsider(key));
   }
 
@@ -154,8 +154,8 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   reconsider(key: string): void {
     const cached = this.#entries.get(key);
     if (!cached || !this.#watch) return;
-    if (this.#options.keepsWhole?.(cached) !== false) cached.unpack();
-    else if (!cached.isPacked) this.#packer.later(key);
+    if (this.#options.keepsWhole?.(cached) !== false) cached.decompress();
+    else if (!cached.isCompressed) this.#compressor.later(key);
   }
 
   /** Drops an object that `keeps` no longer wants, without reporting it as gone. */
@@ -211,7 +211,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   async #track<R extends T | undefined>(key: string, call: () => Promise<R>, request: Request): Promise<R> {
-    const lag = this.#lags.get(key) ?? new Lag<T>();
+    const lag = this.#lags.get(key) ?? new WatchLag<T>();
     const [before, changes] = [this.#entries.get(key), lag.changes];
     this.#lags.set(key, lag);
     lag.flights++;
@@ -230,7 +230,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     }
   }
 
-  #takeIn(key: string, lag: Lag<T>, answer: T | undefined, { author, isRead }: Request): void {
+  #takeIn(key: string, lag: WatchLag<T>, answer: T | undefined, { author, isRead }: Request): void {
     const current = this.#entries.get(key);
     const uid = answer?.metadata.uid ?? current!.uid;
     // The watch may have shown this version long ago, when the store had no use for it.
@@ -266,7 +266,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#catchUp(key, lag, true);
   }
 
-  #catchUp(key: string, lag: Lag<T>, mayBeStuck: boolean): void {
+  #catchUp(key: string, lag: WatchLag<T>, mayBeStuck: boolean): void {
     const sightings = lag.release();
     if (sightings) {
       lag.timer?.cancel();
@@ -276,7 +276,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   /** If the watch neither shows the expected version nor is merely working through a backlog, reads afresh. */
-  #awaitWatch(key: string, lag: Lag<T>): void {
+  #awaitWatch(key: string, lag: WatchLag<T>): void {
     if (lag.timer || !this.#watch) return;
     const { clock } = this.#runtime;
     lag.timer = clock.after(WATCH_PATIENCE_MS, () => {

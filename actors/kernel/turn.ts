@@ -1,22 +1,22 @@
-// What an actor may do while it has its object to itself: one pass, or one message.
+// What an actor may do while it has its object to itself: one reconcile, or one message.
 import { canonical, equal } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
 import { CLEARED, isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
 import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
-import { Hurry, type Lane } from '../../protocols/runtime/limiter.js';
+import { PriorityBoost, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from './errors.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
 import { guarded, patchBetween, untracking, type Patch } from './patch.js';
-import type { Part, Replacing } from './update-or-patch.js';
 import type { Store } from './store.js';
+import type { Part, UpdateOrPatch } from './update-or-patch.js';
 
 /** What a turn borrows from its controller. */
 export interface TurnHost<T extends KubernetesObject> {
   readonly runtime: Runtime;
   readonly store: Pick<Store<T, unknown>, 'patch' | 'replace'>;
-  readonly replacing: Replacing;
+  readonly replacing: UpdateOrPatch;
   readonly events: EventRecorder;
   readonly reporter?: Reporter;
   hasStatusSubresource(): Promise<boolean>;
@@ -38,7 +38,7 @@ export interface TurnOwner<Memory> {
   readonly key: string;
   readonly memory: Memory;
   readonly isOwned: boolean;
-  /** The warnings of the last pass, which are not repeated while they last (O27). */
+  /** The warnings of the last reconcile, which are not repeated while they last (O27). */
   warned?: ReadonlySet<string>;
   /** Patches that the server accepted without storing them (R33). */
   futile?: { main?: string; status?: string };
@@ -47,11 +47,11 @@ export interface TurnOwner<Memory> {
 export class Turn<T extends KubernetesObject, Memory = undefined> {
   /** The body that decisions rest on. It moves only with this turn's own writes. */
   object: T;
-  /** When the next pass is due, on the monotonic clock. */
+  /** When the next reconcile is due, on the monotonic clock. */
   wakesAt = Infinity;
   warnings?: Set<string>;
   /** Turned on when a message waits behind this turn, so that its requests do not keep it waiting. */
-  readonly hurry = new Hurry();
+  readonly boost = new PriorityBoost();
   readonly #host: TurnHost<T>;
   readonly #owner: TurnOwner<Memory>;
   readonly #lane: Lane;
@@ -84,7 +84,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
 
   /** Pass these to every request, so that it queues in this turn's lane. */
   get call(): CallOptions {
-    return { ...this.#lane, hurry: this.hurry, signal: this.signal };
+    return { ...this.#lane, boost: this.boost, signal: this.signal };
   }
 
   get key(): string {
@@ -104,7 +104,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     (this.#abort ??= new AbortController()).abort();
   }
 
-  /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new pass. */
+  /** Writes what differs outside `status`, guarded by the version. A conflict ends the turn and starts a new reconcile. */
   write(next: T, manner?: WriteManner): Promise<void> {
     return next === this.object ? Promise.resolve() : this.#send('main', mainOf, mainOf(next), manner);
   }
@@ -123,7 +123,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     return this.#send('status', (body) => ({ status: body.status }), { status }, manner);
   }
 
-  /** Asks for a pass at that wall time. The earliest request wins (R36). */
+  /** Asks for a reconcile at that wall time. The earliest request wins (R36). */
   wakeAt(instant: number | undefined): void {
     if (instant !== undefined) this.wakeIn(instant - this.#host.runtime.clock.now());
   }
@@ -132,7 +132,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     this.wakesAt = Math.min(this.wakesAt, this.#host.runtime.clock.monotonic() + ms);
   }
 
-  /** Logs and posts a Warning event, unless the last pass gave the same warning. */
+  /** Logs and posts a Warning event, unless the last reconcile gave the same warning. */
   warn(reason: string, message: string, identity = `${reason} ${message}`): void {
     const isRepeat = this.warnings?.has(identity) || this.#owner.warned?.has(identity);
     (this.warnings ??= new Set()).add(identity);

@@ -6,7 +6,7 @@ import type { Logger } from '../../protocols/runtime/log.js';
 
 export type Part = 'main' | 'status';
 
-export class Replacing {
+export class UpdateOrPatch {
   readonly #log: Logger;
   readonly #forbidden = new Set<Part>();
 

@@ -19,7 +19,7 @@ interface Expectation {
 }
 
 /** The state of one key while requests for it are in flight, or the store is ahead of the watch. */
-export class Lag<T extends KubernetesObject> {
+export class WatchLag<T extends KubernetesObject> {
   flights = 0;
   /** How many answers have changed the store. An answer that another has passed may be the older of the two. */
   changes = 0;

@@ -3,23 +3,23 @@
 import type { ResourceWatch } from '../../protocols/api/resources.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
-import { SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
+import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Turn } from '../kernel/turn.js';
 import { watchName, type WatchScope } from '../replica/reference-keys.js';
-import type { Installation } from '../replica/replica.js';
-import type { Needs } from '../replica/scopes-in-use.js';
+import type { Replica } from '../replica/replica.js';
+import type { ScopesInUse } from '../replica/scopes-in-use.js';
 
 interface Memory {
   unneededSince?: number;
 }
 
-export function keepResourceWatches(installation: Installation, needs: Needs): void {
-  const { kernel, watches, handles, finalizer, settings } = installation;
+export function keepResourceWatches(replica: Replica, needs: ScopesInUse): void {
+  const { kernel, watches, handles, finalizer, settings } = replica;
   const { clock } = kernel.runtime;
-  const ensure = createMissing(installation, needs);
+  const ensure = createMissing(replica, needs);
 
   async function reconcile(turn: Turn<ResourceWatch, Memory>): Promise<void> {
     await turn.write(withoutFinalizer(turn.object, finalizer));
@@ -32,25 +32,25 @@ export function keepResourceWatches(installation: Installation, needs: Needs): v
   const controller = kernel.controller({
     store: watches,
     needs: [handles],
-    home: () => SUPERVISOR_HOME,
+    shardKey: () => SUPERVISOR_SHARD_KEY,
     priority: () => 'background',
     memory: (): Memory => ({}),
     reconcile,
   });
   needs.subscribe((scope, isNeeded) => {
-    const key = installation.key(watchName(scope));
+    const key = replica.key(watchName(scope));
     const memory = controller.memoryOf(key);
     if (memory) memory.unneededSince = undefined;
     controller.wake(key);
     if (isNeeded) ensure([scope]);
   });
   watches.subscribe(({ before, after }) => before && !after && ensure([before.object.spec]));
-  kernel.cluster.subscribe({ ownershipChanged: async () => ensure(needs.scopes()) });
+  kernel.group.subscribe({ ownershipChanged: async () => ensure(needs.scopes()) });
 }
 
 /** An actor that creates the ResourceWatches of the scopes it is given, for as long as they are needed. */
-function createMissing(installation: Installation, needs: Needs): (scopes: readonly WatchScope[]) => void {
-  const { kernel, watches, names } = installation;
+function createMissing(replica: Replica, needs: ScopesInUse): (scopes: readonly WatchScope[]) => void {
+  const { kernel, watches, names } = replica;
   const { clock, random, log } = kernel.runtime;
   const pending = new Map<string, WatchScope>();
   let failures = 0;
@@ -62,7 +62,7 @@ function createMissing(installation: Installation, needs: Needs): (scopes: reado
     for (const [name, { apiVersion, kind, namespace }] of [...pending]) {
       const spec = { apiVersion, kind, namespace };
       try {
-        if (kernel.cluster.owns(SUPERVISOR_HOME) && needs.has(spec) && !watches.entry(installation.key(name))) {
+        if (kernel.group.owns(SUPERVISOR_SHARD_KEY) && needs.has(spec) && !watches.entry(replica.key(name))) {
           const metadata = { name, namespace: names.namespace };
           await watches.create({ ...names.kinds.watch, metadata, spec }, { priority: 'normal', flow: 'watches' });
         }
@@ -79,7 +79,7 @@ function createMissing(installation: Installation, needs: Needs): (scopes: reado
   kernel.add({ stop: () => mailbox.close().then(() => retry?.cancel()) });
 
   return (scopes) => {
-    if (!kernel.cluster.owns(SUPERVISOR_HOME)) return;
+    if (!kernel.group.owns(SUPERVISOR_SHARD_KEY)) return;
     for (const scope of scopes) pending.set(watchName(scope), scope);
     mailbox.send(undefined);
   };

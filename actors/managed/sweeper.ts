@@ -10,7 +10,7 @@ import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
 import type { ManagedObjects } from '../replica/managed-objects.js';
 import { parseReferenceKey, referenceKey } from '../replica/reference-keys.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import type { Definition } from '../rules/provider/definition.js';
 
 export const SWEEP_MEMORY_MS = 600_000;
@@ -29,7 +29,7 @@ interface Deletion {
 }
 
 export class Sweeper {
-  readonly #installation: Installation;
+  readonly #replica: Replica;
   readonly #objects: ManagedObjects;
   /** By uid, in the order in which they are forgotten. */
   readonly #deleted = new Map<string, Deletion>();
@@ -40,8 +40,8 @@ export class Sweeper {
   readonly #orphans: Counter<'action'>;
   #isStopped = false;
 
-  constructor(installation: Installation, objects: ManagedObjects) {
-    const { kernel, handles } = (this.#installation = installation);
+  constructor(replica: Replica, objects: ManagedObjects) {
+    const { kernel, handles } = (this.#replica = replica);
     this.#objects = objects;
     this.#orphans = kernel.runtime.metrics.counter({
       name: 'poolkeeper_orphaned_objects_total',
@@ -58,7 +58,7 @@ export class Sweeper {
   /** This replica is about to create that object. */
   creating({ metadata }: Definition): void {
     const uid = this.#handleUidOf(metadata);
-    if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, this.#installation.now);
+    if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, this.#replica.now);
   }
 
   appeared(state: State): void {
@@ -67,20 +67,20 @@ export class Sweeper {
 
   #handleUidOf(metadata: object): string {
     const { annotations } = metadata as State['metadata'];
-    return annotations?.[this.#installation.names.keys.handleUid] ?? '';
+    return annotations?.[this.#replica.names.keys.handleUid] ?? '';
   }
 
   #isOrphan(state: State | undefined): state is State {
     if (!state || isTerminating(state)) return false;
-    const { names, handles } = this.#installation;
+    const { names, handles } = this.#replica;
     const { annotations = {} } = state.metadata;
     const name = annotations[names.keys.handleName];
     const isOurs = name !== undefined && annotations[names.keys.handleNamespace] === names.namespace;
-    return isOurs && handles.entry(this.#installation.key(name)) === undefined;
+    return isOurs && handles.entry(this.#replica.key(name)) === undefined;
   }
 
   #handleDeleted({ metadata }: Handle, references: readonly string[]): void {
-    const { now, kernel } = this.#installation;
+    const { now, kernel } = this.#replica;
     const time = kernel.runtime.clock.monotonic();
     for (const [uid, { until }] of this.#deleted) {
       if (until > time) break;
@@ -104,7 +104,7 @@ export class Sweeper {
     const deleted = this.#deleted.get(this.#handleUidOf(metadata));
     return (
       deleted !== undefined &&
-      deleted.until > this.#installation.kernel.runtime.clock.monotonic() &&
+      deleted.until > this.#replica.kernel.runtime.clock.monotonic() &&
       Date.parse(metadata.creationTimestamp) >= deleted.since &&
       !deleted.spared.includes(metadata.uid)
     );
@@ -112,7 +112,7 @@ export class Sweeper {
 
   /** @param late an object that stays late even if its handle is forgotten before the look succeeds */
   #schedule(reference: ObjectReference, late?: State): void {
-    const { clock, log } = this.#installation.kernel.runtime;
+    const { clock, log } = this.#replica.kernel.runtime;
     const key = referenceKey(reference);
     if (this.#isStopped) return;
     const look = (): void => {
@@ -127,7 +127,7 @@ export class Sweeper {
   }
 
   async #sweep(reference: ObjectReference, late: State | undefined): Promise<void> {
-    const { names, handles, kernel } = this.#installation;
+    const { names, handles, kernel } = this.#replica;
     const objects = this.#objects;
     if (objects.isReferenced(reference)) return;
     const seen = objects.isWatched(reference) ? objects.peek(reference) : await objects.read(reference, CALL);

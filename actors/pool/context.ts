@@ -1,47 +1,47 @@
-// What the steps of one pass share.
+// What the steps of one reconcile share.
 import type { Scaling } from '../../protocols/api/resources.js';
 import { SetCount } from '../../protocols/messages/pool.js';
-import { poolHome } from '../../protocols/messages/shard-keys.js';
-import type { Installation } from '../replica/replica.js';
-import type { Situation } from '../rules/pool/plan.js';
-import type { Learnt } from '../rules/pool/status.js';
-import type { Census } from './inventory.js';
+import { poolShardKey } from '../../protocols/messages/shard-keys.js';
+import type { Replica } from '../replica/replica.js';
+import type { PoolState } from '../rules/pool/plan.js';
+import type { Bookkeeping } from '../rules/pool/status.js';
+import type { PoolInventory } from './inventory.js';
 import type { CachedMember, PoolTurn } from './memory.js';
 
 /** Between batches the pool writes its status and lets other pools have a turn. Each change wakes it for the next. */
 export const BATCH = 25;
 
-export class Round {
+export class PoolContext {
   minimum = 0;
   #members?: CachedMember[];
 
   constructor(
-    readonly installation: Installation,
-    readonly census: Census,
+    readonly replica: Replica,
+    readonly inventory: PoolInventory,
     readonly turn: PoolTurn,
   ) {}
 
-  get learnt(): Learnt {
+  get bookkeeping(): Bookkeeping {
     const { assumedBuild, autoscale, readinessTimeouts, replacementsDue } = this.turn.object.status ?? {};
-    return (this.turn.memory.learnt ??= { assumedBuild, autoscale, readinessTimeouts, replacementsDue });
+    return (this.turn.memory.bookkeeping ??= { assumedBuild, autoscale, readinessTimeouts, replacementsDue });
   }
 
-  /** Kept until `recount`, so that a pass that changes nothing walks the index once. */
+  /** Kept until `recount`, so that a reconcile that changes nothing walks the index once. */
   get members(): CachedMember[] {
-    return (this.#members ??= this.census.members(this.turn));
+    return (this.#members ??= this.inventory.members(this.turn));
   }
 
-  get situation(): Situation<CachedMember> {
+  get state(): PoolState<CachedMember> {
     const { object } = this.turn;
-    const { readinessTimeouts, replacementsDue = 0 } = this.learnt;
+    const { readinessTimeouts, replacementsDue = 0 } = this.bookkeeping;
     return {
       spec: object.spec,
       minimum: this.minimum,
       members: this.members,
-      total: this.census.total(object),
-      waiting: this.census.waiting(object),
+      total: this.inventory.total(object),
+      waiting: this.inventory.waiting(object),
       replacementsDue,
-      isPaused: readinessTimeouts !== undefined && Date.parse(readinessTimeouts.retryAt) > this.installation.now,
+      isPaused: readinessTimeouts !== undefined && Date.parse(readinessTimeouts.retryAt) > this.replica.now,
     };
   }
 
@@ -51,7 +51,7 @@ export class Round {
   }
 
   async setCount({ metadata: { name, uid } }: Scaling, count: number): Promise<void> {
-    const home = poolHome(this.turn.object.metadata.name);
-    await this.installation.kernel.cluster.ask(SetCount, home, { name, uid, count }).finally(() => this.recount());
+    const shardKey = poolShardKey(this.turn.object.metadata.name);
+    await this.replica.kernel.group.ask(SetCount, shardKey, { name, uid, count }).finally(() => this.recount());
   }
 }

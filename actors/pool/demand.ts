@@ -1,20 +1,20 @@
 // Tells each autoscaled pool of its claims, and of how long its handles take. Every replica watches all claims and
 // handles, so this takes no message and no request, and costs next to nothing where no pool is autoscaled.
 import type { Claim, Pool } from '../../protocols/api/resources.js';
-import { poolHome } from '../../protocols/messages/shard-keys.js';
-import type { Installation } from '../replica/replica.js';
+import { poolShardKey } from '../../protocols/messages/shard-keys.js';
+import type { Replica } from '../replica/replica.js';
 import { entriesWantedBy } from '../rules/claim/request.js';
 import { isUsable } from '../rules/handle/status.js';
 import { whyPoolUnfit } from '../rules/pool/member.js';
 import { attempt } from '../rules/problems.js';
-import type { News } from './memory.js';
+import type { DemandSample } from './memory.js';
 
-export function watchDemand(installation: Installation, inform: (pool: string, news: News) => void): void {
-  const { kernel, names, claims, handles, pools } = installation;
+export function watchDemand(replica: Replica, inform: (pool: string, samples: DemandSample) => void): void {
+  const { kernel, names, claims, handles, pools } = replica;
   const autoscaled = new Map<string, Pool>();
   /** When handles of this replica's autoscaled pools were first seen, until they are ready, bound or not. */
   const building = new Map<string, number>();
-  const isOurs = (name: string): boolean => autoscaled.has(name) && kernel.cluster.owns(poolHome(name));
+  const isOurs = (name: string): boolean => autoscaled.has(name) && kernel.group.owns(poolShardKey(name));
 
   pools.subscribe(({ before, after }) => {
     if (after?.object.spec.autoscale) autoscaled.set(after.object.metadata.name, after.object);
@@ -39,13 +39,13 @@ export function watchDemand(installation: Installation, inform: (pool: string, n
     const { resourcePool, resourceHandle } = claim.status ?? {};
     const pool = resourcePool?.name ?? poolThatMissed(claim);
     if (pool === undefined || !isOurs(pool)) return;
-    const handle = resourcePool && resourceHandle && handles.get(installation.key(resourceHandle.name));
-    inform(pool, { at: installation.now, isHit: handle !== undefined && isUsable(handle) });
+    const handle = resourcePool && resourceHandle && handles.get(replica.key(resourceHandle.name));
+    inform(pool, { at: replica.now, isHit: handle !== undefined && isUsable(handle) });
   });
 
   /** Of several pools that could have served the claim, only the first by name grows for it. */
   function poolThatMissed(claim: Claim): string | undefined {
-    const context = installation.context();
+    const context = replica.context();
     const named = claim.metadata.annotations?.[names.keys.poolName];
     const entries = attempt([], () => entriesWantedBy(context, claim));
     return [...autoscaled.keys()]

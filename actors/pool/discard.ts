@@ -1,16 +1,16 @@
 // The reasons for which a pool deletes members.
-import { isConflict } from '../../protocols/kubernetes/errors.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { isConflict } from '../../protocols/kubernetes/errors.js';
 import { deletesSurplus } from '../rules/pool/limits.js';
-import type { CachedMember } from './memory.js';
 import { replaceable, surplus } from '../rules/pool/plan.js';
-import { BATCH, type Round } from './context.js';
-import { deadlineOf, standingTimeouts, withTimeout } from '../rules/pool/timeouts.js';
+import { deadlineOf, timeoutsInForce, withTimeout } from '../rules/pool/timeouts.js';
+import { BATCH, type PoolContext } from './context.js';
+import type { CachedMember } from './memory.js';
 
-/** The version guards against a member that was bound a moment ago (PL12). The conflict starts a new pass. */
-export async function discard(round: Round, { name, cached }: CachedMember, because: string): Promise<void> {
-  const { turn } = round;
-  const { handles } = round.installation;
+/** The version guards against a member that was bound a moment ago (PL12). The conflict starts a new reconcile. */
+export async function discard(pool: PoolContext, { name, cached }: CachedMember, because: string): Promise<void> {
+  const { turn } = pool;
+  const { handles } = pool.replica;
   const { metadata } = cached.object;
   turn.assertOwned();
   try {
@@ -20,69 +20,69 @@ export async function discard(round: Round, { name, cached }: CachedMember, beca
     if (isConflict(error)) await handles.read(metadata, turn.call);
     throw error;
   } finally {
-    round.recount();
+    pool.recount();
   }
 }
 
 /** A scaling whose member has failed or is replaced has one more to make (S4). */
-async function discardAndUncount(round: Round, member: CachedMember, because: string): Promise<void> {
-  const progress = round.census
-    .scalings(round.turn.object)
+async function discardAndUncount(pool: PoolContext, member: CachedMember, because: string): Promise<void> {
+  const progress = pool.inventory
+    .scalings(pool.turn.object)
     .find(({ scaling }) => scaling.metadata.name === member.scaling);
-  await discard(round, member, because);
-  if (progress) await round.setCount(progress.scaling, Math.max(0, progress.count - 1));
+  await discard(pool, member, because);
+  if (progress) await pool.setCount(progress.scaling, Math.max(0, progress.count - 1));
 }
 
 /** PL5. */
-export async function discardUnhealthy(round: Round): Promise<void> {
-  const { turn, installation } = round;
+export async function discardUnhealthy(pool: PoolContext): Promise<void> {
+  const { turn, replica } = pool;
   if (!turn.object.spec.deleteUnhealthyResourceHandles) return;
-  const unhealthy = round.members.filter(({ standing, isIgnored }) => standing === false && !isIgnored);
+  const unhealthy = pool.members.filter(({ healthy, isIgnored }) => healthy === false && !isIgnored);
   if (unhealthy.length === 0) return;
-  const time = installation.kernel.runtime.clock.monotonic();
+  const time = replica.kernel.runtime.clock.monotonic();
   if (time < (turn.memory.discardDueAt ?? time)) return turn.wakeIn(turn.memory.discardDueAt! - time);
   for (const member of unhealthy) {
-    await discardAndUncount(round, member, 'it is unhealthy');
-    turn.memory.discardDueAt = time + installation.settings.poolsIntervalMs;
+    await discardAndUncount(pool, member, 'it is unhealthy');
+    turn.memory.discardDueAt = time + replica.settings.poolsIntervalMs;
   }
 }
 
-export async function discardOverdue(round: Round, timeoutMs: number | undefined): Promise<void> {
-  const { turn, learnt } = round;
-  if (timeoutMs === undefined) return void (learnt.readinessTimeouts = undefined);
-  const { now } = round.installation;
+export async function discardOverdue(pool: PoolContext, timeoutMs: number | undefined): Promise<void> {
+  const { turn, bookkeeping } = pool;
+  if (timeoutMs === undefined) return void (bookkeeping.readinessTimeouts = undefined);
+  const { now } = pool.replica;
   const terms = { timeoutMs, now, revision: `${turn.memory.build?.revision}-${timeoutMs / 1000}` };
-  learnt.readinessTimeouts = standingTimeouts(learnt.readinessTimeouts, round.members, terms);
-  for (const member of round.members.filter((one) => deadlineOf(one, timeoutMs) <= now).slice(0, BATCH)) {
+  bookkeeping.readinessTimeouts = timeoutsInForce(bookkeeping.readinessTimeouts, pool.members, terms);
+  for (const member of pool.members.filter((one) => deadlineOf(one, timeoutMs) <= now).slice(0, BATCH)) {
     const why = conditionOf(member.cached.object.status?.conditions, 'Ready')?.message ?? 'it has no status';
-    await discardAndUncount(round, member, 'it missed the readinessTimeout');
-    learnt.readinessTimeouts = withTimeout(learnt.readinessTimeouts, member, { ...terms, why });
-    turn.post({ type: 'Warning', reason: 'ReadinessTimeout', message: learnt.readinessTimeouts.message });
+    await discardAndUncount(pool, member, 'it missed the readinessTimeout');
+    bookkeeping.readinessTimeouts = withTimeout(bookkeeping.readinessTimeouts, member, { ...terms, why });
+    turn.post({ type: 'Warning', reason: 'ReadinessTimeout', message: bookkeeping.readinessTimeouts.message });
   }
-  turn.wakeAt(round.members.reduce((first, member) => Math.min(first, deadlineOf(member, timeoutMs)), Infinity));
-  if (round.situation.isPaused) turn.wakeAt(Date.parse(learnt.readinessTimeouts!.retryAt));
+  turn.wakeAt(pool.members.reduce((first, member) => Math.min(first, deadlineOf(member, timeoutMs)), Infinity));
+  if (pool.state.isPaused) turn.wakeAt(Date.parse(bookkeeping.readinessTimeouts!.retryAt));
 }
 
 /** Claims take members all the while, so each deletion is decided afresh. */
-export async function discardSurplus(round: Round): Promise<void> {
+export async function discardSurplus(pool: PoolContext): Promise<void> {
   for (let done = 0; done < BATCH; done++) {
-    const [member] = surplus(round.situation);
+    const [member] = surplus(pool.state);
     if (!member) return;
-    await discard(round, member, 'the pool has too many');
+    await discard(pool, member, 'the pool has too many');
   }
 }
 
-export async function discardOutdated(round: Round): Promise<void> {
-  const { learnt } = round;
+export async function discardOutdated(pool: PoolContext): Promise<void> {
+  const { bookkeeping } = pool;
   for (let done = 0; done < BATCH; done++) {
-    const [member] = replaceable(round.situation);
+    const [member] = replaceable(pool.state);
     if (!member) break;
     // A replacement that is there already will do for a scaling too, unless it would be deleted as surplus.
-    const isReplaced = (learnt.replacementsDue ?? 0) < 0 && !deletesSurplus(round.turn.object.spec);
-    await (isReplaced ? discard : discardAndUncount)(round, member, 'it is outdated');
-    learnt.replacementsDue = (learnt.replacementsDue ?? 0) + 1;
+    const isReplaced = (bookkeeping.replacementsDue ?? 0) < 0 && !deletesSurplus(pool.turn.object.spec);
+    await (isReplaced ? discard : discardAndUncount)(pool, member, 'it is outdated');
+    bookkeeping.replacementsDue = (bookkeeping.replacementsDue ?? 0) + 1;
   }
   // A replacement that was built ahead is an ordinary member once there is nothing left to replace.
-  if ((learnt.replacementsDue ?? 0) < 0 && !round.members.some(({ isOutdated }) => isOutdated))
-    learnt.replacementsDue = 0;
+  if ((bookkeeping.replacementsDue ?? 0) < 0 && !pool.members.some(({ isOutdated }) => isOutdated))
+    bookkeeping.replacementsDue = 0;
 }

@@ -3,52 +3,52 @@ import type { Scaling } from '../../protocols/api/resources.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
+import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { drawHandleName } from '../rules/handle/spec.js';
-import { poolHome } from '../../protocols/messages/shard-keys.js';
-import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
-import { memberOf, type Blueprint } from '../rules/pool/member.js';
+import { memberOf, type MemberTemplate } from '../rules/pool/member.js';
 import { creations, dueAfterCreating } from '../rules/pool/plan.js';
-import { BATCH, type Round } from './context.js';
+import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
+import { BATCH, type PoolContext } from './context.js';
 
-export async function fill(round: Round, blueprint: Blueprint): Promise<void> {
-  const { installation, census, turn, learnt } = round;
+export async function fill(pool: PoolContext, template: MemberTemplate): Promise<void> {
+  const { replica, inventory, turn, bookkeeping } = pool;
   const { memory } = turn;
   const plan = (): ReturnType<typeof creations> =>
-    creations(round.situation, census.scalings(turn.object), installation.now, BATCH);
-  for (const { scaling, count } of census.scalings(turn.object)) {
-    if (count > (scaling.status?.count ?? 0)) await round.setCount(scaling, count);
+    creations(pool.state, inventory.scalings(turn.object), replica.now, BATCH);
+  for (const { scaling, count } of inventory.scalings(turn.object)) {
+    if (count > (scaling.status?.count ?? 0)) await pool.setCount(scaling, count);
   }
   let planned = plan();
-  if (planned.length > 0 && !isCountCertain(round)) {
-    await makeCountCertain(round).finally(() => round.recount());
+  if (planned.length > 0 && !isCountCertain(pool)) {
+    await makeCountCertain(pool).finally(() => pool.recount());
     planned = plan();
   }
   if (planned.length === 0) return;
 
-  const names = turn.object.spec.maxTotal === undefined ? undefined : await reserveNames(round, planned.length);
+  const names = turn.object.spec.maxTotal === undefined ? undefined : await reserveNames(pool, planned.length);
   // The names come out of the status as soon as they are used, lest one be taken for unused after its handle has gone.
   if (names) memory.statusDueAt = undefined;
   for (const [index, served] of planned.entries()) {
-    if (installation.pools.entry(keyOf(turn.object.metadata))?.version !== turn.object.metadata.resourceVersion) return;
-    const name = names?.[index] ?? (memory.name ??= drawHandleName(installation.kernel.runtime.random));
-    const due = turn.object.spec.updateStrategy || learnt.replacementsDue ? dueAfterCreating(round.situation) : 0;
-    const isNew = await createMember(round, blueprint, name, served?.scaling).finally(() => round.recount());
+    if (replica.pools.entry(keyOf(turn.object.metadata))?.version !== turn.object.metadata.resourceVersion) return;
+    const name = names?.[index] ?? (memory.name ??= drawHandleName(replica.kernel.runtime.random));
+    const due = turn.object.spec.updateStrategy || bookkeeping.replacementsDue ? dueAfterCreating(pool.state) : 0;
+    const isNew = await createMember(pool, template, name, served?.scaling).finally(() => pool.recount());
     memory.name = undefined;
-    learnt.replacementsDue = due;
+    bookkeeping.replacementsDue = due;
     if (!isNew) return turn.wakeIn(0);
-    if (served) await round.setCount(served.scaling, served.count);
+    if (served) await pool.setCount(served.scaling, served.count);
   }
 }
 
 /** False if the name turned out to be taken, perhaps by this pool's own earlier attempt. */
 async function createMember(
-  { installation, turn }: Round,
-  blueprint: Blueprint,
+  { replica, turn }: PoolContext,
+  template: MemberTemplate,
   name: string,
   scaling?: Scaling,
 ): Promise<boolean> {
-  const { handles, kernel } = installation;
-  const draft = memberOf(installation.context(turn.memory), blueprint, name, scaling, turn.memory.build?.stamp);
+  const { handles, kernel } = replica;
+  const draft = memberOf(replica.context(turn.memory), template, name, scaling, turn.memory.build?.hash);
   turn.assertOwned();
   const created = await handles.create(draft, turn.call).catch(async (error: unknown) => {
     if (!isAlreadyExists(error)) throw error;
@@ -57,9 +57,9 @@ async function createMember(
   if (!created) return false;
   const { uid, creationTimestamp } = created.metadata;
   turn.log.debug({ handle: name }, 'Created a handle');
-  const end = toTimestamp(Date.parse(creationTimestamp) + blueprint.unclaimedMs);
-  if (blueprint.unclaimedMs && end !== created.spec.lifespan?.end) {
-    kernel.cluster.tell(CorrectEnd, poolHome(turn.object.metadata.name), { name, uid, end });
+  const end = toTimestamp(Date.parse(creationTimestamp) + template.unclaimedMs);
+  if (template.unclaimedMs && end !== created.spec.lifespan?.end) {
+    kernel.group.tell(CorrectEnd, poolShardKey(turn.object.metadata.name), { name, uid, end });
   }
   return true;
 }

@@ -1,29 +1,29 @@
 // What the caches say of a pool: its handles, its scalings, and the claims that wait for it.
 import type { Claim, Handle, Pool } from '../../protocols/api/resources.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
-import { recordedClaimUid } from '../rules/handle/pairing.js';
-import type { ClaimDigest, HandleDigest } from '../replica/digests.js';
-import type { Installation } from '../replica/replica.js';
 import { StoreIndex } from '../kernel/store-index.js';
-import type { CachedMember, PoolTurn } from './memory.js';
+import type { ClaimDigest, HandleDigest } from '../replica/digests.js';
+import type { Replica } from '../replica/replica.js';
+import { recordedClaimUid } from '../rules/handle/pairing.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
+import type { CachedMember, PoolTurn } from './memory.js';
 
-export class Census {
-  readonly #installation: Installation;
+export class PoolInventory {
+  readonly #replica: Replica;
   readonly #totals = new Map<string, number>();
   readonly #claimsByPool: StoreIndex<Claim, ClaimDigest>;
 
-  constructor(installation: Installation) {
-    this.#installation = installation;
-    this.#claimsByPool = new StoreIndex(installation.claims, ({ awaitedPool }) => (awaitedPool ? [awaitedPool] : []));
-    installation.handles.subscribe(({ before, after }) => {
+  constructor(replica: Replica) {
+    this.#replica = replica;
+    this.#claimsByPool = new StoreIndex(replica.claims, ({ awaitedPool }) => (awaitedPool ? [awaitedPool] : []));
+    replica.handles.subscribe(({ before, after }) => {
       this.#count(before?.digest, -1);
       this.#count(after?.digest, 1);
     });
   }
 
   members({ object, memory }: PoolTurn): CachedMember[] {
-    const { names, membersByPool } = this.#installation;
+    const { names, membersByPool } = this.#replica;
     const judged = (memory.judged ??= new WeakMap());
     return membersByPool.find(object.metadata.name).map((cached) => {
       let member = judged.get(cached);
@@ -35,7 +35,7 @@ export class Census {
         name: handle.metadata.name,
         createdAt: cached.createdAt,
         scaling: handle.metadata.labels?.[names.keys.scalingName],
-        isOutdated: memory.build?.isOutdated(handle, memory.learnt?.assumedBuild) ?? false,
+        isOutdated: memory.build?.isOutdated(handle, memory.bookkeeping?.assumedBuild) ?? false,
       };
       judged.set(cached, member);
       return member;
@@ -49,7 +49,7 @@ export class Census {
   /** A claim whose handle is bound waits no longer, though its status may not say so yet. */
   waiting({ metadata, spec }: Pool): number {
     if (spec.maxTotal === undefined) return 0;
-    const { names, handlesByClaim } = this.#installation;
+    const { names, handlesByClaim } = this.#replica;
     return this.#claimsByPool
       .find(metadata.name)
       .filter(({ key, uid }) =>
@@ -61,7 +61,7 @@ export class Census {
 
   /** A crash can fall between making a handle and counting it, so a count is at least the handles that exist. */
   scalings({ metadata }: Pool): ScalingProgress[] {
-    const { scalings, handlesByScaling, names } = this.#installation;
+    const { scalings, handlesByScaling, names } = this.#replica;
     return [...scalings.entries()]
       .filter(({ object }) => object.spec.resourcePool.name === metadata.name && !names.isIgnored(object))
       .map(({ object, uid }) => {
@@ -72,7 +72,7 @@ export class Census {
 
   /** The watch may not have shown what the pool's previous owner made last (PL8). A cap counts bound handles too. */
   async verify(turn: PoolTurn): Promise<void> {
-    const { names, handles, kernel } = this.#installation;
+    const { names, handles, kernel } = this.#replica;
     const { metadata, spec } = turn.object;
     const unbound = spec.maxTotal === undefined ? `,!${names.keys.claimName}` : '';
     const scope = { namespace: names.namespace, labelSelector: `${names.keys.poolName}=${metadata.name}${unbound}` };

@@ -3,20 +3,20 @@ import type { Turn } from '../kernel/turn.js';
 import type { CachedHandle, ProviderUser } from '../replica/replica.js';
 import type { Build } from '../rules/pool/build.js';
 import type { Member } from '../rules/pool/plan.js';
-import type { Learnt } from '../rules/pool/status.js';
+import type { Bookkeeping } from '../rules/pool/status.js';
 import type { Timetable } from '../rules/pool/target.js';
 
 /** For `autoscale`: a claim has arrived, or a handle has become ready. */
-export type News = { readonly at: number; readonly isHit: boolean } | { readonly tookMs: number };
+export type DemandSample = { readonly at: number; readonly isHit: boolean } | { readonly tookMs: number };
 
 export interface CachedMember extends Member {
   readonly cached: CachedHandle;
 }
 
 export interface PoolMemory extends ProviderUser {
-  /** Since the last pass. */
-  news: News[];
-  learnt?: Learnt;
+  /** Since the last reconcile. */
+  samples: DemandSample[];
+  bookkeeping?: Bookkeeping;
   build?: Build;
   /** Each version of each member, as judged by `build`. */
   judged?: WeakMap<CachedHandle, CachedMember>;

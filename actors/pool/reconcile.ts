@@ -1,55 +1,55 @@
-// A pool's pass: settle its size, discard what it should not keep, create what is missing, and say how it stands.
+// A pool's reconcile: settle its size, discard what it should not keep, create what is missing, and say how it stands.
 import { equal } from '../../protocols/json/value.js';
 import { withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { resized, UNUSED, withClaim, withReadyHandle } from '../rules/pool/autoscale.js';
 import { Build } from '../rules/pool/build.js';
 import { contradictionsOf } from '../rules/pool/limits.js';
-import { blueprintOf } from '../rules/pool/member.js';
+import { memberTemplateOf } from '../rules/pool/member.js';
 import { statusOf, statusPeriodMs } from '../rules/pool/status.js';
 import { targetOf, timetableOf, type Target } from '../rules/pool/target.js';
 import { readinessTimeoutMs } from '../rules/pool/timeouts.js';
 import { attempt, failOn, Problem, problemOf } from '../rules/problems.js';
 import { isCountCertain, settledRecord } from './cap.js';
-import type { Round } from './context.js';
+import type { PoolContext } from './context.js';
 import { discard, discardOutdated, discardOverdue, discardSurplus, discardUnhealthy } from './discard.js';
 import { fill } from './fill.js';
 
 const RESIZE_PERIOD_MS = 60_000;
 
-export async function manage(round: Round): Promise<void> {
-  const { installation, turn } = round;
-  await turn.write(withFinalizer(turn.object, installation.finalizer));
+export async function manage(pool: PoolContext): Promise<void> {
+  const { replica, turn } = pool;
+  await turn.write(withFinalizer(turn.object, replica.finalizer));
   const { spec } = turn.object;
   turn.memory.providers = [];
   if (spec.maxTotal === undefined) turn.memory.serial = undefined;
   const problems = contradictionsOf(spec).map(({ message }) => new Problem('InvalidSpec', message));
-  const blueprint = attempt(problems, () => blueprintOf(installation.context(turn.memory), turn.object));
+  const template = attempt(problems, () => memberTemplateOf(replica.context(turn.memory), turn.object));
   const timeoutMs = attempt(problems, () => readinessTimeoutMs(spec));
-  const target = settleTarget(round, problems);
-  round.minimum = target.size;
-  settleBuild(round);
+  const target = settleTarget(pool, problems);
+  pool.minimum = target.size;
+  settleBuild(pool);
   try {
-    await discardUnhealthy(round);
-    await discardOverdue(round, timeoutMs);
-    await discardSurplus(round);
-    if (blueprint) await discardOutdated(round);
-    if (blueprint) await fill(round, blueprint);
+    await discardUnhealthy(pool);
+    await discardOverdue(pool, timeoutMs);
+    await discardSurplus(pool);
+    if (template) await discardOutdated(pool);
+    if (template) await fill(pool, template);
   } catch (error) {
     problems.push(problemOf(error, 'Filling the pool'));
   }
-  await report(round, target, problems);
+  await report(pool, target, problems);
   failOn(problems);
 }
 
 /** PL11. */
-export async function cleanUp(round: Round): Promise<void> {
-  const { installation, census, turn } = round;
-  await census.verify(turn);
-  for (const member of round.members) if (!member.isIgnored) await discard(round, member, 'its pool is being deleted');
-  await turn.write(withoutFinalizer(turn.object, installation.finalizer));
+export async function cleanUp(pool: PoolContext): Promise<void> {
+  const { replica, inventory, turn } = pool;
+  await inventory.verify(turn);
+  for (const member of pool.members) if (!member.isIgnored) await discard(pool, member, 'its pool is being deleted');
+  await turn.write(withoutFinalizer(turn.object, replica.finalizer));
 }
 
-function settleTarget({ installation: { now }, turn, learnt }: Round, problems: Problem[]): Target {
+function settleTarget({ replica: { now }, turn, bookkeeping }: PoolContext, problems: Problem[]): Target {
   const { memory } = turn;
   const { spec } = turn.object;
   const known = memory.timetable;
@@ -59,41 +59,41 @@ function settleTarget({ installation: { now }, turn, learnt }: Round, problems: 
   turn.wakeAt(timetable.changesAt);
 
   const { autoscale } = spec;
-  const news = memory.news.splice(0);
+  const samples = memory.samples.splice(0);
   if (autoscale) {
-    const informed = news.reduce(
+    const informed = samples.reduce(
       (state, item) => ('tookMs' in item ? withReadyHandle(state, item.tookMs) : withClaim(state, autoscale, item)),
-      learnt.autoscale ?? UNUSED,
+      bookkeeping.autoscale ?? UNUSED,
     );
-    learnt.autoscale = resized(informed, autoscale, now);
+    bookkeeping.autoscale = resized(informed, autoscale, now);
     turn.wakeIn(RESIZE_PERIOD_MS);
-  } else learnt.autoscale = undefined;
-  return targetOf(spec, timetable, learnt.autoscale);
+  } else bookkeeping.autoscale = undefined;
+  return targetOf(spec, timetable, bookkeeping.autoscale);
 }
 
-/** Members that Poolboy or a person made have no stamp, and count as built the way things stood when first seen. */
-function settleBuild(round: Round): void {
-  const { installation, turn, learnt } = round;
+/** Members that Poolboy or a person made have no build hash, and count as built the way things stood when first seen. */
+function settleBuild(pool: PoolContext): void {
+  const { replica, turn, bookkeeping } = pool;
   const { memory } = turn;
-  const build = Build.current(installation.context(memory), turn.object, memory.build);
+  const build = Build.current(replica.context(memory), turn.object, memory.build);
   if (build !== memory.build) [memory.build, memory.judged] = [build, undefined];
-  const isNeeded = round.members.some(({ isStamped }) => !isStamped);
-  learnt.assumedBuild = isNeeded ? (learnt.assumedBuild ?? build.stamp) : undefined;
+  const isNeeded = pool.members.some(({ hasBuildHash }) => !hasBuildHash);
+  bookkeeping.assumedBuild = isNeeded ? (bookkeeping.assumedBuild ?? build.hash) : undefined;
 }
 
 /** The first change is written at once, and those that soon follow share one write. */
-async function report(round: Round, target: Target, problems: readonly Problem[]): Promise<void> {
-  const { installation, turn, learnt } = round;
-  const time = installation.kernel.runtime.clock.monotonic();
+async function report(pool: PoolContext, target: Target, problems: readonly Problem[]): Promise<void> {
+  const { replica, turn, bookkeeping } = pool;
+  const time = replica.kernel.runtime.clock.monotonic();
   if (time < (turn.memory.statusDueAt ?? time)) return turn.wakeIn(turn.memory.statusDueAt! - time);
-  const facts = { situation: round.situation, target, learnt, problems };
+  const facts = { state: pool.state, target, bookkeeping, problems };
   const status = {
-    ...statusOf(installation.names, turn.object, facts, installation.now),
-    creating: settledRecord(round),
+    ...statusOf(replica.names, turn.object, facts, replica.now),
+    creating: settledRecord(pool),
   };
   if (equal(status, turn.object.status)) return;
-  const wasCertain = isCountCertain(round);
+  const wasCertain = isCountCertain(pool);
   await turn.writeStatus(status);
   if (wasCertain && status.creating) turn.memory.serial = status.creating.serial;
-  turn.memory.statusDueAt = time + statusPeriodMs(facts.situation.members.length);
+  turn.memory.statusDueAt = time + statusPeriodMs(facts.state.members.length);
 }

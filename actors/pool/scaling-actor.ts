@@ -4,17 +4,17 @@ import { instantOf } from '../../protocols/api/time.js';
 import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { SetCount } from '../../protocols/messages/pool.js';
-import { poolHome } from '../../protocols/messages/shard-keys.js';
+import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { TerminalError } from '../kernel/errors.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { scalingState } from '../rules/pool/plan.js';
 
-export function addScalings(installation: Installation): void {
-  const { kernel, names, instruments, finalizer, scalings, pools } = installation;
+export function addScalings(replica: Replica): void {
+  const { kernel, names, instruments, finalizer, scalings, pools } = replica;
 
   function writeCount(turn: Turn<Scaling>, count: number | undefined): Promise<void> {
-    const state = scalingState({ scaling: turn.object, count: count ?? 0 }, installation.now);
+    const state = scalingState({ scaling: turn.object, count: count ?? 0 }, replica.now);
     return turn.writeStatus({ ...turn.object.status, count, state });
   }
 
@@ -23,8 +23,8 @@ export function addScalings(installation: Installation): void {
     const { metadata, spec, status } = turn.object;
     if (isTerminating(turn.object)) return;
     const at = instantOf(spec.at);
-    if (at !== undefined && at > installation.now) turn.wakeAt(at);
-    const pool = pools.get(installation.key(spec.resourcePool.name));
+    if (at !== undefined && at > replica.now) turn.wakeAt(at);
+    const pool = pools.get(replica.key(spec.resourcePool.name));
     if (pool && !metadata.ownerReferences?.length) {
       const owner = { ...names.kinds.pool, name: pool.metadata.name, uid: pool.metadata.uid, controller: true };
       await turn.write({ ...turn.object, metadata: { ...metadata, ownerReferences: [owner] } });
@@ -37,7 +37,7 @@ export function addScalings(installation: Installation): void {
   const controller = kernel.controller({
     store: scalings,
     needs: [pools],
-    home: ({ object }) => poolHome(object.spec.resourcePool.name),
+    shardKey: ({ object }) => poolShardKey(object.spec.resourcePool.name),
     reconcile: async (turn: Turn<Scaling>) => {
       if (!names.isIgnored(turn.object)) await instruments.timed('ResourcePoolScaling', 'manage', () => manage(turn));
     },
@@ -46,8 +46,8 @@ export function addScalings(installation: Installation): void {
     if (after && !before)
       controller.wakeWhere((_, { object }) => object.spec.resourcePool.name === after.object.metadata.name);
   });
-  kernel.cluster.serve(SetCount, ({ name, uid, count }) =>
-    controller.request(installation.key(name), async (turn) => {
+  kernel.group.serve(SetCount, ({ name, uid, count }) =>
+    controller.request(replica.key(name), async (turn) => {
       if (turn.object.metadata.uid === uid && !names.isIgnored(turn.object)) await writeCount(turn, count);
     }),
   );

@@ -6,7 +6,7 @@ import { ApiError } from '../../protocols/kubernetes/errors.js';
 import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Installation, ProviderUser } from '../replica/replica.js';
+import type { Replica, ProviderUser } from '../replica/replica.js';
 import type { Finding } from '../rules/lint/finding.js';
 import { lintProvider } from '../rules/lint/provider.js';
 
@@ -16,8 +16,8 @@ const MAX_FINDINGS = 5;
 /** A grant may be added while the operator runs, and no watch would say so. */
 const FORBIDDEN_PAUSE_MS = 3_600_000;
 
-export function addProviders(installation: Installation): void {
-  const { kernel, names, finalizer, providers } = installation;
+export function addProviders(replica: Replica): void {
+  const { kernel, names, finalizer, providers } = replica;
   const { clock, log } = kernel.runtime;
   const pausedUntil = { status: -Infinity, finalizers: -Infinity };
 
@@ -40,9 +40,9 @@ export function addProviders(installation: Installation): void {
     const provider = turn.object;
     if (isTerminating(provider)) return;
     turn.memory.providers = [];
-    const verdict = verdictOf(provider, lintProvider(provider, installation.context(turn.memory)));
+    const verdict = verdictOf(provider, lintProvider(provider, replica.context(turn.memory)));
     const shown = conditionOf(provider.status?.conditions, 'Ready');
-    const conditions = withConditions(provider.status?.conditions, [verdict], installation.now);
+    const conditions = withConditions(provider.status?.conditions, [verdict], replica.now);
 
     const { subresources } = await kernel.api.resolve(providers.kind, turn.call);
     if (subresources.includes('status'))
@@ -51,10 +51,10 @@ export function addProviders(installation: Installation): void {
       turn.warn(verdict.reason, verdict.message);
   }
 
-  installation.wakeOnProviderChange(
+  replica.wakeOnProviderChange(
     kernel.controller({
       store: providers,
-      home: ({ object }) => `provider:${object.metadata.name}`,
+      shardKey: ({ object }) => `provider:${object.metadata.name}`,
       priority: () => 'background',
       // One at a time, so that the first refusal is the only one.
       concurrency: 1,

@@ -9,13 +9,13 @@ import { LivePools } from './claim/live-pools.js';
 import { exportGauges } from './metrics.js';
 import { newPoolMemory, reconcilePool, type PoolContext, type PoolMemory } from './pool/actor.js';
 import { selectionOf } from './pool/selection.js';
-import { homeOfClaim, homeOfPool, NO_POOL, openStores, type ClaimDigest, type QuotaStores } from './stores.js';
+import { shardKeyOfClaim, shardKeyOfPool, NO_POOL, openStores, type ClaimDigest, type QuotaStores } from './stores.js';
 
 type PoolController = Controller<QuotaPool, undefined, PoolMemory>;
 type ClaimController = Controller<QuotaClaim, ClaimDigest>;
 
 export function addQuotaPools(kernel: Kernel): void {
-  const { api, cluster, runtime } = kernel;
+  const { api, group, runtime } = kernel;
   const { clock } = runtime;
   const stores = openStores(kernel);
   const allPools = (): QuotaPool[] => [...stores.pools.entries()].map(({ object }) => object);
@@ -29,8 +29,8 @@ export function addQuotaPools(kernel: Kernel): void {
     ...shared,
     name: 'quota-pool-controller',
     store: stores.pools,
-    home: ({ key }) => homeOfPool(key),
-    flow: ({ key }) => homeOfPool(key),
+    shardKey: ({ key }) => shardKeyOfPool(key),
+    flow: ({ key }) => shardKeyOfPool(key),
     memory: newPoolMemory,
     reconcile: (turn) => reconcilePool(turn, poolContext),
   });
@@ -38,14 +38,14 @@ export function addQuotaPools(kernel: Kernel): void {
   const claimContext: ClaimContext = {
     clock,
     cachedPools: { get: (name) => stores.pools.get(name), all: allPools },
-    livePools: new LivePools(clock, (name) => stores.pools.read({ name }, { flow: homeOfPool(name) })),
+    livePools: new LivePools(clock, (name) => stores.pools.read({ name }, { flow: shardKeyOfPool(name) })),
     rulingOn: ({ metadata, status }) => status?.pool && pools.memoryOf(status.pool.name)?.rulings.get(metadata.uid),
   };
   const claims: ClaimController = kernel.controller({
     ...shared,
     name: 'quota-claim-controller',
     store: stores.claims,
-    home: homeOfClaim,
+    shardKey: shardKeyOfClaim,
     reconcile: (turn) => reconcileClaim(turn, claimContext),
   });
 
@@ -53,8 +53,8 @@ export function addQuotaPools(kernel: Kernel): void {
   wakeClaims(stores, claims);
   exportGauges(
     runtime.metrics,
-    () => allPools().filter(({ metadata }) => cluster.owns(homeOfPool(metadata.name))),
-    () => [...stores.claims.entries()].filter((it) => cluster.owns(homeOfClaim(it))).map(({ object }) => object),
+    () => allPools().filter(({ metadata }) => group.owns(shardKeyOfPool(metadata.name))),
+    () => [...stores.claims.entries()].filter((it) => group.owns(shardKeyOfClaim(it))).map(({ object }) => object),
   );
 }
 

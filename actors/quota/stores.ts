@@ -30,31 +30,31 @@ export interface QuotaStores {
 
 export const NO_POOL = '';
 
-export function homeOfPool(name: string): string {
+export function shardKeyOfPool(name: string): string {
   return `quota-pool:${name}`;
 }
 
 /** A claim lives with its pool, so the two need no bus to reach each other. */
-export function homeOfClaim({ key, digest }: Cached<QuotaClaim, ClaimDigest>): string {
-  return digest.pools[0] ? homeOfPool(digest.pools[0]) : `quota-claim:${key}`;
+export function shardKeyOfClaim({ key, digest }: Cached<QuotaClaim, ClaimDigest>): string {
+  return digest.pools[0] ? shardKeyOfPool(digest.pools[0]) : `quota-claim:${key}`;
 }
 
 /** All are optional: without their CRDs or grants quota pools wait, and the rest of the kernel carries on. */
 export function openStores(kernel: Kernel): QuotaStores {
-  const { cluster, runtime } = kernel;
+  const { group, runtime } = kernel;
   const optional = (kind: Kind) => ({ kind, optional: true, onTrouble: explain(kind, runtime.log) });
   const pools = kernel.store<QuotaPool>(optional(QUOTA_POOL));
   const claims = kernel.store<QuotaClaim, ClaimDigest>({
     ...optional(QUOTA_CLAIM),
     digest: (claim) => ({ pools: poolsNamedBy(claim), isBlank: !claim.spec.pool }),
-    keepsWhole: (cached) => cluster.owns(homeOfClaim(cached)),
+    keepsWhole: (cached) => group.owns(shardKeyOfClaim(cached)),
   });
   // By name and not by label, because a quota whose labels were removed has to be found and repaired.
   const quotas = kernel.store<ResourceQuota, string>({
     ...optional(RESOURCE_QUOTA),
     keeps: ({ metadata }) => poolNameOf(metadata.name) !== undefined,
     digest: ({ metadata }) => poolNameOf(metadata.name)!,
-    keepsWhole: ({ digest }) => cluster.owns(homeOfPool(digest)),
+    keepsWhole: ({ digest }) => group.owns(shardKeyOfPool(digest)),
   });
   const namespaces = kernel.store({ ...optional(NAMESPACE), digest: factsOf, keepsWhole: () => false });
   return {

@@ -6,11 +6,11 @@ import type { Store } from '../kernel/store.js';
 import type { ClaimDigest } from './digests.js';
 
 /** More claims without a first answer than a steady stream keeps in flight: housekeeping has to keep up with that. */
-export const CROWD = 100;
-/** A rush ends after this long without a bind, so that claims which are stuck hold nothing up. */
-export const RUSH_PATIENCE_MS = 500;
+export const BURST_CLAIMS = 100;
+/** A burst ends after this long without a bind, so that claims which are stuck hold nothing up. */
+export const BURST_PATIENCE_MS = 500;
 
-export class Rush {
+export class BurstDetector {
   readonly #clock: Clock;
   readonly #listeners: ((isOn: boolean) => void)[] = [];
   #unanswered = 0;
@@ -23,7 +23,7 @@ export class Rush {
     claims.subscribe(({ before, after }) => {
       this.#unanswered += Number(after?.digest.isUnanswered ?? 0) - Number(before?.digest.isUnanswered ?? 0);
       const wasBound = before?.digest.isUnanswered && after?.digest.hasAsked && !after.digest.wantsHandle;
-      const owed = this.#unanswered >= CROWD ? Infinity : this.#owed - (wasBound ? 1 : 0);
+      const owed = this.#unanswered >= BURST_CLAIMS ? Infinity : this.#owed - (wasBound ? 1 : 0);
       this.#owed = Math.max(0, Math.min(owed, this.#unanswered));
       if (this.#owed === 0) this.#turn(false);
       else if (wasBound) this.#turn(true);
@@ -50,7 +50,7 @@ export class Rush {
   #turn(isOn: boolean): void {
     const wasOn = this.isOn;
     this.#timer?.cancel();
-    this.#timer = isOn ? this.#clock.after(RUSH_PATIENCE_MS, () => this.#turn(false)) : undefined;
+    this.#timer = isOn ? this.#clock.after(BURST_PATIENCE_MS, () => this.#turn(false)) : undefined;
     if (isOn !== wasOn) for (const listener of this.#listeners) listener(isOn);
   }
 }

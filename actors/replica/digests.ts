@@ -3,14 +3,14 @@ import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
-import { claimHome, handleHome } from '../../protocols/messages/shard-keys.js';
+import { claimShardKey, handleShardKey } from '../../protocols/messages/shard-keys.js';
 import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
 import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { membershipOf, type Membership } from '../rules/pool/member.js';
 import { referenceKey } from './reference-keys.js';
 
 export interface ClaimDigest {
-  readonly home: string;
+  readonly shardKey: string;
   /** Neither bound nor terminating. */
   readonly wantsHandle: boolean;
   /** It wants a handle, and has no status yet. */
@@ -22,7 +22,7 @@ export interface ClaimDigest {
 }
 
 export interface HandleDigest {
-  readonly home: string;
+  readonly shardKey: string;
   readonly isTerminating: boolean;
   /** The key of its claim. */
   readonly claim?: string;
@@ -41,7 +41,7 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   const reason = conditionOf(status?.conditions, 'Bound')?.reason;
   const awaitsPool = wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
   return {
-    home: claimHome(keyOf(metadata)),
+    shardKey: claimShardKey(keyOf(metadata)),
     wantsHandle,
     isUnanswered: wantsHandle && !status && !names.isIgnored(claim),
     hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
@@ -52,7 +52,7 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
 export function digestHandle(names: Names, handle: Handle): HandleDigest {
   const refused = refusedIndexes(names, handle);
   return {
-    home: handleHome(handle),
+    shardKey: handleShardKey(handle),
     isTerminating: isTerminating(handle),
     claim: handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim),
     pool: handle.spec.resourcePool?.namespace === names.namespace ? handle.spec.resourcePool.name : undefined,

@@ -5,15 +5,15 @@ import type { JsonObject } from '../../protocols/json/value.js';
 import type { CallOptions, DeleteOptions } from '../../protocols/kubernetes/api.js';
 import { keyOf, nameOf, referenceTo, type Kind, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
-import type { HandleDigest } from './digests.js';
-import type { CachedHandle, Installation } from './replica.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Authored, Change } from '../kernel/store.js';
+import { SWEEP_MEMORY_MS, Sweeper } from '../managed/sweeper.js';
 import type { Definition } from '../rules/provider/definition.js';
+import type { HandleDigest } from './digests.js';
+import { isCurrent, ManagedWatches } from './managed-watches.js';
 import { parseReferenceKey, referenceKey } from './reference-keys.js';
-import { Needs } from './scopes-in-use.js';
-import { Sweeper, SWEEP_MEMORY_MS } from '../managed/sweeper.js';
-import { isCurrent, Watches } from './managed-watches.js';
+import type { CachedHandle, Replica } from './replica.js';
+import { ScopesInUse } from './scopes-in-use.js';
 
 export type ObjectCall = CallOptions & Authored;
 
@@ -26,25 +26,25 @@ export interface ObjectListener {
 const LOAD_PATIENCE_MS = 20_000;
 
 export class ManagedObjects {
-  readonly needs: Needs;
+  readonly scopes: ScopesInUse;
   listener?: ObjectListener;
-  readonly #installation: Installation;
+  readonly #replica: Replica;
   readonly #handlesByObject: StoreIndex<Handle, HandleDigest>;
-  readonly #watches: Watches;
+  readonly #watches: ManagedWatches;
   readonly #sweeper: Sweeper;
 
-  constructor(installation: Installation) {
-    const { kernel, handles, names, settings } = (this.#installation = installation);
-    this.needs = new Needs(handles);
+  constructor(replica: Replica) {
+    const { kernel, handles, names, settings } = (this.#replica = replica);
+    this.scopes = new ScopesInUse(handles);
     this.#handlesByObject = new StoreIndex(handles, ({ references }) => references);
-    this.#sweeper = new Sweeper(installation, this);
-    this.#watches = new Watches(kernel, this.needs, {
+    this.#sweeper = new Sweeper(replica, this);
+    this.#watches = new ManagedWatches(kernel, this.scopes, {
       lingerMs: Math.max(settings.refreshIntervalMs, SWEEP_MEMORY_MS),
       // An object can be seen before the status that refers to it, so one with our annotation is kept too.
       keeps: (state) =>
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
       keepsWhole: (kind, key) =>
-        this.#handlesOf({ ...kind, ...nameOf(key) }).some(({ digest }) => kernel.cluster.owns(digest.home)),
+        this.#handlesOf({ ...kind, ...nameOf(key) }).some(({ digest }) => kernel.group.owns(digest.shardKey)),
       changed: (kind, change) => this.#changed(kind, change),
       coverageChanged: ({ apiVersion, kind }) =>
         this.listener?.coverageChanged(({ digest }) =>
@@ -52,7 +52,7 @@ export class ManagedObjects {
         ),
     });
     handles.subscribe(({ before, after }) => {
-      if (after && before?.digest.home !== after.digest.home) this.#repack(after);
+      if (after && before?.digest.shardKey !== after.digest.shardKey) this.#recompress(after);
     });
     kernel.add({
       load: async () => void (await settlesWithin(kernel.runtime.clock, LOAD_PATIENCE_MS, this.#watches.start())),
@@ -95,7 +95,7 @@ export class ManagedObjects {
   }
 
   #timed<T>(method: string, work: () => Promise<T>): Promise<T> {
-    return this.#installation.instruments.timed('PoolboyK8s', method, work);
+    return this.#replica.instruments.timed('PoolboyK8s', method, work);
   }
 
   #handlesOf(reference: ObjectReference): CachedHandle[] {
@@ -108,7 +108,7 @@ export class ManagedObjects {
   }
 
   /** A handle's objects move with it. */
-  #repack({ digest }: CachedHandle): void {
+  #recompress({ digest }: CachedHandle): void {
     for (const reference of digest.references.map(parseReferenceKey)) {
       this.#watches.storeFor(reference).reconsider(keyOf(reference));
     }

@@ -6,10 +6,10 @@ import type { Timer } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { Store, type Change, type StoreOptions } from '../kernel/store.js';
 import { scopeKey, type WatchScope } from './reference-keys.js';
-import type { Needs } from './scopes-in-use.js';
+import type { ScopesInUse } from './scopes-in-use.js';
 
 export const MAX_NAMESPACES_PER_KIND = 16;
-/** Where no cluster-wide watch is granted. Objects beyond it are read live on each pass. */
+/** Where no cluster-wide watch is granted. Objects beyond it are read live on each reconcile. */
 export const MAX_WATCHES = 256;
 
 export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps'> {
@@ -29,18 +29,18 @@ interface Watched {
   linger?: Timer;
 }
 
-export class Watches {
+export class ManagedWatches {
   readonly #kernel: Kernel;
-  readonly #needs: Needs;
+  readonly #scopesInUse: ScopesInUse;
   readonly #options: WatchOptions;
   readonly #watched = new Map<string, Watched>();
   #state: 'new' | 'running' | 'stopped' = 'new';
 
-  constructor(kernel: Kernel, needs: Needs, options: WatchOptions) {
+  constructor(kernel: Kernel, scopes: ScopesInUse, options: WatchOptions) {
     this.#kernel = kernel;
-    this.#needs = needs;
+    this.#scopesInUse = scopes;
     this.#options = options;
-    needs.subscribe((scope, isNeeded) => {
+    scopes.subscribe((scope, isNeeded) => {
       if (this.#state !== 'running') return;
       if (isNeeded) this.#cover(scope);
       else for (const watched of [this.#find(scope), this.#find(wide(scope))]) if (watched) this.#linger(watched);
@@ -54,7 +54,7 @@ export class Watches {
   /** Starts what the loaded handles need, and resolves when each watch has listed or failed once. */
   async start(): Promise<void> {
     this.#state = 'running';
-    const scopes = this.#needs.scopes();
+    const scopes = this.#scopesInUse.scopes();
     const namespaces = new Map<string, number>();
     for (const scope of scopes) {
       const count = (namespaces.get(scopeKey(wide(scope))) ?? 0) + 1;
@@ -106,7 +106,8 @@ export class Watches {
       markTried();
       if (this.#find(scope)?.store !== store) return;
       if (!scope.namespace && store.trouble?.code === 403) {
-        for (const needed of this.#needs.scopes()) if (scopeKey(wide(needed)) === scopeKey(kind)) this.#cover(needed);
+        for (const needed of this.#scopesInUse.scopes())
+          if (scopeKey(wide(needed)) === scopeKey(kind)) this.#cover(needed);
       }
       if (!isCurrent(store)) return;
       if (!scope.namespace) for (const narrow of this.#byNamespace(kind)) this.#close(narrow);
@@ -126,10 +127,10 @@ export class Watches {
   }
 
   #isNeeded({ scope }: Watched): boolean {
-    if (this.#needs.has(scope)) return true;
+    if (this.#scopesInUse.has(scope)) return true;
     return (
       !scope.namespace &&
-      this.#needs.scopes().some(({ apiVersion, kind }) => kind === scope.kind && apiVersion === scope.apiVersion)
+      this.#scopesInUse.scopes().some(({ apiVersion, kind }) => kind === scope.kind && apiVersion === scope.apiVersion)
     );
   }
 

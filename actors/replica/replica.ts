@@ -9,7 +9,7 @@ import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
 import type { Context } from '../rules/provider/context.js';
-import { Rush } from './burst-detector.js';
+import { BurstDetector } from './burst-detector.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
 import { TenantTime } from './tenant-time.js';
@@ -25,7 +25,7 @@ export interface Settings {
   readonly clusterDomain: string;
 }
 
-/** The providers that an actor's last pass asked for, found or not. A change to one of them wakes it (O10). */
+/** The providers that an actor's last reconcile asked for, found or not. A change to one of them wakes it (O10). */
 export interface ProviderUser {
   providers: string[];
 }
@@ -35,14 +35,14 @@ export type CachedHandle = Cached<Handle, HandleDigest>;
 /** Stands for every provider, when a template was matched against them all. No provider can have this name. */
 const ANY_PROVIDER = '*';
 
-export class Installation {
+export class Replica {
   readonly names: Names;
   readonly finalizer: Finalizer;
   readonly instruments: Instruments;
   readonly tenantTime: TenantTime;
   /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
-  readonly passes = new Limiter(64, 1, 16);
-  readonly rush: Rush;
+  readonly reconciles = new Limiter(64, 1, 16);
+  readonly burst: BurstDetector;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -60,7 +60,7 @@ export class Installation {
     const names = (this.names = settings.names);
     const { kinds } = names;
     const scope = { namespace: names.namespace };
-    const keepsWhole = ({ digest }: { digest: { home: string } }): boolean => kernel.cluster.owns(digest.home);
+    const keepsWhole = ({ digest }: { digest: { shardKey: string } }): boolean => kernel.group.owns(digest.shardKey);
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
     this.tenantTime = new TenantTime(kernel.runtime);
@@ -75,9 +75,9 @@ export class Installation {
     this.providers = kernel.store({ kind: kinds.provider, scope });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
-    this.rush = new Rush(this.claims, kernel.runtime.clock);
-    this.rush.subscribe((isOn) => this.passes.setYielding(isOn));
-    kernel.add({ stop: () => this.rush.stop() });
+    this.burst = new BurstDetector(this.claims, kernel.runtime.clock);
+    this.burst.subscribe((isOn) => this.reconciles.setYielding(isOn));
+    kernel.add({ stop: () => this.burst.stop() });
     this.handlesByClaim = new StoreIndex(this.handles, ({ claim }) => (claim ? [claim] : []));
     this.handlesByScaling = new StoreIndex(this.handles, ({ scalingUid }) => (scalingUid ? [scalingUid] : []));
     this.membersByPool = new StoreIndex(this.handles, ({ member }) => (member ? [member.pool] : []));

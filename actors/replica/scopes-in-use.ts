@@ -1,10 +1,10 @@
 // Which kinds, in which namespaces, the handles of the whole installation have objects in.
 import type { Handle } from '../../protocols/api/resources.js';
-import type { HandleDigest } from './digests.js';
 import type { Store } from '../kernel/store.js';
+import type { HandleDigest } from './digests.js';
 import { parseReferenceKey, scopeKey, type WatchScope } from './reference-keys.js';
 
-export class Needs {
+export class ScopesInUse {
   readonly #counts = new Map<string, { readonly scope: WatchScope; references: number }>();
   readonly #listeners: ((scope: WatchScope, isNeeded: boolean) => void)[] = [];
 

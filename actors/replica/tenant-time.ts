@@ -1,5 +1,5 @@
 // One evaluation of what a tenant wrote is bounded, but a tenant can write a thousand claims. So each namespace
-// may spend only a share of the process's time on evaluations; beyond it, that namespace's passes wait.
+// may spend only a share of the process's time on evaluations; beyond it, that namespace's reconciles wait.
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { TurnEnded } from '../kernel/errors.js';

@@ -46,7 +46,7 @@ export function attempt<T>(problems: Problem[], rule: () => T): T | undefined {
   }
 }
 
-/** Ends a pass that had problems in the way that the worst of them calls for. */
+/** Ends a reconcile that had problems in the way that the worst of them calls for. */
 export function failOn(problems: readonly Problem[]): void {
   const retryable = problems.find(({ canRetry }) => canRetry);
   if (retryable) throw retryable;

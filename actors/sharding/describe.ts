@@ -24,7 +24,7 @@ export interface MemberDescription {
   readonly shards: number;
 }
 
-export interface ClusterDescription {
+export interface GroupDescription {
   /** `none` for a standalone replica. */
   readonly bus: 'none' | 'connected' | 'disconnected';
   /** In order of identity. Without a connection, as they were last heard. */
@@ -51,11 +51,11 @@ export function describeMembers(live: readonly Described[], silent: readonly Des
 }
 
 /** Lists the members without joining or writing. It waits up to `connectMs` for the bus, then listens for `listenMs`. */
-export async function describeCluster(
+export async function describeGroup(
   bus: Bus,
   clock: Clock,
   { connectMs = 3000, listenMs = 1.5 * DEFAULT_TIMING.heartbeatMs } = {},
-): Promise<ClusterDescription> {
+): Promise<GroupDescription> {
   const heard = new Map<string, Member | undefined>();
   let connected = (): void => undefined;
   const unwatch = bus.watch({

@@ -1,4 +1,4 @@
-// Carries asks and tells to the owner of a home, here or over the bus, and answers those that arrive.
+// Carries asks and tells to the owner of a shard key, here or over the bus, and answers those that arrive.
 import { type Bus, checkSize } from '../../protocols/bus/bus.js';
 import {
   asRefusal,
@@ -27,7 +27,7 @@ export interface MessengerOptions {
 
 interface Service {
   readonly accepts: (body: unknown) => boolean;
-  readonly handle: (body: unknown, home: string) => unknown;
+  readonly handle: (body: unknown, shardKey: string) => unknown;
 }
 
 interface PendingAsk {
@@ -61,16 +61,16 @@ export class Messenger {
     options.bus?.listen((payload, reply) => void this.#receive(payload, reply));
   }
 
-  serve<Body>(type: MessageType<Body, unknown>, handler: (body: Body, home: string) => unknown): void {
+  serve<Body>(type: MessageType<Body, unknown>, handler: (body: Body, shardKey: string) => unknown): void {
     const versions = this.#services.get(type.name) ?? new Map<number, Service>();
     if (versions.has(type.version)) throw new Error(`${type.name} version ${type.version} is served already`);
     versions.set(type.version, { accepts: type.accepts, handle: handler as Service['handle'] });
     this.#services.set(type.name, versions);
   }
 
-  ask<Body, Reply>(type: MessageType<Body, Reply>, home: string, body: Body, timeoutMs: number): Promise<Reply> {
+  ask<Body, Reply>(type: MessageType<Body, Reply>, shardKey: string, body: Body, timeoutMs: number): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const shard = shardOf(home);
+      const shard = shardOf(shardKey);
       const owner = this.#options.ownerOf(shard);
       const refuse = (error: unknown): void => {
         if (this.#pending.delete(ask)) reject(this.#refused(type.name, 'refused', error));
@@ -82,44 +82,45 @@ export class Messenger {
       };
       const ask: PendingAsk = { shard, owner, refuse };
       this.#pending.add(ask);
-      const work = owner === HERE ? this.#askHere(type, home, body) : this.#askPeer(owner, type, home, body, timeoutMs);
+      const work =
+        owner === HERE ? this.#askHere(type, shardKey, body) : this.#askPeer(owner, type, shardKey, body, timeoutMs);
       work.then(answer, refuse);
     });
   }
 
-  tell<Body>(type: MessageType<Body, unknown>, home: string, body: Body): void {
-    const owner = this.#options.ownerOf(shardOf(home));
+  tell<Body>(type: MessageType<Body, unknown>, shardKey: string, body: Body): void {
+    const owner = this.#options.ownerOf(shardOf(shardKey));
     const refuse = (error: unknown): void => void this.#refused(type.name, 'refused', error);
     const sent = (): void => this.#messages.inc({ type: type.name, outcome: 'sent' });
-    if (owner === HERE) return void this.#askHere(type, home, body).then(sent, refuse);
+    if (owner === HERE) return void this.#askHere(type, shardKey, body).then(sent, refuse);
     try {
       if (owner === undefined) throw noOwner();
-      this.#options.bus!.send(owner, encodeMessage(type, home, body));
+      this.#options.bus!.send(owner, encodeMessage(type, shardKey, body));
       sent();
     } catch (error) {
       refuse(error);
     }
   }
 
-  /** Refuses the pending asks whose homes have changed hands. */
+  /** Refuses the pending asks whose shard keys have changed hands. */
   ownersChanged(): void {
     for (const { shard, owner, refuse } of this.#pending)
       if (owner !== undefined && owner !== this.#options.ownerOf(shard))
-        refuse(new Refusal('not-here', 'The home changed hands before the answer came'));
+        refuse(new Refusal('not-here', 'The shard changed hands before the answer came'));
   }
 
   countRefusal(reason: RefusalReason): void {
     this.#refusals.inc({ reason });
   }
 
-  async #askHere<Body>({ name, version }: MessageType<Body, unknown>, home: string, body: Body): Promise<unknown> {
-    return this.#service(name, version).handle(body, home);
+  async #askHere<Body>({ name, version }: MessageType<Body, unknown>, shardKey: string, body: Body): Promise<unknown> {
+    return this.#service(name, version).handle(body, shardKey);
   }
 
   async #askPeer<Body, Reply>(
     owner: string | undefined,
     type: MessageType<Body, Reply>,
-    home: string,
+    shardKey: string,
     body: Body,
     timeoutMs: number,
   ): Promise<Reply> {
@@ -128,7 +129,7 @@ export class Messenger {
     if (this.#outgoing >= maxInFlight) throw new Refusal('busy', `${maxInFlight} requests await an answer already`);
     this.#outgoing++;
     try {
-      return decodeReply(type, await bus!.request(owner, encodeMessage(type, home, body), timeoutMs));
+      return decodeReply(type, await bus!.request(owner, encodeMessage(type, shardKey, body), timeoutMs));
     } finally {
       this.#outgoing--;
     }
@@ -141,13 +142,13 @@ export class Messenger {
     this.#incoming++;
     try {
       checkSize(payload);
-      const { name, version, home, body } = decodeMessage(payload);
+      const { name, version, home: shardKey, body } = decodeMessage(payload);
       if (this.#services.has(name)) label = name;
       const service = this.#service(name, version);
       if (!service.accepts(body)) throw new Refusal('malformed', `The body of ${name} has the wrong shape`);
-      if (ownerOf(shardOf(home)) !== HERE) throw new Refusal('not-here', 'The receiver does not own that home');
+      if (ownerOf(shardOf(shardKey)) !== HERE) throw new Refusal('not-here', 'The receiver does not own that shard');
       if (this.#incoming > maxInFlight) throw new Refusal('busy', `The receiver is serving ${maxInFlight} requests`);
-      const answer = await service.handle(body, home);
+      const answer = await service.handle(body, shardKey);
       reply?.(encodeReply(answer));
       this.#messages.inc({ type: label, outcome: 'served' });
     } catch (error) {
@@ -177,4 +178,4 @@ export class Messenger {
   }
 }
 
-const noOwner = (): Refusal => new Refusal('no-route', 'The home has no owner at the moment');
+const noOwner = (): Refusal => new Refusal('no-route', 'The shard has no owner at the moment');

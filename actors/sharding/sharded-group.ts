@@ -5,26 +5,26 @@ import type { MessageType } from '../../protocols/messages/message.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import type { AskOptions, Cluster, OwnershipListener } from './replica-group.js';
-import { type ClusterDescription, describeMembers } from './describe.js';
+import { describeMembers, type GroupDescription } from './describe.js';
 import type { Holdings } from './member.js';
 import { Membership } from './membership.js';
 import { HERE, Messenger, type Owner } from './messenger.js';
 import type { Placement } from './placement.js';
+import type { AskOptions, OwnershipListener, ReplicaGroup } from './replica-group.js';
 import {
   ALL_SHARDS,
   hasShard,
   NO_SHARDS,
   SHARD_COUNT,
   shardOf,
-  type Shards,
   shardSet,
   shardsIn,
   union,
+  type Shards,
 } from './shards.js';
-import { type Timing, timingFrom } from './timing.js';
+import { timingFrom, type Timing } from './timing.js';
 
-export interface ShardedClusterOptions {
+export interface ShardedGroupOptions {
   readonly runtime: Runtime;
   /** Without one the replica is standalone: it owns everything and arms no timers. The caller closes it after `leave`. */
   readonly bus?: Bus | undefined;
@@ -47,8 +47,8 @@ interface Drain {
 const MAX_IDENTITY_LENGTH = 253;
 const NO_ROUTES: Placement = [];
 
-export class ShardedCluster implements Cluster {
-  readonly #options: ShardedClusterOptions;
+export class ShardedGroup implements ReplicaGroup {
+  readonly #options: ShardedGroupOptions;
   readonly #priority: number;
   readonly #timing: Timing;
   readonly #messenger: Messenger;
@@ -63,7 +63,7 @@ export class ShardedCluster implements Cluster {
   #reunions = 0;
   #owners: readonly Owner[] = [];
 
-  constructor(options: ShardedClusterOptions) {
+  constructor(options: ShardedGroupOptions) {
     const { runtime, bus, identity, priority = 0, maxInFlight = 10_000 } = options;
     if (identity.length < 1 || identity.length > MAX_IDENTITY_LENGTH)
       throw new RangeError(`The identity must have 1 to ${MAX_IDENTITY_LENGTH} characters, not ${identity.length}`);
@@ -81,9 +81,9 @@ export class ShardedCluster implements Cluster {
     if (bus) gauge('poolkeeper_bus_connected', 'Whether the bus answers.', () => Number(this.#isConnected()));
   }
 
-  owns(home: string): boolean {
+  owns(shardKey: string): boolean {
     if (!this.#membership && this.#owned === ALL_SHARDS) return true;
-    return this.#ownerOf(shardOf(home)) === HERE;
+    return this.#ownerOf(shardOf(shardKey)) === HERE;
   }
 
   subscribe(listener: OwnershipListener): () => void {
@@ -93,17 +93,17 @@ export class ShardedCluster implements Cluster {
 
   serve<Body, Reply>(
     type: MessageType<Body, Reply>,
-    handler: (body: Body, home: string) => Reply | Promise<Reply>,
+    handler: (body: Body, shardKey: string) => Reply | Promise<Reply>,
   ): void {
     this.#messenger.serve(type, handler);
   }
 
-  ask<Body, Reply>(type: MessageType<Body, Reply>, home: string, body: Body, options?: AskOptions): Promise<Reply> {
-    return this.#messenger.ask(type, home, body, options?.timeoutMs ?? this.#timing.askMs);
+  ask<Body, Reply>(type: MessageType<Body, Reply>, shardKey: string, body: Body, options?: AskOptions): Promise<Reply> {
+    return this.#messenger.ask(type, shardKey, body, options?.timeoutMs ?? this.#timing.askMs);
   }
 
-  tell<Body>(type: MessageType<Body, unknown>, home: string, body: Body): void {
-    this.#messenger.tell(type, home, body);
+  tell<Body>(type: MessageType<Body, unknown>, shardKey: string, body: Body): void {
+    this.#messenger.tell(type, shardKey, body);
   }
 
   join(): void {
@@ -140,7 +140,7 @@ export class ShardedCluster implements Cluster {
     this.#step();
   }
 
-  describe(): ClusterDescription {
+  describe(): GroupDescription {
     const { bus, identity } = this.#options;
     const holdings = this.#holdings();
     const alone = { ...holdings, identity, priority: this.#priority, settled: this.#phase !== 'new' };

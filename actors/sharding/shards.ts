@@ -10,8 +10,8 @@ export const ALL_SHARDS: Shards = (1n << BigInt(SHARD_COUNT)) - 1n;
 
 const BITS: readonly Shards[] = Array.from({ length: SHARD_COUNT }, (_, shard) => 1n << BigInt(shard));
 
-export function shardOf(home: string): number {
-  return hash(home) % SHARD_COUNT;
+export function shardOf(shardKey: string): number {
+  return hash(shardKey) % SHARD_COUNT;
 }
 
 /** FNV-1a over UTF-16 units, then mixed so that names which differ in one digit spread evenly. */

@@ -2,11 +2,11 @@
 import { nameOf } from '../../protocols/kubernetes/object.js';
 import { Offered } from '../../protocols/messages/claim.js';
 import { Refusal } from '../../protocols/messages/message.js';
+import { claimShardKey, SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import { Match, Withdraw } from '../../protocols/messages/supervisor.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
-import { claimHome, SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
-import type { CachedHandle, Installation } from '../replica/replica.js';
 import type { Mailbox } from '../kernel/mailbox.js';
+import type { CachedHandle, Replica } from '../replica/replica.js';
 import { Matcher, type KnownClaims } from './matcher.js';
 import { Rollouts } from './rollouts.js';
 
@@ -15,7 +15,7 @@ type Job = (matcher: Matcher | undefined) => void;
 const MAILBOX_CAPACITY = 10_000;
 
 export class Supervisor {
-  readonly #installation: Installation;
+  readonly #replica: Replica;
   readonly #mailbox: Mailbox<undefined>;
   /** Taken a batch at a time, since a turn of the mailbox costs more than a match. */
   #jobs: Job[] = [];
@@ -27,43 +27,43 @@ export class Supervisor {
   #matcher?: Matcher;
   #timer?: Timer;
 
-  constructor(installation: Installation) {
-    const { kernel, handles } = (this.#installation = installation);
-    const { cluster, runtime } = kernel;
+  constructor(replica: Replica) {
+    const { kernel, handles } = (this.#replica = replica);
+    const { group, runtime } = kernel;
     this.#mailbox = kernel.system.spawn(2, () => this.#turn());
-    cluster.serve(Match, (wish) => this.#ask((matcher) => matcher.match(wish)));
-    cluster.serve(Withdraw, ({ uid }) => this.#ask((matcher) => matcher.withdraw(uid)));
-    cluster.subscribe({ ownershipChanged: async () => this.#takeOrYield() });
+    group.serve(Match, (request) => this.#ask((matcher) => matcher.match(request)));
+    group.serve(Withdraw, ({ uid }) => this.#ask((matcher) => matcher.withdraw(uid)));
+    group.subscribe({ ownershipChanged: async () => this.#takeOrYield() });
     handles.subscribe(({ key, before, after }) => {
       if (!this.#matcher || !(isUnbound(before) || isUnbound(after))) return;
       this.#changed.add(key);
       this.#wake();
     });
-    this.#rollouts = new Rollouts(installation, (pool) => {
+    this.#rollouts = new Rollouts(replica, (pool) => {
       if (!this.#matcher) return;
-      for (const { key } of installation.membersByPool.find(pool)) this.#changed.add(key);
+      for (const { key } of replica.membersByPool.find(pool)) this.#changed.add(key);
       this.#wake();
     });
     kernel.add({ stop: () => this.#stop() });
     const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
       runtime.metrics.gauge({ name, help, labels: [] }, () => (this.#matcher ? [[{}, read(this.#matcher)]] : []));
     gauge('poolkeeper_claims_waiting', 'Claims in line for an unbound handle', ({ waiting }) => waiting);
-    gauge('poolkeeper_unbound_handles', "Handles in the supervisor's index", ({ shelf }) => shelf.size);
+    gauge('poolkeeper_unbound_handles', "Handles in the supervisor's index", ({ index }) => index.size);
   }
 
   #takeOrYield(): void {
-    const { kernel, handles, names, settings } = this.#installation;
-    if (!kernel.cluster.owns(SUPERVISOR_HOME)) {
+    const { kernel, handles, names, settings } = this.#replica;
+    if (!kernel.group.owns(SUPERVISOR_SHARD_KEY)) {
       this.#matcher = undefined;
       this.#changed.clear();
     } else if (!this.#matcher) {
-      const { provider } = this.#installation.context();
+      const { provider } = this.#replica.context();
       this.#matcher = new Matcher(
         names,
         provider,
         kernel.runtime.clock,
         3 * settings.claimsIntervalMs,
-        knownClaims(this.#installation),
+        knownClaims(this.#replica),
       );
       for (const cached of handles.entries()) if (isUnbound(cached)) this.#changed.add(cached.key);
     }
@@ -91,7 +91,7 @@ export class Supervisor {
 
   #turn(): void {
     const [matcher, jobs] = [this.#matcher, this.#jobs];
-    const { handles, kernel } = this.#installation;
+    const { handles, kernel } = this.#replica;
     const { clock } = kernel.runtime;
     this.#isWoken = false;
     this.#jobs = [];
@@ -101,18 +101,18 @@ export class Supervisor {
     }
     this.#changed.clear();
     for (const job of jobs) {
-      this.#serveLine();
+      this.#serveQueue();
       job(matcher);
     }
-    this.#serveLine();
+    this.#serveQueue();
     this.#timer?.cancel();
     const lapse = matcher?.nextLapse;
     if (lapse !== undefined) this.#timer = clock.after(lapse - clock.monotonic(), () => this.#wake());
   }
 
-  #serveLine(): void {
-    const { cluster } = this.#installation.kernel;
-    for (const { claim } of this.#matcher?.serveLine() ?? []) cluster.tell(Offered, claimHome(claim), { claim });
+  #serveQueue(): void {
+    const { group } = this.#replica.kernel;
+    for (const { claim } of this.#matcher?.serveQueue() ?? []) group.tell(Offered, claimShardKey(claim), { claim });
   }
 
   async #stop(): Promise<void> {
@@ -122,7 +122,7 @@ export class Supervisor {
   }
 }
 
-function knownClaims({ claims }: Installation): KnownClaims {
+function knownClaims({ claims }: Replica): KnownClaims {
   return {
     waiting: [...claims.entries()].flatMap(({ uid, createdAt, digest: { awaitedPool: pool } }) =>
       pool === undefined ? [] : { uid, createdAt, pool },

@@ -1,18 +1,18 @@
 // Which handles are about to be replaced. The supervisor works that out from its own caches, as their pool does.
 import type { Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
-import type { Installation } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import { Build } from '../rules/pool/build.js';
 import { isRolling } from '../rules/pool/limits.js';
 
 export class Rollouts {
-  readonly #installation: Installation;
+  readonly #replica: Replica;
   /** By pool. */
   readonly #builds = new Map<string, Build>();
 
   /** @param changed is told of each pool whose members may now be judged differently */
-  constructor(installation: Installation, changed: (pool: string) => void) {
-    const { pools, providers } = (this.#installation = installation);
+  constructor(replica: Replica, changed: (pool: string) => void) {
+    const { pools, providers } = (this.#replica = replica);
     pools.subscribe(({ before, after }) => {
       const [was, is] = [before?.object, after?.object];
       if (![was, is].some((pool) => pool && isRolling(pool.spec)) || equal(was?.spec, is?.spec)) return;
@@ -23,18 +23,17 @@ export class Rollouts {
     providers.subscribe(({ before, after }) => {
       if (equal(before?.object.spec, after?.object.spec)) return;
       for (const [name, build] of this.#builds) {
-        if (Build.current(installation.context(), pools.get(installation.key(name))!, build) !== build) changed(name);
+        if (Build.current(replica.context(), pools.get(replica.key(name))!, build) !== build) changed(name);
       }
     });
   }
 
   isSuperseded(handle: Handle): boolean {
-    const installation = this.#installation;
+    const replica = this.#replica;
     const { resourceClaim, resourcePool } = handle.spec;
-    const pool =
-      resourcePool && !resourceClaim ? installation.pools.get(installation.key(resourcePool.name)) : undefined;
+    const pool = resourcePool && !resourceClaim ? replica.pools.get(replica.key(resourcePool.name)) : undefined;
     if (!pool || !isRolling(pool.spec)) return false;
-    const build = Build.current(installation.context(), pool, this.#builds.get(pool.metadata.name));
+    const build = Build.current(replica.context(), pool, this.#builds.get(pool.metadata.name));
     this.#builds.set(pool.metadata.name, build);
     return build.isOutdated(handle, pool.status?.assumedBuild);
   }

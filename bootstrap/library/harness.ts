@@ -1,25 +1,25 @@
 // Runs an operator on the real kernel and client, against the in-memory API and a manual clock. Each method that
 // changes something also lets everything run that can without time passing, so a spec reads top to bottom.
-import { Kernel } from '../../actors/kernel/kernel.js';
+import type { Blueprint } from '../../actors/framework/declarative/declaration.js';
 import type { KindOf } from '../../actors/framework/operator/kinds.js';
 import type { Fields } from '../../actors/framework/operator/object-patch.js';
-import type { Blueprint } from '../../actors/framework/declarative/declaration.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
-import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
+import { Kernel } from '../../actors/kernel/kernel.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
+import { nameOf, type Kind, type KubernetesObject, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import type { Clock } from '../../protocols/runtime/clock.js';
+import type { LogFields, Logger } from '../../protocols/runtime/log.js';
+import { noMetrics } from '../../protocols/runtime/metrics.js';
+import { seededRandom, type Random } from '../../protocols/runtime/random.js';
 import {
   MemoryApiServer,
   type Manifest,
   type MemoryTransport,
   type RecordedRequest,
 } from '../../protocols/testing/api/server.js';
-import { nameOf, type Kind, type KubernetesObject, type ObjectReference } from '../../protocols/kubernetes/object.js';
-import type { Clock } from '../../protocols/runtime/clock.js';
-import type { LogFields, Logger } from '../../protocols/runtime/log.js';
 import { ManualClock } from '../../protocols/testing/manual-clock.js';
-import { noMetrics } from '../../protocols/runtime/metrics.js';
-import { seededRandom, type Random } from '../../protocols/runtime/random.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { whyLettingGo } from './letting-go.js';
 import type { Installable } from './operator.js';
 
@@ -41,7 +41,9 @@ export interface ReplicaOptions {
 export interface TestReplica {
   readonly identity: string;
   readonly kernel: Kernel;
-  readonly cluster: ShardedCluster;
+  readonly group: ShardedGroup;
+  /** @deprecated Another name for `group`. */
+  readonly cluster: ShardedGroup;
   /** Its line to the API, on which faults and lag can be set. */
   readonly transport: MemoryTransport;
   /** Shuts down as on SIGTERM, moving the clock as far as that needs. */
@@ -101,9 +103,9 @@ export class Harness {
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);
     const bus = this.network?.connect(identity);
-    const cluster = new ShardedCluster({ runtime, bus, identity, ...standing });
-    const kernel = new Kernel({ api, cluster, runtime, reporter: { component: operator.name, instance: identity } });
-    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, cluster) });
+    const group = new ShardedGroup({ runtime, bus, identity, ...standing });
+    const kernel = new Kernel({ api, group, runtime, reporter: { component: operator.name, instance: identity } });
+    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, group) });
     const crash = (): void => {
       isDead = true;
       this.#replicas.delete(replica);
@@ -116,7 +118,7 @@ export class Harness {
       await bus?.close();
       crash();
     };
-    const replica: TestReplica = { identity, kernel, cluster, transport, stop, crash };
+    const replica: TestReplica = { identity, kernel, group, cluster: group, transport, stop, crash };
     this.#replicas.add(replica);
     void kernel.start();
     await this.advance(bus ? JOINING_MS : 0);

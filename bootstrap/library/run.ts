@@ -6,7 +6,7 @@ import { messageOf, type Logger } from '../../protocols/runtime/log.js';
 import { integerFrom, textFrom, type Env } from '../env.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { closeServer, serveProbes } from '../probes.js';
-import { createReplica, exitOnSignals, systemRuntime } from '../process.js';
+import { connectKernel, exitOnSignals, systemRuntime } from '../process.js';
 import { whyLettingGo } from './letting-go.js';
 import type { Installable } from './operator.js';
 
@@ -59,21 +59,21 @@ export async function startOperator(operator: Installable, options: RunOptions):
   const api = new KubernetesClient(connection.transport, runtime);
   // Copies that serve different namespaces have different objects, so they must not divide them.
   const installation = namespace ? `${operator.name}/${namespace}` : operator.name;
-  const replica = await createReplica({
+  const connected = await connectKernel({
     ...{ api, runtime, priority, stopWhenCutOff, graceMs },
     component: operator.name,
     identity: options.identity ?? env.HOSTNAME,
     nats: nats && { ...nats, installation },
   });
-  const { kernel, cluster } = replica;
+  const { kernel, group } = connected;
   let probes: Awaited<ReturnType<typeof serveProbes>> | undefined;
   const stop = async (): Promise<void> => {
-    await replica.stop();
+    await connected.stop();
     api.close();
     if (probes) closeServer(probes);
   };
   try {
-    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, cluster) });
+    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, group) });
     if (port !== undefined) probes = await serveProbes(kernel, { port, inPod: connection.inCluster, metrics });
   } catch (error) {
     await stop();
@@ -81,7 +81,7 @@ export async function startOperator(operator: Installable, options: RunOptions):
   }
   log.info({ operator: operator.name, server: connection.server, namespace, nats: nats?.servers }, 'Starting');
   const ready = kernel.start().then(() => (kernel.isReady ? log.info({}, 'Ready') : undefined));
-  return { ready, stop, pause: () => cluster.pause(), resume: () => cluster.resume() };
+  return { ready, stop, pause: () => group.pause(), resume: () => group.resume() };
 }
 
 /** Settings that cannot be used end the process with one line and status 1. */

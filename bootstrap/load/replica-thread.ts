@@ -18,6 +18,6 @@ const log = createLogger({ level: 'error', format: 'text' }, (error) => tell({ e
 const operator = await startOperator(env, log, { server, insecureSkipTlsVerify: true });
 parentPort!.once('message', () => void operator.stop().finally(() => process.exit()));
 setInterval(() => {
-  const self = operator.cluster.describe().members.find(({ identity }) => identity === env.HOSTNAME);
+  const self = operator.group.describe().members.find(({ identity }) => identity === env.HOSTNAME);
   tell({ shards: self?.shards ?? 0 });
 }, 100);

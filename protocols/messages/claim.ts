@@ -9,14 +9,14 @@ export interface Snapshot {
   readonly states: readonly (State | null)[];
 }
 
-/** From a paired handle after each pass, once its own status is written. Not answered. */
+/** From a paired handle after each reconcile, once its own status is written. Not answered. */
 export const Report: MessageType<Snapshot> = {
   name: 'claim.report',
   version: 1,
   accepts: shape<Snapshot>({ handle: resource, states: listOf((state) => state === null || isObject(state)) }),
 };
 
-/** From the supervisor, to a claim in line: a handle is reserved for it. The claim follows up with Match. */
+/** From the supervisor, to a claim in the queue: a handle is reserved for it. The claim follows up with Match. */
 export const Offered: MessageType<{ readonly claim: string }> = {
   name: 'claim.offered',
   version: 1,

@@ -6,6 +6,7 @@ import { type MessageType, Refusal, type RefusalReason } from './message.js';
 export interface Envelope {
   readonly name: string;
   readonly version: number;
+  /** The shard key of the receiver. */
   readonly home: string;
   readonly body: unknown;
 }

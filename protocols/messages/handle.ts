@@ -2,7 +2,7 @@ import type { Claim, Handle } from '../api/resources.js';
 import type { Snapshot } from './claim.js';
 import type { MessageType } from './message.js';
 import { entry, listOf, number, optional, resource, shape, text } from './shape.js';
-import type { Wish } from './supervisor.js';
+import type { MatchRequest } from './supervisor.js';
 
 interface Addressed {
   readonly name: string;
@@ -22,7 +22,7 @@ export interface Failed {
 export interface BindRequest extends Addressed {
   /** With its accepted values in its status, although they may not be stored yet. */
   readonly claim: Claim;
-  readonly entries: Wish['entries'];
+  readonly entries: MatchRequest['entries'];
   /** The binding time (C24). */
   readonly at: number;
 }
@@ -56,7 +56,7 @@ export const Update: MessageType<UpdateRequest, { readonly outcome: 'updated' } 
   accepts: shape<UpdateRequest>({ ...addressed, claim: resource, end: optional(text) }),
 };
 
-/** From a claim that has no Report to mirror. Answered by a pass, and so by a Report. */
+/** From a claim that has no Report to mirror. Answered by a reconcile, and so by a Report. */
 export const Look: MessageType<Addressed> = { name: 'handle.look', version: 1, accepts: shape<Addressed>(addressed) };
 
 /** From a pool whose clock was off when it made this handle (PL4). Not answered; a bound handle ignores it. */

@@ -15,10 +15,10 @@ export interface MessageType<Body, Reply = void> {
 export type RefusalReason =
   /** No answer in time. The receiver may have acted all the same, or may yet. */
   | 'timeout'
-  /** The home has no owner at the moment, or the bus is down. */
+  /** The shard key has no owner at the moment, or the bus is down. */
   | 'no-route'
   /**
-   * The receiver does not own that home, or does not know the object yet. Also given when the home changes hands
+   * The receiver does not own that shard key, or does not know the object yet. Also given when the shard key changes hands
    * before the answer comes, and then its old owner may have acted.
    */
   | 'not-here'

@@ -2,7 +2,7 @@ import type { Entry } from '../api/resources.js';
 import type { MessageType } from './message.js';
 import { boolean, entry, listOf, number, optional, shape, text } from './shape.js';
 
-export interface Wish {
+export interface MatchRequest {
   /** The claim, as `namespace/name`. */
   readonly claim: string;
   readonly uid: string;
@@ -11,7 +11,7 @@ export interface Wish {
   readonly entries: readonly (Entry & { generated?: string[] })[];
   /** Consider only this pool's handles. */
   readonly pool?: string;
-  /** No handle will be made for the claim, so keep it in line for the next one that suits. */
+  /** No handle will be made for the claim, so keep it in the queue for the next one that suits. */
   readonly waits: boolean;
   /** The handle last offered, which would not be bound. */
   readonly refused?: string;
@@ -20,7 +20,7 @@ export interface Wish {
 export interface Offer {
   readonly name: string;
   readonly uid: string;
-  /** Where to send Bind. */
+  /** The shard key to send Bind to. */
   readonly home: string;
 }
 
@@ -32,10 +32,10 @@ export interface Miss {
 export type MatchReply = { readonly offer: Offer } | { readonly offer?: undefined; readonly miss: Miss };
 
 /** From a claim. Answered with a handle that is now reserved for it, or why there is none. Asking twice is safe. */
-export const Match: MessageType<Wish, MatchReply> = {
+export const Match: MessageType<MatchRequest, MatchReply> = {
   name: 'supervisor.match',
   version: 1,
-  accepts: shape<Wish>({
+  accepts: shape<MatchRequest>({
     claim: text,
     uid: text,
     createdAt: number,
@@ -46,7 +46,7 @@ export const Match: MessageType<Wish, MatchReply> = {
   }),
 };
 
-/** From a claim that no longer wants its reservation or its place in line. Not answered: both lapse anyway. */
+/** From a claim that no longer wants its reservation or its place in the queue. Not answered: both lapse anyway. */
 export const Withdraw: MessageType<{ readonly uid: string }> = {
   name: 'supervisor.withdraw',
   version: 1,

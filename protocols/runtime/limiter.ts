@@ -9,11 +9,11 @@ export const PRIORITIES: readonly Priority[] = ['urgent', 'normal', 'background'
 export interface Lane {
   readonly priority?: Priority;
   readonly flow?: string;
-  readonly hurry?: Hurry;
+  readonly boost?: PriorityBoost;
 }
 
 /** Makes work urgent after the fact, when something urgent turns out to be waiting for it. */
-export class Hurry {
+export class PriorityBoost {
   isOn = false;
   /** Each moves one piece of waiting work up. */
   waiting?: Set<() => void>;
@@ -33,7 +33,7 @@ interface Waiter {
   readonly start: () => void;
   level: Level;
   readonly flow: string;
-  forgetHurry?: () => void;
+  forgetBoost?: () => void;
   state: 'waiting' | 'running' | 'done';
 }
 
@@ -81,19 +81,19 @@ export class Limiter {
   }
 
   /** Calls `start` when a slot is free, which may be before this returns. */
-  enter({ priority = 'normal', flow = '', hurry }: Lane, start: () => void): Ticket {
+  enter({ priority = 'normal', flow = '', boost }: Lane, start: () => void): Ticket {
     const urgent = this.#levels[0]!;
-    const level = hurry?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
+    const level = boost?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
     const waiter: Waiter = { start, level, flow, state: 'waiting' };
     this.#queue(waiter);
-    if (hurry && level !== urgent && waiter.state === 'waiting') {
+    if (boost && level !== urgent && waiter.state === 'waiting') {
       const moveUp = (): void => {
         this.#unqueue(waiter);
         waiter.level = urgent;
         this.#queue(waiter);
       };
-      (hurry.waiting ??= new Set()).add(moveUp);
-      waiter.forgetHurry = () => hurry.waiting?.delete(moveUp);
+      (boost.waiting ??= new Set()).add(moveUp);
+      waiter.forgetBoost = () => boost.waiting?.delete(moveUp);
     }
     return { release: () => this.#release(waiter) };
   }
@@ -123,7 +123,7 @@ export class Limiter {
   }
 
   #unqueue(waiter: Waiter): void {
-    waiter.forgetHurry?.();
+    waiter.forgetBoost?.();
     const queue = waiter.level.flows.get(waiter.flow)!;
     queue.delete(waiter);
     waiter.level.waiting--;

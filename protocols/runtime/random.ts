@@ -8,7 +8,7 @@ export interface Random {
   hex(bytes: number): string;
 }
 
-/** Every pass of a warm handle draws a seed, and a call into OpenSSL costs the same for a few bytes as for these. */
+/** Every reconcile of a warm handle draws a seed, and a call into OpenSSL costs the same for a few bytes as for these. */
 const DRAWN_AT_ONCE = 4096;
 let unused = Buffer.alloc(0);
 

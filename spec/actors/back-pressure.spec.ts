@@ -1,7 +1,7 @@
 // Floods against an API server that takes a while to answer. Time is virtual, so the waits compared here are exact.
 import { describe, expect, it } from 'vitest';
-import { poolHome } from '../../protocols/messages/shard-keys.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
+import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { DAY, MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
 
 const LATENCY_MS = 20;
@@ -117,7 +117,7 @@ describe('periodic passes', SLOW, () => {
     const { world, quietMs } = await stocked();
     const flood = world.flood(150);
     await world.timeUntil(() => flood.every(world.isServed));
-    // Without a watch on the objects, every periodic pass of a handle reads its own.
+    // Without a watch on the objects, every periodic reconcile of a handle reads its own.
     const { transport } = world.replica;
     transport.fail({ resource: 'things', verb: 'watch' }, { refuse: 403 }, Infinity);
     transport.closeWatches({ resource: 'things' });
@@ -131,7 +131,7 @@ describe('periodic passes', SLOW, () => {
 
     expect(reads).toBeLessThan(MOST_IN_FLIGHT);
     expect(await world.timeToBind('cold', 'big')).toBeLessThanOrEqual(quietMs);
-    // The warm handle is in a periodic pass of its own, whose read has to be hurried along first.
+    // The warm handle is in a periodic reconcile of its own, whose read has to be hurried along first.
     expect(await world.timeToBind('warm')).toBeLessThanOrEqual(2 * quietMs);
   });
 });
@@ -154,10 +154,12 @@ describe("an object's mailbox", () => {
     const { name, uid } = world.warm()[0].metadata;
     const outcomes: string[] = [];
     for (let index = 0; index < 200; index++) {
-      world.replica.cluster.ask(CorrectEnd, poolHome('small'), { name, uid, end: world.in(DAY + index * SECOND) }).then(
-        () => outcomes.push('served'),
-        ({ reason }) => outcomes.push(reason),
-      );
+      world.replica.group
+        .ask(CorrectEnd, poolShardKey('small'), { name, uid, end: world.in(DAY + index * SECOND) })
+        .then(
+          () => outcomes.push('served'),
+          ({ reason }) => outcomes.push(reason),
+        );
     }
     await world.clock.settle();
     expect(outcomes).toEqual(Array(200 - 64).fill('busy'));

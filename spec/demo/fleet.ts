@@ -3,14 +3,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import { addQuotaPools } from '../../actors/quota/index.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
-import { addWarmPools } from '../../bootstrap/warm-pools.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import { followReplicas, unknownReplicas, type Replicas } from '../../bootstrap/commands/status/replicas.js';
 import { configFrom } from '../../bootstrap/config.js';
 import { installationId } from '../../bootstrap/installation-id.js';
+import { addWarmPools } from '../../bootstrap/warm-pools.js';
 import { connectNats } from '../../protocols/bus/connect-nats.js';
-import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import {
   eventually,
   findProgram,
@@ -94,8 +94,8 @@ function inThisProcess({ env, atEnd }: Stage, size: number): Fleet {
     replicas: followReplicas(network.connect('demo'), runtime.clock),
     async start(identity) {
       const api = await clientOf(env.KUBECONFIG!);
-      const cluster = new ShardedCluster({ runtime, bus: network.connect(identity), identity });
-      const kernel = new Kernel({ api, cluster, runtime, reporter: { component: 'poolboy', instance: identity } });
+      const group = new ShardedGroup({ runtime, bus: network.connect(identity), identity });
+      const kernel = new Kernel({ api, group, runtime, reporter: { component: 'poolboy', instance: identity } });
       addWarmPools(kernel, configFrom(SETTINGS));
       addQuotaPools(kernel);
       killers.set(identity, () => {

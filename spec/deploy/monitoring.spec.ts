@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { addQuotaPools } from '../../actors/quota/index.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
-import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import { Match } from '../../protocols/messages/supervisor.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { readManifests } from '../support/control-plane/index.js';
 import { MINUTE, thingProvider, World } from '../support/world.js';
 
@@ -50,7 +50,7 @@ async function scrapeBusyOperator(): Promise<string> {
   await world.advance(MINUTE);
 
   const bus = new MemoryNetwork(kernel.runtime).connect('other');
-  const outsider = new ShardedCluster({ runtime: kernel.runtime, bus, identity: 'other' });
+  const outsider = new ShardedGroup({ runtime: kernel.runtime, bus, identity: 'other' });
   await expect(outsider.ask(Match, 'nowhere', {} as any)).rejects.toThrow();
   return metrics.withProcessMetrics().scrape();
 }

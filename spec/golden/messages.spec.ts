@@ -1,6 +1,6 @@
 // The other end of the bus is played by hand, in the released format, as in a rolling upgrade.
 import { describe, expect, it } from 'vitest';
-import { MemoryNetwork } from '../../protocols/bus/memory-network.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { DOMAIN, HOUR, SECOND, thingProvider, World } from '../support/world.js';
 import { neutral } from './neutral.js';
 import { released } from './released.js';
@@ -151,7 +151,7 @@ describe('what a replica sends', () => {
       reply!(answers.shift()!);
     });
     const type = { name: 'some.type', version: 1, accepts: (_: unknown): _ is object => true };
-    const outcomes = Promise.allSettled([1, 2].map(() => world.replica.cluster.ask(type, 'pool:things', { n: 1 })));
+    const outcomes = Promise.allSettled([1, 2].map(() => world.replica.group.ask(type, 'pool:things', { n: 1 })));
     await world.advance(10);
     expect(got[0]).toMatchObject({ name: 'some.type', version: 1, home: 'pool:things', body: { n: 1 } });
     expect(await outcomes).toMatchObject([{ value: { n: 2 } }, { reason: { reason: 'busy', message: 'Full' } }]);
@@ -161,10 +161,10 @@ describe('what a replica sends', () => {
     const world = new World();
     const sent: Record<string, object> = {};
     // Most messages stay on one replica, so they are taken on their way to the bus. The first of each type counts.
-    const listen = ({ cluster }: any) => {
+    const listen = ({ group }: any) => {
       for (const method of ['ask', 'tell']) {
-        const send = cluster[method].bind(cluster);
-        cluster[method] = (type, home, body, ...rest) => {
+        const send = group[method].bind(group);
+        group[method] = (type, home, body, ...rest) => {
           sent[type.name] ??= { version: type.version, home, body };
           return send(type, home, body, ...rest);
         };

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import ts from 'typescript';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { addQuotaPools } from '../../actors/quota/index.js';
 import { PrometheusMetrics } from '../../bootstrap/prometheus.js';
-import { MemoryNetwork } from '../../protocols/bus/memory-network.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import { QUOTA_CRDS } from '../support/quota/objects.js';
 import { MINUTE, World } from '../support/world.js';
 import { released } from './released.js';
+import ts from 'typescript';
 
 const ROOT = join(import.meta.dirname, '../..');
 const { exports } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));

@@ -10,7 +10,7 @@ it('shards each kind of object by its released name', async () => {
   const world = new World();
   for (const crd of QUOTA_CRDS) world.server.create(crd);
   await world.start(({ kernel }) => addQuotaPools(kernel));
-  const owns = vi.spyOn(world.replica.cluster, 'owns');
+  const owns = vi.spyOn(world.replica.group, 'owns');
   const provider = { name: 'thing' };
   await world.create('provider', 'thing', thingProvider());
   await world.create('claim', 'mine', { provider });

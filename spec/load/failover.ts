@@ -1,8 +1,8 @@
 // How long binding pauses when something dies, on three replicas under a steady stream of claims. A claim that is
 // never ready or is deleted by the operator fails the benchmark, as does anything left behind.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { claimHome, poolHome, SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
 import { SAMPLE_POOL } from '../../bootstrap/load/sample.js';
+import { claimShardKey, poolShardKey, SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import { waits, type Ticket } from './rig/claims.js';
 import { note, secondsBetween, times, type Figures, type Settings } from './rig/figures.js';
 import { nameOf } from './rig/replicas.js';
@@ -59,7 +59,7 @@ async function pauseAfter(stand: Stand, indexes: number[], fault: () => unknown)
   await sleep(500 + 1000 * Math.random());
   const startedAt = performance.now();
   await fault();
-  const probes = [...hosts, ...hosts].map((has) => stand.claims.create({ suits: (key) => has(claimHome(key)) }));
+  const probes = [...hosts, ...hosts].map((has) => stand.claims.create({ suits: (key) => has(claimShardKey(key)) }));
   return secondsBetween(startedAt, await stand.reach('boundAt', await Promise.all(probes)));
 }
 
@@ -69,7 +69,9 @@ async function endEach(stand: Stand, signal: NodeJS.Signals): Promise<Figures> {
   const tickets = [];
   for (let index = 0; index < replicas.count; index++) {
     const hosts = replicas.hosts(index);
-    const roles = [hosts(SUPERVISOR_HOME) && 'supervisor', hosts(poolHome(SAMPLE_POOL)) && 'pool'].filter(Boolean);
+    const roles = [hosts(SUPERVISOR_SHARD_KEY) && 'supervisor', hosts(poolShardKey(SAMPLE_POOL)) && 'pool'].filter(
+      Boolean,
+    );
     const traffic = new Traffic(stand, PER_SECOND);
     let exited: Promise<void> | undefined;
     const end = () => void (exited = replicas.stop(signal, [index]));

@@ -3,15 +3,15 @@ import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'nats';
-import { SUPERVISOR_HOME } from '../../protocols/messages/shard-keys.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import { Matcher } from '../../actors/supervisor/matcher.js';
 import { SAMPLE_PROVIDER } from '../../bootstrap/load/sample.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { Handle, Provider } from '../../protocols/api/resources.js';
 import { connectNats } from '../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
-import { Match, Withdraw, type Wish } from '../../protocols/messages/supervisor.js';
+import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
+import { Match, Withdraw, type MatchRequest } from '../../protocols/messages/supervisor.js';
 import { eventually, quietRuntime } from '../support/control-plane/index.js';
 import { inParallel, median, note, round, times, type Settings } from './rig/figures.js';
 import { INSTALLATION, Stand } from './rig/stand.js';
@@ -44,7 +44,7 @@ export function run({ quick, size = quick ? 5000 : 50_000 }: Settings) {
 }
 
 /** A claim that differs from the handle in a field that matching ignores. */
-function wishFor({ spec }: Handle): Wish {
+function requestFor({ spec }: Handle): MatchRequest {
   const entries: any[] = structuredClone(spec.resources!);
   entries[0].template.spec.user = 'tester';
   return { claim: 'team-0/claim', uid: randomUUID(), createdAt: Date.now(), entries, waits: false };
@@ -61,9 +61,9 @@ export function stock(names: Names, provider: Provider, model: Handle, size: num
   };
   times(size, add);
   return () => {
-    const wishes = times(BATCH, () => wishFor(model));
+    const requests = times(BATCH, () => requestFor(model));
     const startedAt = performance.now();
-    const replies = wishes.map((wish) => (matcher.serveLine(), matcher.match(wish)));
+    const replies = requests.map((request) => (matcher.serveQueue(), matcher.match(request)));
     const elapsed = performance.now() - startedAt;
     for (const { offer } of replies) {
       if (!offer) throw new Error('A match missed');
@@ -78,11 +78,11 @@ export function stock(names: Names, provider: Provider, model: Handle, size: num
 async function overNats({ nats, audit }: Stand, model: Handle, rounds: number) {
   const options = { ...natsOptionsFrom({ NATS_URL: nats!.url })!, installation: INSTALLATION, member: 'asker' };
   const bus = await connectNats(options, quietRuntime);
-  const cluster = new ShardedCluster({ runtime: quietRuntime, bus, identity: 'asker', priority: -1 });
-  cluster.join();
-  const ask = (wish: Wish) => cluster.ask(Match, SUPERVISOR_HOME, wish, { timeoutMs: 30_000 });
-  const withdraw = ({ uid }: Wish) => cluster.ask(Withdraw, SUPERVISOR_HOME, { uid }, { timeoutMs: 30_000 });
-  const first = wishFor(model);
+  const group = new ShardedGroup({ runtime: quietRuntime, bus, identity: 'asker', priority: -1 });
+  group.join();
+  const ask = (request: MatchRequest) => group.ask(Match, SUPERVISOR_SHARD_KEY, request, { timeoutMs: 30_000 });
+  const withdraw = ({ uid }: MatchRequest) => group.ask(Withdraw, SUPERVISOR_SHARD_KEY, { uid }, { timeoutMs: 30_000 });
+  const first = requestFor(model);
   const reply = await eventually(() => ask(first));
   await withdraw(first);
 
@@ -99,15 +99,15 @@ async function overNats({ nats, audit }: Stand, model: Handle, rounds: number) {
   };
   const [bareRates, matchRates]: [number[], number[]] = [[], []];
   for (let turn = 0; turn < rounds; turn++) {
-    const wishes = times(count, () => wishFor(model));
+    const requests = times(count, () => requestFor(model));
     bareRates.push(await rate(() => bare.request('bare', bytes, { timeout: 30_000 })));
     matchRates.push(
-      await rate(async (index) => (await ask(wishes[index]!)).offer ?? Promise.reject(new Error('A match missed'))),
+      await rate(async (index) => (await ask(requests[index]!)).offer ?? Promise.reject(new Error('A match missed'))),
     );
-    await inParallel(count, IN_FLIGHT, (index) => withdraw(wishes[index]!));
+    await inParallel(count, IN_FLIGHT, (index) => withdraw(requests[index]!));
   }
   echo.disconnect();
-  await cluster.leave();
+  await group.leave();
   await Promise.all([bare.close(), bus.close()]);
   return {
     matchesToBare: round(median(matchRates) / median(bareRates)),

@@ -1,7 +1,7 @@
 // What many bound claims hold in memory and cost at rest, and how that divides among replicas. A claim counts with
 // its handle and its Machine. Heap is read after a collection, and includes external memory.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PACK_DELAY_MS } from '../../actors/kernel/compressor.js';
+import { COMPRESS_DELAY_MS } from '../../actors/kernel/compressor.js';
 import { inParallel, mebibytes, note, round, type Settings } from './rig/figures.js';
 import { Stand } from './rig/stand.js';
 
@@ -47,7 +47,7 @@ export function run({ quick, size = quick ? 300 : 10_000, seconds = quick ? 3 : 
 
 /** Waits until the first passes are over, for at most two minutes. They send nothing, so only CPU time shows them. */
 async function untilIdle(stand: Stand): Promise<void> {
-  await stand.quiet(1000 + PACK_DELAY_MS);
+  await stand.quiet(1000 + COMPRESS_DELAY_MS);
   for (let second = 0, before = -Infinity; second < 120; second++) {
     const used = await stand.replicas.cpuSeconds();
     if (used - before < 0.05 * stand.replicas.count) return;

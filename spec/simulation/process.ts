@@ -1,12 +1,12 @@
 // One replica's process: the real kernel, behind a clock and a line to the API server that can be stopped from outside.
 import { Kernel } from '../../actors/kernel/kernel.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { Bus } from '../../protocols/bus/bus.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import type { MemoryTransport } from '../../protocols/testing/api/server.js';
 import type { Exchange, HttpRequest, StreamListener, Transport } from '../../protocols/kubernetes/transport.js';
 import { settlesWithin, type Clock } from '../../protocols/runtime/clock.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';
+import type { MemoryTransport } from '../../protocols/testing/api/server.js';
 import type { Site } from './site.js';
 
 /** As `exitOnSignals` allows. */
@@ -39,7 +39,7 @@ export class Process {
     const line = this.#line(site.tamper?.(this.transport) ?? this.transport);
     this.kernel = new Kernel({
       api: new KubernetesClient(line, runtime),
-      cluster: new ShardedCluster({ runtime, bus: this.bus, identity, timing: plan.timing }),
+      group: new ShardedGroup({ runtime, bus: this.bus, identity, timing: plan.timing }),
       runtime,
       reporter: { component: 'poolkeeper', instance: identity },
     });

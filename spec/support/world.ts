@@ -1,20 +1,20 @@
 // The real actors on the in-memory API and a manual clock. Every helper that changes something lets them run dry.
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import type { Settings } from '../../actors/replica/replica.js';
 import { Kernel } from '../../actors/kernel/kernel.js';
-import { ShardedCluster } from '../../actors/sharding/sharded-group.js';
-import { addWarmPools } from '../../bootstrap/warm-pools.js';
+import type { Settings } from '../../actors/replica/replica.js';
+import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import { configFrom } from '../../bootstrap/config.js';
 import { createLogger } from '../../bootstrap/logger.js';
 import { PrometheusMetrics } from '../../bootstrap/prometheus.js';
+import { addWarmPools } from '../../bootstrap/warm-pools.js';
 import type { KindName } from '../../protocols/api/names.js';
-import type { MemoryNetwork } from '../../protocols/bus/memory-network.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import { referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
-import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../protocols/runtime/random.js';
+import { MemoryApiServer } from '../../protocols/testing/api/server.js';
+import { ManualClock } from '../../protocols/testing/manual-clock.js';
+import type { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 
 export const DOMAIN = 'poolboy.gpte.redhat.com';
 export const THING = { apiVersion: 'example.com/v1', kind: 'Thing' };
@@ -69,9 +69,9 @@ export class World {
     const identity = `replica-${this.#started++}`;
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);
-    const cluster = new ShardedCluster({ runtime, identity, bus: this.network?.connect(identity) });
-    const kernel = new Kernel({ api, cluster, runtime, reporter: { component: 'poolboy', instance: identity } });
-    return { transport, api, cluster, kernel, metrics, installation: addWarmPools(kernel, this.settings) };
+    const group = new ShardedGroup({ runtime, identity, bus: this.network?.connect(identity) });
+    const kernel = new Kernel({ api, group, runtime, reporter: { component: 'poolboy', instance: identity } });
+    return { transport, api, group, kernel, metrics, shared: addWarmPools(kernel, this.settings) };
   }
 
   async start(prepare?: (replica: World['replica']) => void): Promise<this> {

@@ -3,11 +3,11 @@ import { frozen } from '../../../protocols/json/frozen.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { guarded, patchBetween } from '../../kernel/patch.js';
+import type { Turn } from '../../kernel/turn.js';
 import { PermanentError } from '../handlers/outcome.js';
 import { edited } from '../operator/object-patch.js';
 import type { Lease } from '../operator/shared-stores.js';
-import { guarded, patchBetween } from '../../kernel/patch.js';
-import type { Turn } from '../../kernel/turn.js';
 import type { Assessment, Dependent, Found } from './declaration.js';
 
 type OwnerTurn = Pick<Turn<KubernetesObject, unknown>, 'object' | 'call' | 'memory' | 'signal' | 'assertOwned' | 'log'>;
@@ -41,10 +41,12 @@ export class DependentObject implements Found {
     const { namespaced } = await this.#api.resolve(this.declared.kind, this.#turn.call);
     if (!namespaced) this.namespace = undefined;
     else if (!this.namespace) throw new PermanentError('it needs a namespace, since its owner has none');
-    const home = this.#turn.object.metadata.namespace;
+    const shardKey = this.#turn.object.metadata.namespace;
     // The garbage collector would take such a reference for a missing owner, and delete the dependent (R77).
-    if (this.declared.owned && this.declared.created && home !== undefined && home !== this.namespace)
-      throw new PermanentError(`it cannot be owned from the namespace ${home}: set owned: false, and add a cleanup`);
+    if (this.declared.owned && this.declared.created && shardKey !== undefined && shardKey !== this.namespace)
+      throw new PermanentError(
+        `it cannot be owned from the namespace ${shardKey}: set owned: false, and add a cleanup`,
+      );
   }
 
   async find(): Promise<void> {

@@ -16,7 +16,7 @@ export interface ClaimContext {
   rulingOn(claim: QuotaClaim): Ruling | undefined;
 }
 
-/** More than any assignment takes. It ends the pass on a schema that drops what is written. */
+/** More than any assignment takes. It ends the reconcile on a schema that drops what is written. */
 const MAX_STEPS = 12;
 
 export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimContext): Promise<void> {
@@ -25,7 +25,7 @@ export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimConte
   const pools: Pools = { ...cachedPools, get: (name) => (live.has(name) ? live : cachedPools).get(name) };
 
   for (let steps = 0; steps < MAX_STEPS; steps++) {
-    // The home of a claim follows its pool, so its own write can move it.
+    // The shard key of a claim follows its pool, so its own write can move it.
     turn.assertOwned();
     const step = nextStep(turn.object, pools, clock.now());
     if (!step) break;

@@ -1,4 +1,4 @@
-// A pool's actor, the only writer of its ledger and its quotas: it paces the passes and reports how each ended.
+// A pool's actor, the only writer of its ledger and its quotas: it paces the reconciles and reports how each ended.
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
@@ -8,7 +8,7 @@ import { messageOf } from '../../../protocols/runtime/log.js';
 import { TerminalError, TurnEnded } from '../../kernel/errors.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
-import { PoolPass } from './pass.js';
+import { PoolReconciler } from './pass.js';
 import type { Rulings } from './rulings.js';
 import { selectionOf } from './selection.js';
 import { poolProblem, withZeroDefaults } from './spec.js';
@@ -22,9 +22,9 @@ export interface PoolContext {
 }
 
 export interface PoolMemory {
-  /** Replaced whole by each pass, and read by the claims' actors. */
+  /** Replaced whole by each reconcile, and read by the claims' actors. */
   rulings: Rulings;
-  /** No pass starts before this, on the monotonic clock. */
+  /** No reconcile starts before this, on the monotonic clock. */
   restsUntil: number;
   /** The generation whose malformed selectors have been logged. */
   logged?: number;
@@ -40,7 +40,7 @@ export async function reconcilePool(turn: Turn<QuotaPool, PoolMemory>, context: 
 
   try {
     if (!isTerminating(before)) await admit(turn);
-    if (await new PoolPass(turn, context).run()) await report();
+    if (await new PoolReconciler(turn, context).run()) await report();
   } catch (error) {
     if (!isConflict(error) && !(error instanceof TurnEnded)) await report(messageOf(error));
     throw error;
@@ -51,7 +51,7 @@ export async function reconcilePool(turn: Turn<QuotaPool, PoolMemory>, context: 
 }
 
 /**
- * A pass costs in proportion to the pool's claims, and far more when it writes. Resting after it gathers a burst into
+ * A reconcile costs in proportion to the pool's claims, and far more when it writes. Resting after it gathers a burst into
  * a few ledger writes, while a lone claim is served at once.
  */
 function restMs(claims: number, hasWritten: boolean): number {

@@ -1,10 +1,10 @@
-// A pass's proof that its ledger is the stored one. Quotas and claims are other objects than the pool, so the pool's
-// version cannot guard a write to them. Instead a pass first observes such an object, then proves its ledger current,
+// A reconcile's proof that its ledger is the stored one. Quotas and claims are other objects than the pool, so the pool's
+// version cannot guard a write to them. Instead a reconcile first observes such an object, then proves its ledger current,
 // and then writes guarded by the version that it observed (Q28).
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { FENCE_ANNOTATION } from '../../../protocols/quota/names.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
 import { TurnEnded } from '../../kernel/errors.js';
-import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
 
@@ -27,7 +27,7 @@ export class Authority {
     this.#isConfirmed = false;
   }
 
-  /** Ends the turn, and asks for another, unless the pool is as this pass knows it. */
+  /** Ends the turn, and asks for another, unless the pool is as this reconcile knows it. */
   async confirm(): Promise<void> {
     if (this.#isConfirmed || this.#hasWritten) return;
     const turn = this.#turn;

@@ -3,7 +3,7 @@ import { TurnEnded } from '../../kernel/errors.js';
 
 const MAX_LISTED = 3;
 
-/** What went wrong with single claims, namespaces and quotas in a pass that carried on without them (Q28). */
+/** What went wrong with single claims, namespaces and quotas in a reconcile that carried on without them (Q28). */
 export class Failures {
   readonly #errors = new Map<string, unknown>();
   #ended?: TurnEnded;

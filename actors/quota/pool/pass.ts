@@ -22,7 +22,7 @@ import { withBooks } from './status.js';
 const OURS = { name: FINALIZER };
 const RECHECK_MS = 1000;
 
-export class PoolPass {
+export class PoolReconciler {
   readonly #turn: Turn<QuotaPool, PoolMemory>;
   readonly #context: PoolContext;
   readonly #failures = new Failures();

@@ -1,4 +1,4 @@
-// One pass's writes to a pool's quotas. No quota ever exceeds the stored ledger (Q28):
+// One reconcile's writes to a pool's quotas. No quota ever exceeds the stored ledger (Q28):
 //
 // - It grows after the ledger has, by a write that Authority covers.
 // - It is lowered before the ledger is. That write also fences it with the pool's version, even when it has nothing to
@@ -39,7 +39,7 @@ export class QuotaWriter {
   readonly #store: QuotaStores['quotas'];
   readonly #authority: Authority;
   readonly #failures: Failures;
-  /** By namespace: as observed when the pass began, or as its own writes left them. */
+  /** By namespace: as observed when the reconcile began, or as its own writes left them. */
   readonly #quotas: Map<string, ResourceQuota>;
   readonly #skipped = new Set<string>();
 
@@ -73,7 +73,7 @@ export class QuotaWriter {
     return [...reductions.keys()].filter((namespace) => this.#skipped.has(namespace));
   }
 
-  /** Brings every quota in line with the stored ledger, whose sums by namespace are `claimed` (Q29, Q32). */
+  /** Brings every quota in the queue with the stored ledger, whose sums by namespace are `claimed` (Q29, Q32). */
   async align(selected: ReadonlySet<string>, claimed: ReadonlyMap<string, Amounts>): Promise<void> {
     const pool = this.#turn.object;
     const writes = new Map<string, Write | undefined>();

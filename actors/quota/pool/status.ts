@@ -1,4 +1,4 @@
-// A pool's status (Q39, Q40), in its two parts: the books, stored before any quota grows, and the outcome of the pass.
+// A pool's status (Q39, Q40), in its two parts: the books, stored before any quota grows, and the outcome of the reconcile.
 import { amountOf, sumAmounts, writeAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { atLeastZero, formatQuantity, subtract, ZERO } from '../../../protocols/quota/quantity.js';
 import type { QuotaPool, QuotaPoolStatus } from '../../../protocols/quota/resources.js';

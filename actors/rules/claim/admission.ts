@@ -1,4 +1,4 @@
-// Stages 5 to 8 of a claim's pass (C1): providers, approval, initialisation and validation.
+// Stages 5 to 8 of a claim's reconcile (C1): providers, approval, initialisation and validation.
 // Each stage returns the claim as it should be stored, and what holds it back, if anything.
 import type { Claim, ClaimEntryStatus, Handle, Provider } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';

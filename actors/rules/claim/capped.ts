@@ -1,31 +1,31 @@
 // A claim that names a pool with `maxTotal` gets only that pool's handles. Its condition is also its order: the pool
 // builds a handle for each claim that shows WaitingForPool, so no message can be lost on the way.
 import type { Pool } from '../../../protocols/api/resources.js';
-import type { Miss, Wish } from '../../../protocols/messages/supervisor.js';
-import type { Installation } from '../../replica/replica.js';
+import type { Miss, MatchRequest } from '../../../protocols/messages/supervisor.js';
+import type { Replica } from '../../replica/replica.js';
 import { whyPoolUnfit } from '../pool/member.js';
 import type { Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
 
-function cappedPool(installation: Installation, wish: Wish): Pool | undefined {
-  const pool = wish.pool === undefined ? undefined : installation.pools.get(installation.key(wish.pool));
+function cappedPool(replica: Replica, request: MatchRequest): Pool | undefined {
+  const pool = request.pool === undefined ? undefined : replica.pools.get(replica.key(request.pool));
   return pool?.spec.maxTotal === undefined ? undefined : pool;
 }
 
-export function underCap(installation: Installation, wish: Wish): Wish {
-  return cappedPool(installation, wish) ? { ...wish, waits: true } : wish;
+export function underCap(replica: Replica, request: MatchRequest): MatchRequest {
+  return cappedPool(replica, request) ? { ...request, waits: true } : request;
 }
 
 /** Why a claim for which no handle is made has none yet. */
-export function waitOf(installation: Installation, context: Context, wish: Wish, miss: Miss): Wait {
-  const pool = cappedPool(installation, wish);
+export function waitOf(replica: Replica, context: Context, request: MatchRequest, miss: Miss): Wait {
+  const pool = cappedPool(replica, request);
   if (!pool) {
     const message = `No handle is made for this claim, so it waits for a warm one: ${miss.message}`;
     return { reason: 'WaitingForHandle', message };
   }
   const cap = `ResourcePool ${pool.metadata.name} has maxTotal ${pool.spec.maxTotal}`;
   // The pool would build for a claim that cannot be matched, and never be rid of it.
-  const why = miss.reason === 'TooLarge' ? miss.message : whyPoolUnfit(context, pool, wish.entries);
+  const why = miss.reason === 'TooLarge' ? miss.message : whyPoolUnfit(context, pool, request.entries);
   if (why) {
     return { reason: 'PoolMismatch', message: `${cap}, so only its handles can be used, and they do not fit: ${why}` };
   }

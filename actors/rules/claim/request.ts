@@ -1,7 +1,7 @@
 // What a valid, unbound claim asks for, and the handle that is made for it when no warm one will do (H1 to H5).
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';
-import type { Wish } from '../../../protocols/messages/supervisor.js';
+import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { firstEnd, inheritedLifespan } from '../handle/lifespan.js';
 import { newHandle, withClaim } from '../handle/spec.js';
 import { Problem } from '../problems.js';
@@ -9,14 +9,14 @@ import { requireProvider, type Context } from '../provider/context.js';
 import { governingProviders, listedEntries, wantedEntries } from '../provider/entries.js';
 import { withStatus } from './conditions.js';
 
-export function entriesWantedBy(context: Context, claim: Claim): Wish['entries'] {
+export function entriesWantedBy(context: Context, claim: Claim): MatchRequest['entries'] {
   const { provider } = claim.spec;
   if (!provider) return listedEntries(context.names, claim);
   const values = claim.status?.provider?.parameterValues ?? {};
   return wantedEntries(context, requireProvider(context, provider.name), values, claim);
 }
 
-export function wishOf(context: Context, claim: Claim): Wish {
+export function matchRequestOf(context: Context, claim: Claim): MatchRequest {
   const { metadata, spec } = claim;
   const entries = entriesWantedBy(context, claim);
   if (entries.length === 0) {
@@ -40,13 +40,19 @@ export function wishOf(context: Context, claim: Claim): Wish {
 }
 
 /** Shows the wanted entries until the handle's are mirrored (C16). List mode has shown them already. */
-export function withWantedEntries(claim: Claim, entries: Wish['entries']): Claim {
+export function withWantedEntries(claim: Claim, entries: MatchRequest['entries']): Claim {
   return claim.spec.provider
     ? withStatus(claim, { resources: entries.map(({ name, provider }) => ({ name, provider })) })
     : claim;
 }
 
-export function handleFor(context: Context, claim: Claim, entries: Wish['entries'], name: string, at: number): Handle {
+export function handleFor(
+  context: Context,
+  claim: Claim,
+  entries: MatchRequest['entries'],
+  name: string,
+  at: number,
+): Handle {
   const { stored, durations } = inheritedLifespan(context, governingProviders(context, claim), claim);
   const end = firstEnd(claim, durations, at, ['default', 'relativeMaximum', 'maximum']);
   const handle = newHandle(context.names, name, {

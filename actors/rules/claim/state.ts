@@ -17,7 +17,7 @@ export type ClaimState =
   | 'deleting'
   | 'ignored';
 
-export interface Standing {
+export interface ClaimVerdict {
   readonly state: ClaimState;
   readonly reason: string;
   readonly message: string;
@@ -29,11 +29,11 @@ const PATIENCE_MS = 30_000;
 const WAITS = ['NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored'];
 const STEPS = ['Provisioning', 'WaitingForLinkedResource', 'WaitingForClaim'];
 
-export function standingOfClaim(names: Names, claim: Claim): Standing {
+export function stateOfClaim(names: Names, claim: Claim): ClaimVerdict {
   const { metadata, status = {} } = claim;
   const [ready, degraded] = ['Ready', 'Degraded'].map((type) => conditionOf(status.conditions, type));
   const began = ready?.lastTransitionTime ?? metadata.creationTimestamp;
-  const is = (state: ClaimState, why: { reason: string; message: string }, since = began): Standing => ({
+  const is = (state: ClaimState, why: { reason: string; message: string }, since = began): ClaimVerdict => ({
     state,
     reason: why.reason,
     message: why.message,
@@ -56,7 +56,7 @@ export function standingOfClaim(names: Names, claim: Claim): Standing {
 }
 
 /** A claim that no operator has seen is in order only for a moment. */
-export function asOf<T extends Standing>(standing: T, now: number): T {
+export function asOf<T extends ClaimVerdict>(standing: T, now: number): T {
   if (standing.reason !== 'NotSeen' || now - Date.parse(standing.since) < PATIENCE_MS) return standing;
   return { ...standing, state: 'failing', message: `${standing.message}. Is one running?` };
 }

@@ -2,8 +2,8 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
-import { keyOf } from '../../../protocols/kubernetes/object.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { keyOf } from '../../../protocols/kubernetes/object.js';
 
 export function namesClaim(handle: Handle, claim: Claim): boolean {
   return handle.spec.resourceClaim !== undefined && keyOf(handle.spec.resourceClaim) === keyOf(claim.metadata);
@@ -43,7 +43,7 @@ export function withClaimIdentity(names: Names, handle: Handle, { metadata }: Cl
   });
 }
 
-export type Standing =
+export type Pairing =
   /** The claim has committed to it. */
   | 'paired'
   /** The claim may yet commit to it. */
@@ -55,7 +55,7 @@ export type Standing =
   | 'stray';
 
 /** Act on `claim-gone` and `loser` only if the claim was read live. */
-export function standingWith(names: Names, handle: Handle, claim: Claim | undefined): Standing {
+export function pairingOf(names: Names, handle: Handle, claim: Claim | undefined): Pairing {
   if (claim === undefined) return 'claim-gone';
   const isCommitted = claim.status?.resourceHandle !== undefined;
   // An ignored claim may be half restored, with its status still to come.

@@ -70,7 +70,7 @@ export function boundHandle(context: Context, handle: Handle, { claim, entries, 
 /** What a valid claim asks of its handle (C28, C29). Nothing is ever removed from a template. */
 export function following(names: Names, handle: Handle, claim: Claim): Handle {
   if (claim.spec.provider) {
-    // Once it names the provider, the handle takes the accepted values in its own pass, along with their entries.
+    // Once it names the provider, the handle takes the accepted values in its own reconcile, along with their entries.
     const isCurrent = handle.spec.provider?.name === claim.spec.provider.name;
     return isCurrent ? handle : withSpec(handle, { provider: providerChoiceOf(claim) });
   }

@@ -106,7 +106,7 @@ function readiness(
 }
 
 /** Whether a handle is fit to hand out: healthy, unhealthy or unknown (H7). */
-export function standingOf(handle: Handle): boolean | undefined {
+export function healthOf(handle: Handle): boolean | undefined {
   const entries = handle.status?.resources;
   if (!entries) return undefined;
   if (entries.some((entry) => entry.healthy === false)) return false;

@@ -3,9 +3,9 @@
 import type { Entry, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { canonical } from '../../../protocols/json/value.js';
-import { handleHome } from '../../../protocols/messages/shard-keys.js';
-import type { Offer, Wish } from '../../../protocols/messages/supervisor.js';
-import { standingOf } from '../handle/status.js';
+import { handleShardKey } from '../../../protocols/messages/shard-keys.js';
+import type { Offer, MatchRequest } from '../../../protocols/messages/supervisor.js';
+import { healthOf } from '../handle/status.js';
 import { compareRanks, endsTooSoon, fitOf, meritOf, type ProviderLookup, type Rank } from './ranking.js';
 
 export interface Group {
@@ -30,7 +30,7 @@ interface Item {
   state: ItemState;
 }
 
-export class Shelf {
+export class HandleIndex {
   readonly #items = new Map<string, Item>();
   /** By the provider of the first entry, then by signature. */
   readonly #groups = new Map<string, Map<string, Group>>();
@@ -48,12 +48,12 @@ export class Shelf {
     const isSame = old?.offer.uid === uid;
     const seen = isSame ? old.seen : this.#seen++;
     const item: Item = {
-      offer: { name, uid, home: handleHome(handle) },
+      offer: { name, uid, home: handleShardKey(handle) },
       group: this.#groupOf(handle),
       seen,
       merit: meritOf(handle, seen, isSuperseded),
       end: instantOf(handle.spec.lifespan?.end),
-      isHealthy: standingOf(handle) !== false,
+      isHealthy: healthOf(handle) !== false,
       state: 'held',
     };
     this.#items.set(name, item);
@@ -88,18 +88,18 @@ export class Shelf {
     return item.isHealthy;
   }
 
-  /** The groups that could serve the wish, going by their first provider and pool alone. */
-  groupsFor({ entries, pool }: Pick<Wish, 'entries' | 'pool'>): Group[] {
+  /** The groups that could serve the request, going by their first provider and pool alone. */
+  groupsFor({ entries, pool }: Pick<MatchRequest, 'entries' | 'pool'>): Group[] {
     const groups = this.#groups.get(entries[0]?.provider.name ?? '')?.values() ?? [];
     return [...groups].filter((group) => !pool || group.pool === pool);
   }
 
-  best(provider: ProviderLookup, wish: Pick<Wish, 'entries' | 'pool'>, now: number): Offer | undefined {
+  best(provider: ProviderLookup, request: Pick<MatchRequest, 'entries' | 'pool'>, now: number): Offer | undefined {
     let best: { offer: Offer; rank: Rank } | undefined;
-    for (const group of this.groupsFor(wish)) {
+    for (const group of this.groupsFor(request)) {
       while (endsTooSoon(group.ranked.at(-1)?.end, now)) move(group.ranked.at(-1)!, 'expiring');
       const top = group.ranked.at(-1);
-      const fit = top && fitOf(provider, group.entries, wish.entries);
+      const fit = top && fitOf(provider, group.entries, request.entries);
       if (!fit) continue;
       const rank = [...fit, ...top.merit];
       if (!best || compareRanks(rank, best.rank) < 0) best = { offer: top.offer, rank };
@@ -107,17 +107,17 @@ export class Shelf {
     return best?.offer;
   }
 
-  /** The offer for that handle, if it would still serve the wish. */
+  /** The offer for that handle, if it would still serve the request. */
   offerOf(
     name: string,
     provider: ProviderLookup,
-    wish: Pick<Wish, 'entries' | 'pool'>,
+    request: Pick<MatchRequest, 'entries' | 'pool'>,
     now: number,
   ): Offer | undefined {
     const item = this.#items.get(name);
-    if (!item?.isHealthy || endsTooSoon(item.end, now) || (wish.pool && wish.pool !== item.group.pool))
+    if (!item?.isHealthy || endsTooSoon(item.end, now) || (request.pool && request.pool !== item.group.pool))
       return undefined;
-    return fitOf(provider, item.group.entries, wish.entries) && item.offer;
+    return fitOf(provider, item.group.entries, request.entries) && item.offer;
   }
 
   #groupOf({ spec }: Handle): Group {

@@ -1,11 +1,11 @@
 // Says why no warm handle could serve a claim. It names fields and never their values.
 import type { Entry } from '../../../protocols/api/resources.js';
-import type { Miss, Wish } from '../../../protocols/messages/supervisor.js';
+import type { MatchRequest, Miss } from '../../../protocols/messages/supervisor.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { ProviderError } from '../provider/errors.js';
 import { misfits } from '../provider/matching.js';
-import type { ProviderLookup } from './ranking.js';
 import type { Group } from './handle-index.js';
+import type { ProviderLookup } from './ranking.js';
 
 const MAX_GROUPS = 20;
 const MAX_PATHS = 5;
@@ -13,11 +13,11 @@ const MAX_PATHS = 5;
 export function explainMiss(
   provider: ProviderLookup,
   groups: readonly Group[],
-  wish: Pick<Wish, 'entries' | 'pool'>,
+  request: Pick<MatchRequest, 'entries' | 'pool'>,
 ): Miss {
   const verdicts = groups
     .slice(0, MAX_GROUPS)
-    .map((group) => ({ group, why: whyUnfit(provider, group.entries, wish.entries) }));
+    .map((group) => ({ group, why: whyUnfit(provider, group.entries, request.entries) }));
   const fitting = verdicts.find(({ why }) => !why)?.group;
   if (fitting) {
     const where = describe(fitting);
@@ -31,10 +31,10 @@ export function explainMiss(
     const reasons = new Set(verdicts.map(({ group, why }) => `the handles ${describe(group)} do not fit: ${why}`));
     return { reason: 'TemplateMismatch', message: cutMiddle([...reasons].join('; '), 800) };
   }
-  const owner = wish.pool ? `ResourcePool ${cutMiddle(wish.pool, 80)} has` : 'there is';
+  const owner = request.pool ? `ResourcePool ${cutMiddle(request.pool, 80)} has` : 'there is';
   return {
     reason: 'NoUnboundHandles',
-    message: `${owner} no unbound handle for ResourceProvider ${wish.entries[0]?.provider.name}`,
+    message: `${owner} no unbound handle for ResourceProvider ${request.entries[0]?.provider.name}`,
   };
 }
 
@@ -42,7 +42,7 @@ export function explainMiss(
 export function whyUnfit(
   lookUp: ProviderLookup,
   entries: readonly Entry[],
-  wanted: Wish['entries'],
+  wanted: MatchRequest['entries'],
 ): string | undefined {
   if (entries.length > wanted.length)
     return `they have ${entries.length} entries, and the claim wants ${wanted.length}`;

@@ -3,8 +3,8 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Entry, Handle, Provider } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
-import type { Wish } from '../../../protocols/messages/supervisor.js';
-import { standingOf } from '../handle/status.js';
+import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
+import { healthOf } from '../handle/status.js';
 import { ProviderError } from '../provider/errors.js';
 import { fitDistance } from '../provider/matching.js';
 
@@ -29,20 +29,24 @@ export function isEligible(
   names: Names,
   provider: ProviderLookup,
   handle: Handle,
-  wish: Pick<Wish, 'entries' | 'pool'>,
+  request: Pick<MatchRequest, 'entries' | 'pool'>,
   now: number,
 ): boolean {
   return (
     isFree(names, handle) &&
-    standingOf(handle) !== false &&
-    (!wish.pool || wish.pool === handle.spec.resourcePool?.name) &&
+    healthOf(handle) !== false &&
+    (!request.pool || request.pool === handle.spec.resourcePool?.name) &&
     !endsTooSoon(instantOf(handle.spec.lifespan?.end), now) &&
-    fitOf(provider, handle.spec.resources ?? [], wish.entries) !== undefined
+    fitOf(provider, handle.spec.resources ?? [], request.entries) !== undefined
   );
 }
 
 /** Keys 1 to 3 of H8, which depend on the claim; undefined if the entries do not fit (H6 e, f). */
-export function fitOf(lookUp: ProviderLookup, entries: readonly Entry[], wanted: Wish['entries']): Rank | undefined {
+export function fitOf(
+  lookUp: ProviderLookup,
+  entries: readonly Entry[],
+  wanted: MatchRequest['entries'],
+): Rank | undefined {
   let renamed = 0;
   let distance = 0;
   for (const [index, entry] of entries.entries()) {
@@ -63,7 +67,7 @@ export function fitOf(lookUp: ProviderLookup, entries: readonly Entry[], wanted:
  */
 export function meritOf(handle: Handle, seen: number, isSuperseded = false): Rank {
   return [
-    standingOf(handle) === true ? 0 : 1,
+    healthOf(handle) === true ? 0 : 1,
     handle.status?.ready === true ? 0 : 1,
     isSuperseded ? 1 : 0,
     -(handle.spec.preferenceScore ?? 0),
@@ -78,7 +82,7 @@ export function compareRanks(a: Rank, b: Rank): number {
 }
 
 /** A broken `matchIgnore` is reported on the provider. Here it only means that differing templates do not fit. */
-function distanceOf(provider: Provider, entry: Entry, want: Wish['entries'][number]): number | undefined {
+function distanceOf(provider: Provider, entry: Entry, want: MatchRequest['entries'][number]): number | undefined {
   try {
     return fitDistance(provider, entry.template, want.template, want.generated);
   } catch (error) {

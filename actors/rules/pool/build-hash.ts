@@ -1,4 +1,4 @@
-// A stamp records how an object was defined, as a short hash for each field and no value. Beside a newer definition
+// A build hash records how an object was defined, as a short hash for each field and no value. Beside a newer definition
 // it tells which fields were added, replaced or removed, and so whether the update filters let the object follow.
 import { createHash } from 'node:crypto';
 import type { PatchOperation } from '../../../protocols/json/diff.js';
@@ -15,7 +15,7 @@ interface Field {
 }
 
 const [PATH_LENGTH, TOKEN_LENGTH] = [4, 10];
-/** A larger definition gets one hash of all that cannot be updated, so that a stamp stays under 3 KB. */
+/** A larger definition gets one hash of all that cannot be updated, so that a build hash stays under 3 KB. */
 const MAX_FIELDS = 300;
 const WHOLE = '#';
 
@@ -25,7 +25,7 @@ export function hashOf(text: string, length: number): string {
 
 export class Shape {
   /** The tokens of fields that cannot be removed, a dot, and those of the rest. */
-  readonly stamp: string;
+  readonly hash: string;
   readonly #fields: Field[] = [];
   readonly #permits: Permissions;
   #whole?: string;
@@ -43,14 +43,14 @@ export class Shape {
     visit(definition, '');
     const tokens = (removable: boolean): string =>
       joined(this.#fields.filter((field) => this.#allowsAbove(field, 'remove') === removable));
-    this.stamp = this.#fields.length > MAX_FIELDS ? this.#wholeStamp() : `${tokens(false)}.${tokens(true)}`;
+    this.hash = this.#fields.length > MAX_FIELDS ? this.#wholeHash() : `${tokens(false)}.${tokens(true)}`;
   }
 
-  /** Whether an object that was made with that stamp can be updated to this shape. */
-  isReachableFrom(stamp: string): boolean {
-    if (stamp === this.stamp) return true;
-    if (stamp.startsWith(WHOLE)) return stamp === this.#wholeStamp();
-    const [fixed = [], removable = []] = stamp.split('.').map(tokensIn);
+  /** Whether an object that was made with that build hash can be updated to this shape. */
+  isReachableFrom(hash: string): boolean {
+    if (hash === this.hash) return true;
+    if (hash.startsWith(WHOLE)) return hash === this.#wholeHash();
+    const [fixed = [], removable = []] = hash.split('.').map(tokensIn);
     const tokens = new Set([...fixed, ...removable]);
     const [before, after] = [new Set([...tokens].map(pathOf)), new Set(this.#fields.map(({ token }) => pathOf(token)))];
     if (!fixed.every((token) => after.has(pathOf(token)))) return false;
@@ -62,7 +62,7 @@ export class Shape {
       .every(({ path, token }) => this.#permits({ op: before.has(pathOf(token)) ? 'replace' : 'add', path, value: 0 }));
   }
 
-  #wholeStamp(): string {
+  #wholeHash(): string {
     const fixed = (): Field[] => this.#fields.filter((field) => !this.#allowsAbove(field, 'replace'));
     return (this.#whole ??= WHOLE + hashOf(joined(fixed()), TOKEN_LENGTH));
   }

@@ -6,9 +6,9 @@ import type { Context } from '../provider/context.js';
 import { ProviderError } from '../provider/errors.js';
 import { fitDistance } from '../provider/matching.js';
 import { permissionsOf } from '../provider/update.js';
-import { memberSpecOf } from './member.js';
-import { specimenOf, type Part } from './sample.js';
 import { hashOf, Shape } from './build-hash.js';
+import { memberSpecOf } from './member.js';
+import { sampleOf, type Part } from './sample.js';
 
 type Recipe = Pick<
   Handle['spec'],
@@ -21,14 +21,14 @@ interface ShapedPart extends Part {
 
 export class Build {
   /** For a new member's build annotation. Undefined if nothing can be built, and then nothing is outdated. */
-  readonly stamp?: string;
+  readonly hash?: string;
   /** Changes with the pool's recipe and with any provider behind it. */
   readonly revision: string;
   readonly #context: Context;
   readonly #recipe: Recipe;
   readonly #providers = new Map<string, Provider | undefined>();
   readonly #parts?: readonly ShapedPart[];
-  /** By stamp, and by recipe. */
+  /** By build hash, and by recipe. */
   readonly #verdicts = new Map<string, boolean>();
 
   constructor(context: Context, pool: Pool) {
@@ -39,7 +39,7 @@ export class Build {
     this.#context = { ...context, provider };
     this.#recipe = recipeOf(memberSpecOf(context.names, pool));
     this.#parts = unlessBroken(() => this.#shaped(this.#recipe));
-    this.stamp = this.#parts?.length ? stampOf(this.#parts) : undefined;
+    this.hash = this.#parts?.length ? buildHashOf(this.#parts) : undefined;
     this.revision = hashOf(canonical([this.#recipe, [...this.#providers.values()].map((one) => one?.spec)]), 10);
   }
 
@@ -52,13 +52,13 @@ export class Build {
     return isCurrent ? earlier : new Build(context, pool);
   }
 
-  /** A member without a stamp is taken to have `assumedStamp`. */
-  isOutdated({ metadata, spec }: Handle, assumedStamp: string | undefined): boolean {
-    if (this.stamp === undefined) return false;
-    const stamp = metadata.annotations?.[this.#context.names.keys.build] ?? assumedStamp ?? this.stamp;
+  /** A member without a build hash is taken to have `assumedStamp`. */
+  isOutdated({ metadata, spec }: Handle, assumedHash: string | undefined): boolean {
+    if (this.hash === undefined) return false;
+    const hash = metadata.annotations?.[this.#context.names.keys.build] ?? assumedHash ?? this.hash;
     const recipe = recipeOf(spec);
     return !(
-      (stamp === this.stamp || this.#verdict(stamp, () => this.#isReachableFrom(stamp))) &&
+      (hash === this.hash || this.#verdict(hash, () => this.#isReachableFrom(hash))) &&
       (equal(recipe, this.#recipe) || this.#verdict(canonical(recipe), () => this.#isAsGoodAs(recipe)))
     );
   }
@@ -69,8 +69,8 @@ export class Build {
   }
 
   /** An entry or an object that a handle lacks is no obstacle, since it can still be made. */
-  #isReachableFrom(stamp: string): boolean {
-    return stamp.split(' ').every((section, index) => {
+  #isReachableFrom(hash: string): boolean {
+    return hash.split(' ').every((section, index) => {
       const [provider, fields] = section.split(':');
       const part = this.#parts![index];
       if (!part || part.provider.metadata.name !== provider) return false;
@@ -83,7 +83,7 @@ export class Build {
    * member's vars, labels and annotations stay for good.
    */
   #isAsGoodAs(recipe: Recipe): boolean {
-    const theirs = specimenOf(this.#context, recipe);
+    const theirs = sampleOf(this.#context, recipe);
     const matches = ({ provider, entry }: Part, index: number): boolean => {
       const other = theirs[index]!;
       return (
@@ -94,12 +94,12 @@ export class Build {
     };
     if (theirs.length !== this.#parts!.length || !this.#parts!.every(matches)) return false;
     const { provider, resources } = this.#recipe;
-    return stampOf(this.#shaped({ ...recipe, provider, resources })) === this.stamp;
+    return buildHashOf(this.#shaped({ ...recipe, provider, resources })) === this.hash;
   }
 
   #shaped(recipe: Recipe): ShapedPart[] {
     const { names } = this.#context;
-    return specimenOf(this.#context, recipe).map((part) => ({
+    return sampleOf(this.#context, recipe).map((part) => ({
       ...part,
       shape: part.definition && new Shape(part.definition, permissionsOf(names, part.provider)),
     }));
@@ -114,8 +114,8 @@ function recipeOf(spec: Handle['spec']): Recipe {
   return { provider, resources, vars, resourceAnnotations, resourceLabels, resourcePool };
 }
 
-function stampOf(parts: readonly ShapedPart[]): string {
-  return parts.map(({ provider, shape }) => `${provider.metadata.name}:${shape?.stamp ?? ''}`).join(' ');
+function buildHashOf(parts: readonly ShapedPart[]): string {
+  return parts.map(({ provider, shape }) => `${provider.metadata.name}:${shape?.hash ?? ''}`).join(' ');
 }
 
 /** The handles themselves report a broken provider. */

@@ -5,22 +5,22 @@ import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object.js';
-import type { Wish } from '../../../protocols/messages/supervisor.js';
+import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { newHandle, regenerated } from '../handle/spec.js';
-import { isUsable, standingOf } from '../handle/status.js';
+import { isUsable, healthOf } from '../handle/status.js';
 import { whyUnfit } from '../matching/miss.js';
 import { attempt, Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { lifespanMs } from '../provider/lifespan.js';
-import { SPECIMEN_NAME } from './sample.js';
+import { SAMPLE_NAME } from './sample.js';
 
-export interface Blueprint {
+export interface MemberTemplate {
   readonly spec: Handle['spec'];
   /** How long a member lasts unclaimed; 0 if for ever. */
   readonly unclaimedMs: number;
 }
 
-export function blueprintOf(context: Context, pool: Pool): Blueprint {
+export function memberTemplateOf(context: Context, pool: Pool): MemberTemplate {
   const { metadata, spec } = pool;
   if (!spec.provider && !spec.resources?.length) {
     throw new Problem('InvalidSpec', `ResourcePool ${metadata.name} has neither spec.provider nor spec.resources`);
@@ -49,10 +49,10 @@ export function memberSpecOf(names: Names, { metadata, spec }: Pool): Handle['sp
 
 export function memberOf(
   context: Context,
-  { spec, unclaimedMs }: Blueprint,
+  { spec, unclaimedMs }: MemberTemplate,
   name: string,
   scaling?: Scaling,
-  stamp?: string,
+  hash?: string,
 ): Handle {
   const { names } = context;
   const lifespan = unclaimedMs
@@ -60,18 +60,18 @@ export function memberOf(
     : spec.lifespan;
   const bare = withMetadata(newHandle(names, name, { ...spec, lifespan }), {
     labels: { [names.keys.scalingName]: scaling?.metadata.name },
-    annotations: { [names.keys.scalingUid]: scaling?.metadata.uid, [names.keys.build]: stamp },
+    annotations: { [names.keys.scalingUid]: scaling?.metadata.uid, [names.keys.build]: hash },
   });
-  // Filling in the entries saves a write. If that fails, the handle's own pass says why.
+  // Filling in the entries saves a write. If that fails, the handle's own reconcile says why.
   return attempt([], () => regenerated(context, bare, undefined).handle) ?? bare;
 }
 
 /** Why a handle that the pool made now would not fit those entries, or undefined if it would. */
-export function whyPoolUnfit(context: Context, pool: Pool, wanted: Wish['entries']): string | undefined {
+export function whyPoolUnfit(context: Context, pool: Pool, wanted: MatchRequest['entries']): string | undefined {
   const problems: Problem[] = [];
   const entries = attempt(problems, () => {
-    const bare = newHandle(context.names, SPECIMEN_NAME, blueprintOf(context, pool).spec);
-    return regenerated({ ...context, seed: SPECIMEN_NAME }, bare, undefined).handle.spec.resources;
+    const bare = newHandle(context.names, SAMPLE_NAME, memberTemplateOf(context, pool).spec);
+    return regenerated({ ...context, seed: SAMPLE_NAME }, bare, undefined).handle.spec.resources;
   });
   if (!entries?.length) return problems[0]?.message ?? 'they have no entries';
   return whyUnfit(context.provider, entries, wanted);
@@ -81,14 +81,14 @@ export function whyPoolUnfit(context: Context, pool: Pool, wanted: Wish['entries
 export interface Membership {
   readonly pool: string;
   readonly isIgnored: boolean;
-  readonly standing?: boolean;
+  readonly healthy?: boolean;
   readonly ready?: boolean;
   /** As ready as it can be without a claim, whether or not its providers have a readiness check. */
   readonly isUsable: boolean;
   /** When the status of its Ready condition last changed. */
   readonly readinessSince?: number;
   /** It has a build annotation. */
-  readonly isStamped: boolean;
+  readonly hasBuildHash: boolean;
   readonly trouble?: { readonly reason: string; readonly message: string };
 }
 
@@ -100,11 +100,11 @@ export function membershipOf(names: Names, handle: Handle): Membership | undefin
   return {
     pool: resourcePool.name,
     isIgnored: names.isIgnored(handle),
-    standing: standingOf(handle),
+    healthy: healthOf(handle),
     ready: handle.status?.ready,
     isUsable: isUsable(handle),
     readinessSince: instantOf(readiness?.lastTransitionTime),
-    isStamped: handle.metadata.annotations?.[names.keys.build] !== undefined,
+    hasBuildHash: handle.metadata.annotations?.[names.keys.build] !== undefined,
     trouble: trouble && { reason: trouble.reason, message: trouble.message },
   };
 }

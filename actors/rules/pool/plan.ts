@@ -18,7 +18,7 @@ export interface ScalingProgress {
   readonly count: number;
 }
 
-export interface Situation<M extends Member = Member> {
+export interface PoolState<M extends Member = Member> {
   readonly spec: Pool['spec'];
   /** The minimum in force. */
   readonly minimum: number;
@@ -40,12 +40,12 @@ export function scalingState({ scaling, count }: ScalingProgress, now: number): 
 
 /** One item for each handle to create, at most `limit`: the scaling that it serves, if any, with its new count. */
 export function creations(
-  situation: Situation,
+  state: PoolState,
   scalings: readonly ScalingProgress[],
   now: number,
   limit: number,
 ): (ScalingProgress | undefined)[] {
-  const { spec, members, total, waiting, isPaused } = situation;
+  const { spec, members, total, waiting, isPaused } = state;
   const { maxUnready = Infinity, maxAvailable = Infinity, maxTotal = Infinity } = spec;
   const room = Math.min(limit, maxUnready - countOf(members, ({ ready }) => ready !== true), maxTotal - total);
   const stockRoom = isPaused ? 0 : Math.min(room, maxAvailable - members.length);
@@ -56,48 +56,48 @@ export function creations(
     for (let made = count; made < scaling.spec.count && planned.length < stockRoom; made++)
       planned.push({ scaling, count: made + 1 });
   }
-  const stock = Math.min(stockRoom, sizeOf(situation) + surgeOf(situation) - members.length);
+  const stock = Math.min(stockRoom, sizeOf(state) + surgeOf(state) - members.length);
   const orders = waiting > 0 ? Math.min(room, waiting - countOf(members, canServe)) : 0;
   while (planned.length < Math.max(stock, orders)) planned.push(undefined);
   return planned;
 }
 
 /** Members above `maxAvailable`, or else above the minimum. Those that waiting claims are about to take are spared. */
-export function surplus<M extends Member>(situation: Situation<M>): M[] {
-  const { spec, minimum, members, waiting } = situation;
+export function surplus<M extends Member>(state: PoolState<M>): M[] {
+  const { spec, minimum, members, waiting } = state;
   const excess = members.length - waiting - (spec.maxAvailable ?? Infinity);
   if (excess > 0) return leastUseful(members, excess);
   if (!deletesSurplus(spec)) return [];
   const ordinary = members.filter(({ scaling }) => scaling === undefined);
-  return leastUseful(ordinary, ordinary.length - waiting - minimum - surgeOf(situation));
+  return leastUseful(ordinary, ordinary.length - waiting - minimum - surgeOf(state));
 }
 
 /** Outdated members that can go now: the unready, and as many ready ones as are above the floor, oldest first. */
-export function replaceable<M extends Member>(situation: Situation<M>): M[] {
-  const { spec, members, total, replacementsDue, isPaused } = situation;
+export function replaceable<M extends Member>(state: PoolState<M>): M[] {
+  const { spec, members, total, replacementsDue, isPaused } = state;
   if (!isRolling(spec) || isPaused || spec.maxUnready === 0) return [];
   const outdated = members.filter(isReplaceable).sort((a, b) => a.createdAt - b.createdAt);
   // A pool that its cap holds below the minimum would otherwise never be above the floor.
   const reachable = members.length + replacementsDue + Math.max(0, (spec.maxTotal ?? Infinity) - total);
-  const size = Math.min(sizeOf(situation), reachable);
+  const size = Math.min(sizeOf(state), reachable);
   const spare = countOf(members, isServing) - (size - maxUnavailableOf(spec, size));
   return [...outdated.filter((one) => !isServing(one)), ...outdated.filter(isServing).slice(0, Math.max(0, spare))];
 }
 
 /** The number of replacements due once one more handle has been created. */
-export function dueAfterCreating(situation: Situation): number {
-  const { members, replacementsDue } = situation;
-  const isAhead = surgeOf(situation) > 0 && members.length === sizeOf(situation);
+export function dueAfterCreating(state: PoolState): number {
+  const { members, replacementsDue } = state;
+  const isAhead = surgeOf(state) > 0 && members.length === sizeOf(state);
   return replacementsDue > 0 || isAhead ? replacementsDue - 1 : replacementsDue;
 }
 
 /** What the pool should hold: its minimum, or all that it held before handles were deleted for being outdated. */
-function sizeOf({ minimum, members, replacementsDue }: Situation): number {
+function sizeOf({ minimum, members, replacementsDue }: PoolState): number {
   return Math.max(minimum, members.length + replacementsDue);
 }
 
 /** When no handle may be missing, each replacement comes before the handle that it replaces goes. */
-function surgeOf({ spec, members }: Situation): number {
+function surgeOf({ spec, members }: PoolState): number {
   return isRolling(spec) && spec.updateStrategy?.maxUnavailable === 0 && members.some(isReplaceable) ? 1 : 0;
 }
 
@@ -123,8 +123,8 @@ export function countOf(members: readonly Member[], test: (member: Member) => bo
   return count;
 }
 
-const isServing = ({ isUsable, standing, isIgnored }: Member): boolean => isUsable && standing !== false && !isIgnored;
+const isServing = ({ isUsable, healthy, isIgnored }: Member): boolean => isUsable && healthy !== false && !isIgnored;
 const isReplaceable = ({ isOutdated, isIgnored }: Member): boolean => isOutdated && !isIgnored;
 /** As good to a waiting claim as a new one would be. */
-const canServe = ({ standing, isIgnored, isOutdated }: Member): boolean =>
-  standing !== false && !isIgnored && !isOutdated;
+const canServe = ({ healthy, isIgnored, isOutdated }: Member): boolean =>
+  healthy !== false && !isIgnored && !isOutdated;

@@ -1,5 +1,5 @@
 // The objects that a handle with a given spec would get, if its name, its random values and the time were always the
-// same. Two specimens therefore differ only where the pool or a provider does.
+// same. Two samples therefore differ only where the pool or a provider does.
 import type { Entry, Handle, Provider } from '../../../protocols/api/resources.js';
 import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { newHandle, regenerated } from '../handle/spec.js';
@@ -16,20 +16,20 @@ export interface Part {
   readonly definition?: JsonObject;
 }
 
-export const SPECIMEN_NAME = 'guid-xxxxx';
-// Stamps on running handles depend on these, so changing one would make every handle outdated.
+export const SAMPLE_NAME = 'guid-xxxxx';
+// Build hashes on running handles depend on these, so changing one would make every handle outdated.
 const MOMENT = '2030-01-01T00:00:00Z';
 const SEED = 'specimen';
 
 /** Throws a ProviderError if the entries cannot be generated. */
-export function specimenOf(live: Context, spec: Handle['spec']): Part[] {
+export function sampleOf(live: Context, spec: Handle['spec']): Part[] {
   const { names, etaEnabled } = live;
   const provider = (name: string): Provider | undefined => {
     const found = live.provider(name);
     return found && usesEta(found) ? pinnedProvider(found) : found;
   };
   const context: Context = { names, provider, etaEnabled, now: Date.parse(MOMENT), seed: SEED };
-  const bare = newHandle(names, SPECIMEN_NAME, { ...spec, vars: pinned(spec.vars) });
+  const bare = newHandle(names, SAMPLE_NAME, { ...spec, vars: pinned(spec.vars) });
   const metadata = { ...bare.metadata, uid: SEED, creationTimestamp: MOMENT };
   const { handle } = regenerated(context, { ...bare, metadata }, undefined);
   return (handle.spec.resources ?? []).map((entry, index) => {

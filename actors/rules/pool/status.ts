@@ -4,7 +4,7 @@ import type { Pool, PoolStatus, ReadinessTimeouts } from '../../../protocols/api
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { conditionsWith } from '../problems.js';
 import { isRolling } from './limits.js';
-import { countOf, type Situation } from './plan.js';
+import { countOf, type PoolState } from './plan.js';
 import type { Target } from './target.js';
 
 interface Fault {
@@ -13,9 +13,9 @@ interface Fault {
 }
 
 export interface Facts {
-  readonly situation: Situation;
+  readonly state: PoolState;
   readonly target: Target;
-  readonly learnt: Learnt;
+  readonly bookkeeping: Bookkeeping;
   readonly problems: readonly Fault[];
 }
 
@@ -25,27 +25,27 @@ export function statusPeriodMs(members: number): number {
 }
 
 export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: Facts, now: number): PoolStatus {
-  const { situation, target, learnt } = facts;
-  const members = [...situation.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
+  const { state, target, bookkeeping } = facts;
+  const members = [...state.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
   const faults = [...facts.problems];
-  if (learnt.readinessTimeouts) faults.push(timeoutFault(learnt.readinessTimeouts));
+  if (bookkeeping.readinessTimeouts) faults.push(timeoutFault(bookkeeping.readinessTimeouts));
   const { name, trouble } = members.find((member) => member.trouble) ?? {};
   if (trouble) faults.push({ ...trouble, message: `ResourceHandle ${name}: ${trouble.message}` });
 
   const outdated = countOf(members, ({ isOutdated }) => isOutdated);
-  const verdicts = [readiness(situation, faults[0]), ...(spec.updateStrategy ? [currency(situation, outdated)] : [])];
+  const verdicts = [readiness(state, faults[0]), ...(spec.updateStrategy ? [currency(state, outdated)] : [])];
   const isCapped = spec.maxTotal !== undefined;
   return {
     ...status,
-    ...learnt,
-    replacementsDue: learnt.replacementsDue || undefined,
+    ...bookkeeping,
+    replacementsDue: bookkeeping.replacementsDue || undefined,
     resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
-    resourceHandles: members.map(({ name, standing, ready }) => ({ name, healthy: standing, ready })),
+    resourceHandles: members.map(({ name, healthy, ready }) => ({ name, healthy: healthy, ready })),
     outdated,
     selector: `${names.keys.poolName}=${metadata.name}`,
     target: spec.autoscale || spec.schedules?.length ? target : undefined,
-    total: isCapped ? situation.total : undefined,
-    waitingClaims: isCapped ? situation.waiting : undefined,
+    total: isCapped ? state.total : undefined,
+    waitingClaims: isCapped ? state.waiting : undefined,
     conditions: conditionsWith(
       status?.conditions?.filter(({ type }) => type !== 'UpToDate' || spec.updateStrategy),
       verdicts.map((verdict) => ({ ...verdict, observedGeneration: metadata.generation })),
@@ -60,7 +60,7 @@ function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Fault {
   return { reason: 'ReadinessTimeout', message: message + pause };
 }
 
-function readiness({ spec, minimum, members, total, waiting }: Situation, fault: Fault | undefined): Verdict {
+function readiness({ spec, minimum, members, total, waiting }: PoolState, fault: Fault | undefined): Verdict {
   const { maxUnready = Infinity, maxTotal = Infinity } = spec;
   const usable = countOf(members, ({ isUsable }) => isUsable);
   const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
@@ -68,7 +68,7 @@ function readiness({ spec, minimum, members, total, waiting }: Situation, fault:
   if (usable >= minimum && waiting === 0 && (usable > 0 || !fault))
     return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
   if (fault) return not(fault.reason, fault.message);
-  const unhealthy = countOf(members, ({ standing }) => standing === false);
+  const unhealthy = countOf(members, ({ healthy }) => healthy === false);
   if (unhealthy > 0) return not('Unhealthy', `${level}, and ${unhealthy} are unhealthy`);
   const isShort = members.length < minimum || waiting > 0;
   if (isShort && total >= maxTotal) return not('MaxTotal', `${level}; maxTotal (${maxTotal}) allows no more`);
@@ -78,7 +78,7 @@ function readiness({ spec, minimum, members, total, waiting }: Situation, fault:
   return not('Filling', level);
 }
 
-function currency({ spec, members, total, replacementsDue }: Situation, outdated: number): Verdict {
+function currency({ spec, members, total, replacementsDue }: PoolState, outdated: number): Verdict {
   if (outdated === 0) return { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: 'No handle is outdated' };
   const level = `${outdated} of ${members.length} handles are outdated`;
   const not = (reason: string, message: string): Verdict => ({ type: 'UpToDate', status: 'False', reason, message });
@@ -91,4 +91,4 @@ function currency({ spec, members, total, replacementsDue }: Situation, outdated
 }
 
 /** What a pool has learnt. It goes into the status, from which the pool's next owner takes it up. */
-export type Learnt = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;
+export type Bookkeeping = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;

@@ -34,7 +34,7 @@ export function withTimeout(
 }
 
 /** Failures are forgotten when a handle becomes ready, the settings change, or nothing has been tried for long. */
-export function standingTimeouts(
+export function timeoutsInForce(
   record: ReadinessTimeouts | undefined,
   members: readonly Member[],
   { timeoutMs, revision, now }: { timeoutMs: number; revision: string; now: number },

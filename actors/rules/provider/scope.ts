@@ -104,7 +104,7 @@ function evaluate<T>(scope: Scope, field: string, place: string, run: (options: 
   }
 }
 
-/** Evaluates a validation check, for which a broken template is a verdict and not a failure of the pass. */
+/** Evaluates a validation check, for which a broken template is a verdict and not a failure of the reconcile. */
 export function runCheck(scope: Scope, field: string, expression: string): boolean | { exception: string } {
   try {
     return holds(scope, field, expression);

@@ -48,7 +48,7 @@ export function permissionsOf(names: Names, provider: Provider): (operation: Pat
   const allowance = new Allowance();
   return ({ op, path }) => {
     if (NEVER_PATCHED.test(path)) return false;
-    // A managed object may itself be a claim, whose own pass would put this annotation back for ever.
+    // A managed object may itself be a claim, whose own reconcile would put this annotation back for ever.
     if (op === 'remove' && path === initialised) return false;
     try {
       const filter = filtersOf(provider).find(({ pattern }) => pattern.test(path, allowance));

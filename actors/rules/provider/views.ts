@@ -5,7 +5,7 @@ import type { Claim, Handle, Parameter, Provider } from '../../../protocols/api/
 import { instantOf } from '../../../protocols/api/time.js';
 import { own, put, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { referenceTo, type Metadata } from '../../../protocols/kubernetes/object.js';
-import { standingOf } from '../handle/status.js';
+import { healthOf } from '../handle/status.js';
 import { cached } from './context.js';
 
 export type View = Readonly<Record<string, unknown>>;
@@ -84,7 +84,7 @@ export function claimView(names: Names, claim: Claim | undefined): View | null {
   });
 }
 
-/** A pass asks for the same view several times in a row. Keeping one for every handle would cost too much memory. */
+/** A reconcile asks for the same view several times in a row. Keeping one for every handle would cost too much memory. */
 let last: { names: Names; handle: Handle; view: View } | undefined;
 
 export function handleView(names: Names, handle: Handle | undefined): View | null {
@@ -114,7 +114,7 @@ function viewOfHandle(names: Names, handle: Handle): View {
     resource_pool_name: spec.resourcePool?.name ?? null,
     resource_pool_namespace: spec.resourcePool?.namespace ?? null,
     is_ready: handle.status?.ready ?? null,
-    is_healthy: standingOf(handle) ?? null,
+    is_healthy: healthOf(handle) ?? null,
     lifespan_end_timestamp: spec.lifespan?.end ?? null,
     lifespan_end_datetime: datetimeOf(spec.lifespan?.end),
   });

@@ -1,15 +1,15 @@
 // What `explain` says, as data. This is also its JSON output.
 import { assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
-import { wishOf } from '../../../actors/rules/claim/request.js';
+import { matchRequestOf } from '../../../actors/rules/claim/request.js';
+import { asOf, stateOfClaim, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
 import { attempt, type Problem } from '../../../actors/rules/problems.js';
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
 import { entryNameOf } from '../../../actors/rules/provider/entries.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
-import { asOf, standingOfClaim, type Standing } from '../../../actors/rules/claim/state.js';
 import { adviceOn } from './advice.js';
 import { matchingOf, type Matching } from './matching.js';
 
@@ -38,7 +38,7 @@ export interface ResourceLine {
   readonly message: string;
 }
 
-export interface Explanation extends Standing {
+export interface Explanation extends ClaimVerdict {
   readonly namespace: string;
   readonly name: string;
   readonly advice?: string;
@@ -58,7 +58,7 @@ export interface Explanation extends Standing {
 export function explanationOf(facts: Facts, now: number, etaEnabled = false): Explanation {
   const { names, claim, providers } = facts;
   const { metadata, spec, status = {} } = claim;
-  const standing = asOf(standingOfClaim(names, claim), now);
+  const standing = asOf(stateOfClaim(names, claim), now);
   const byName = new Map(providers?.map((provider) => [provider.metadata.name, provider]));
   const context: Context = { names, now, etaEnabled, provider: (name) => byName.get(name) };
   const observed = conditionOf(status.conditions, 'Ready')?.observedGeneration;
@@ -125,8 +125,8 @@ function compare(context: Context, { names, claim, providers, pools, handles }: 
         validate(context, undefined),
       );
   const problems: Problem[] = [];
-  const wish = hold ? undefined : attempt(problems, () => wishOf(context, admitted));
-  if (wish) return matchingOf(context, wish, pools ?? [], handles);
+  const request = hold ? undefined : attempt(problems, () => matchRequestOf(context, admitted));
+  if (request) return matchingOf(context, request, pools ?? [], handles);
   const { reason, message } = hold ?? problems[0]!;
   if (reason === 'EtaDisabled')
     return { unavailable: 'its provider has eta templates, which run here only with --eta' };

@@ -1,12 +1,12 @@
 // Why each pool's unbound handles would or would not serve a claim. The verdicts are the supervisor's own rules;
 // this adds the words, and the values on both sides.
 import { digestHandle } from '../../../actors/replica/digests.js';
-import { standingOf } from '../../../actors/rules/handle/status.js';
+import { healthOf } from '../../../actors/rules/handle/status.js';
 import { whyUnfit } from '../../../actors/rules/matching/miss.js';
 import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../../../actors/rules/matching/ranking.js';
 import { Build } from '../../../actors/rules/pool/build.js';
 import { isRolling } from '../../../actors/rules/pool/limits.js';
-import { blueprintOf, memberOf } from '../../../actors/rules/pool/member.js';
+import { memberTemplateOf, memberOf } from '../../../actors/rules/pool/member.js';
 import { attempt } from '../../../actors/rules/problems.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
 import { misfits } from '../../../actors/rules/provider/matching.js';
@@ -16,7 +16,7 @@ import { instantOf } from '../../../protocols/api/time.js';
 import { segmentsOf, valueAt } from '../../../protocols/json/pointer.js';
 import { canonical, type Json } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
-import type { Wish } from '../../../protocols/messages/supervisor.js';
+import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { levelOf } from '../status/pools.js';
 
 /** A field that keeps a handle from matching. */
@@ -62,7 +62,12 @@ export interface Matching {
   readonly pools: PoolMatch[];
 }
 
-export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[], handles: readonly Handle[]): Matching {
+export function matchingOf(
+  context: Context,
+  request: MatchRequest,
+  pools: readonly Pool[],
+  handles: readonly Handle[],
+): Matching {
   const { names, provider, now } = context;
   const unbound = handles.filter((handle) => !handle.spec.resourceClaim && !isTerminating(handle));
   const builds = new Map(pools.map((pool) => [pool.metadata.name, { pool, build: new Build(context, pool) }]));
@@ -73,11 +78,11 @@ export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[],
   const isSuperseded = (handle: Handle): boolean =>
     isOutdated(handle) && isRolling(builds.get(handle.spec.resourcePool!.name)!.pool.spec);
   const ranked = unbound
-    .filter((handle) => isEligible(names, provider, handle, wish, now))
+    .filter((handle) => isEligible(names, provider, handle, request, now))
     .map((handle, seen) => ({
       handle,
       rank: [
-        ...fitOf(provider, handle.spec.resources ?? [], wish.entries)!,
+        ...fitOf(provider, handle.spec.resources ?? [], request.entries)!,
         ...meritOf(handle, seen, isSuperseded(handle)),
       ],
     }))
@@ -89,7 +94,7 @@ export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[],
     const name = handle.spec.resourcePool?.name ?? null;
     if (!members.get(name)?.push(handle)) members.set(name, [handle]);
   }
-  const wanted = new Set(wish.entries.map((entry) => entry.provider.name));
+  const wanted = new Set(request.entries.map((entry) => entry.provider.name));
   const matches = [...members].map(([name, own]): PoolMatch => {
     const pool = builds.get(name ?? '')?.pool;
     const next = pool && own.length === 0 ? nextOf(context, pool) : undefined;
@@ -97,13 +102,13 @@ export function matchingOf(context: Context, wish: Wish, pools: readonly Pool[],
     const providers = [pool?.spec.provider, ...entries.map((entry) => entry.provider)];
     return {
       name,
-      related: name === wish.pool || providers.some((one) => one && wanted.has(one.name)),
+      related: name === request.pool || providers.some((one) => one && wanted.has(one.name)),
       handles: grouped(own, (handle) => ({
-        ...fitTo(context, wish, handle),
+        ...fitTo(context, request, handle),
         ready: handle.status?.ready === true || digestHandle(names, handle).member?.isUsable === true,
         outdated: isOutdated(handle),
       })),
-      next: next && fitTo(context, wish, next),
+      next: next && fitTo(context, request, next),
       notes: pool ? notesOn(context, pool, own.length) : [],
     };
   });
@@ -124,7 +129,7 @@ function notesOn({ names }: Context, pool: Pool, unbound: number): string[] {
 
 /** Undefined for a pool that cannot build; its own conditions say why. */
 function nextOf(context: Context, pool: Pool): Handle | undefined {
-  return attempt([], () => memberOf(context, blueprintOf(context, pool), 'guid-xxxxx'));
+  return attempt([], () => memberOf(context, memberTemplateOf(context, pool), 'guid-xxxxx'));
 }
 
 function grouped(handles: readonly Handle[], judge: (handle: Handle) => Omit<HandleGroup, 'names'>): HandleGroup[] {
@@ -137,26 +142,26 @@ function grouped(handles: readonly Handle[], judge: (handle: Handle) => Omit<Han
   return [...groups.values()];
 }
 
-function fitTo(context: Context, wish: Wish, handle: Handle): Fit {
+function fitTo(context: Context, request: MatchRequest, handle: Handle): Fit {
   const { names, provider, now } = context;
   const { resources: entries = [], resourcePool, lifespan } = handle.spec;
-  const isComparable = entries.every((entry, index) => entry.provider.name === wish.entries[index]?.provider.name);
+  const isComparable = entries.every((entry, index) => entry.provider.name === request.entries[index]?.provider.name);
   const differences = isComparable
-    ? entries.flatMap((entry, index) => differencesOf(context, entry, wish.entries[index]!))
+    ? entries.flatMap((entry, index) => differencesOf(context, entry, request.entries[index]!))
     : [];
-  const unfit = differences.length === 0 && whyUnfit(provider, entries, wish.entries);
+  const unfit = differences.length === 0 && whyUnfit(provider, entries, request.entries);
   const reasons = [
     names.isIgnored(handle) && `labelled ${names.keys.ignore}`,
-    wish.pool && wish.pool !== resourcePool?.name && `the claim asks for ResourcePool ${wish.pool}`,
+    request.pool && request.pool !== resourcePool?.name && `the claim asks for ResourcePool ${request.pool}`,
     entries.length === 0 && 'no entries',
-    standingOf(handle) === false && 'unhealthy',
+    healthOf(handle) === false && 'unhealthy',
     endsTooSoon(instantOf(lifespan?.end), now) && 'less than two minutes left to live',
     unfit,
   ].filter((reason): reason is string => Boolean(reason));
-  return { matches: isEligible(names, provider, handle, wish, now), reasons, differences };
+  return { matches: isEligible(names, provider, handle, request, now), reasons, differences };
 }
 
-function differencesOf(context: Context, entry: Entry, wanted: Wish['entries'][number]): Difference[] {
+function differencesOf(context: Context, entry: Entry, wanted: MatchRequest['entries'][number]): Difference[] {
   const provider = context.provider(entry.provider.name);
   const operations =
     provider && attempt([], () => misfits(provider, entry.template, wanted.template, wanted.generated));

@@ -2,7 +2,7 @@
 // rules and not the actors, which would stop at the first wait, and need a CRD and a namespace for every object.
 import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
 import { committed, withLifespanOf } from '../../../actors/rules/claim/mirror.js';
-import { handleFor, wishOf, withWantedEntries } from '../../../actors/rules/claim/request.js';
+import { handleFor, matchRequestOf, withWantedEntries } from '../../../actors/rules/claim/request.js';
 import { drawHandleName, regenerated } from '../../../actors/rules/handle/spec.js';
 import { Problem } from '../../../actors/rules/problems.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
@@ -61,7 +61,7 @@ function bindCold(
     validate(context, undefined),
   );
   if (admitted.hold) throw new Problem(admitted.hold.reason, admitted.hold.message);
-  const wish = wishOf(context, admitted.claim);
+  const wish = matchRequestOf(context, admitted.claim);
   if (wish.waits) notes.push('No handle is built for this claim: it waits for a warm one, which may differ.');
 
   const at = wholeSeconds(context.now);

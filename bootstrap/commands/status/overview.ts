@@ -1,12 +1,12 @@
 // What `status` says, as data. This is also its JSON output.
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
-import { asOf, standingOfClaim, type ClaimState, type Standing } from '../../../actors/rules/claim/state.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { levelOf, type HandleSummary, type PoolLevel } from './pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
-export interface ClaimSummary extends Standing {
+export interface ClaimSummary extends ClaimVerdict {
   readonly namespace: string;
   readonly name: string;
 }
@@ -41,7 +41,7 @@ export interface Overview {
 const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
 
 export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
-  return { namespace: claim.metadata.namespace!, name: claim.metadata.name, ...standingOfClaim(names, claim) };
+  return { namespace: claim.metadata.namespace!, name: claim.metadata.name, ...stateOfClaim(names, claim) };
 }
 
 export function overviewOf(holdings: Holdings, replicas: Replicas, now: number): Overview {

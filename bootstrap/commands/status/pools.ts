@@ -43,9 +43,9 @@ export function levelOf(names: Names, pool: Pool, handles: readonly HandleSummar
   const { metadata, spec, status } = pool;
   const members =
     handles?.flatMap(({ member }) => member ?? []) ??
-    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ standing: healthy, isUsable: false, ready }));
-  const unhealthy = members.filter(({ standing }) => standing === false).length;
-  const ready = members.filter(({ standing, isUsable, ready }) => standing !== false && (isUsable || ready)).length;
+    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ healthy: healthy, isUsable: false, ready }));
+  const unhealthy = members.filter(({ healthy }) => healthy === false).length;
+  const ready = members.filter(({ healthy, isUsable, ready }) => healthy !== false && (isUsable || ready)).length;
   const wanted = status?.target?.size ?? spec.minAvailable ?? 0;
   return {
     name: metadata.name,

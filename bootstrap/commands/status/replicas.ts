@@ -1,5 +1,5 @@
 // The operator's replicas, as they announce themselves on NATS. Nothing here joins them or writes.
-import { describeCluster, describeMembers, type MemberDescription } from '../../../actors/sharding/describe.js';
+import { describeGroup, describeMembers, type MemberDescription } from '../../../actors/sharding/describe.js';
 import { decodeAnnouncement, type Member } from '../../../actors/sharding/member.js';
 import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
 import { DEFAULT_TIMING } from '../../../actors/sharding/timing.js';
@@ -28,7 +28,7 @@ export function troubleWith({ nats, members }: Replicas): string | undefined {
 }
 
 export async function readReplicas(bus: Bus, clock: Clock): Promise<Replicas> {
-  const { bus: state, members } = await describeCluster(bus, clock);
+  const { bus: state, members } = await describeGroup(bus, clock);
   return { nats: state === 'connected' ? state : 'disconnected', members };
 }
 

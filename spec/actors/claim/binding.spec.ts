@@ -73,7 +73,7 @@ describe('a handle made for a claim', () => {
 
   it('is not made because the supervisor does not answer', async () => {
     const world = await withPool(1);
-    const ask = vi.spyOn(world.replica.cluster, 'ask').mockRejectedValue(new Refusal('timeout', 'no answer'));
+    const ask = vi.spyOn(world.replica.group, 'ask').mockRejectedValue(new Refusal('timeout', 'no answer'));
     const claim = await world.create('claim', 'a', named());
     await world.advance(MINUTE);
     expect(world.condition(claim, 'Bound').reason).toBe('ReplicaUnreachable');

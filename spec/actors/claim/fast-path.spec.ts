@@ -50,7 +50,7 @@ describe('while the finalizer is on its way (O21)', () => {
   it('an edit of the claim counts', async () => {
     const { world, binds, claim } = await waiting(500);
     await world.patch(claim, { spec: named('grace') });
-    vi.spyOn(world.replica.cluster, 'tell').mockReturnValue();
+    vi.spyOn(world.replica.group, 'tell').mockReturnValue();
     await world.advance(500);
     expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'grace' } } }] } }]);
   });

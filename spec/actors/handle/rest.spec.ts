@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { Controller } from '../../../actors/kernel/controller.js';
 import { MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
-/** A bound claim whose Thing has that `spec.note`, after a periodic pass that found nothing to do. */
+/** A bound claim whose Thing has that `spec.note`, after a periodic reconcile that found nothing to do. */
 async function rested(note: string, changes: object = {}) {
   const world = await World.start({ etaEnabled: true });
   const override = { ...THING, metadata: { namespace: 'things' }, spec: { note } };

@@ -2,30 +2,30 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import {
   Codec,
-  LONGEST_PACK_DELAY_MS,
-  MOST_UNPACKED,
-  PACK_DELAY_MS,
-  Packer,
+  COMPRESS_DELAY_MS,
+  Compressor,
+  LONGEST_COMPRESS_DELAY_MS,
+  MOST_UNCOMPRESSED,
 } from '../../../actors/kernel/compressor.js';
 import { Store } from '../../../actors/kernel/store.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
-import { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
+import { MemoryApiServer } from '../../../protocols/testing/api/server.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 
 describe('packing', () => {
   it.each([
-    ['a lull', 1, 5000, 4000 + PACK_DELAY_MS],
-    ['its deadline', 1, Infinity, LONGEST_PACK_DELAY_MS],
-    ['enough objects', MOST_UNPACKED / 2, Infinity, PACK_DELAY_MS],
+    ['a lull', 1, 5000, 4000 + COMPRESS_DELAY_MS],
+    ['its deadline', 1, Infinity, LONGEST_COMPRESS_DELAY_MS],
+    ['enough objects', MOST_UNCOMPRESSED / 2, Infinity, COMPRESS_DELAY_MS],
   ])('waits for %s', async (_, eachSecond, untilMs, expectedMs) => {
     const clock = new ManualClock();
     const [start, packedAt] = [clock.monotonic(), [] as number[]];
-    const packer = new Packer(clock, () => packedAt.push(clock.monotonic() - start));
-    for (let ms = 0; ms < 2 * LONGEST_PACK_DELAY_MS; ms += 1000) {
-      if (ms < untilMs) for (let index = 0; index < eachSecond; index++) packer.later(`${ms}/${index}`);
+    const compressor = new Compressor(clock, () => packedAt.push(clock.monotonic() - start));
+    for (let ms = 0; ms < 2 * LONGEST_COMPRESS_DELAY_MS; ms += 1000) {
+      if (ms < untilMs) for (let index = 0; index < eachSecond; index++) compressor.later(`${ms}/${index}`);
       await clock.advance(1000);
     }
     expect(packedAt[0]).toBe(expectedMs);
@@ -35,8 +35,8 @@ describe('packing', () => {
     const object = fc.dictionary(fc.string({ unit: 'binary' }), fc.jsonValue({ stringUnit: 'binary' }));
     const property = fc.property(fc.array(object, { minLength: 1 }), (objects) => {
       const codec = new Codec();
-      const packed = objects.map((each) => codec.pack(each)!);
-      expect(JSON.stringify(packed.map((each) => codec.unpack(each)))).toBe(JSON.stringify(objects));
+      const compressed = objects.map((each) => codec.compress(each)!);
+      expect(JSON.stringify(compressed.map((each) => codec.decompress(each)))).toBe(JSON.stringify(objects));
     });
     fc.assert(property, { seed: 8, numRuns: 50 });
   });
@@ -51,15 +51,15 @@ describe('packing', () => {
     const [, theirs] = ['ours', 'theirs'].map((name) =>
       server.create({ ...kind, metadata: { name, namespace: 'default' }, data: { é: '😀' } }),
     );
-    const packed = () => [...store.entries()].filter(({ isPacked }) => isPacked).map(({ key }) => key);
+    const compressed = () => [...store.entries()].filter(({ isCompressed }) => isCompressed).map(({ key }) => key);
     store.start();
-    await runtime.clock.advance(PACK_DELAY_MS - 1);
-    expect(packed()).toEqual([]);
+    await runtime.clock.advance(COMPRESS_DELAY_MS - 1);
+    expect(compressed()).toEqual([]);
     await runtime.clock.advance(1);
-    expect(packed()).toEqual(['default/theirs']);
+    expect(compressed()).toEqual(['default/theirs']);
     expect(store.get('default/theirs')).toEqual(theirs);
     owned.add('default/theirs');
-    store.repack();
-    expect(packed()).toEqual([]);
+    store.recompress();
+    expect(compressed()).toEqual([]);
   });
 });

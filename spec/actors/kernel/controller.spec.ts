@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
 import { TerminalError } from '../../../actors/kernel/errors.js';
 import { shardOf } from '../../../actors/sharding/shards.js';
-import { Refusal } from '../../../protocols/messages/message.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
+import { Refusal } from '../../../protocols/messages/message.js';
 import { sleep } from '../../../protocols/runtime/clock.js';
 import { fails, gate, HOUR, operateCore, SECOND, Widgets } from '../../support/widgets.js';
 
@@ -99,19 +99,19 @@ describe('object actors', () => {
   it('R60 takes on and gives up many objects a slice at a time, and answers for any of them meanwhile', async () => {
     const [memory, released, seen] = [vi.fn(), vi.fn(), new Set<string>()];
     const h = await operateCore({ memory, released, reconcile: async ({ key }) => void seen.add(key) });
-    const { cluster } = h.replica;
-    await cluster.pause();
+    const { group } = h.replica;
+    await group.pause();
     for (let index = 0; index < 1200; index++)
       h.server.create({ ...Widgets, metadata: { name: `w${index}`, namespace: 'default' } });
     await h.advance(0);
-    cluster.resume();
+    group.resume();
     expect(memory.mock.calls.length).toBeLessThan(1200);
     expect(await h.until(h.controller.request('default/w1199', async () => 'here'))).toBe('here');
     expect([memory.mock.calls.length, seen.size]).toEqual([1200, 1200]);
 
     seen.clear();
-    void cluster.pause();
-    cluster.resume();
+    void group.pause();
+    group.resume();
     await h.advance(0);
     expect([released.mock.calls.length, seen.size]).toEqual([1200, 1200]);
   });
@@ -202,8 +202,8 @@ describe('backoff', () => {
     for (const name of 'ab') await h.add(name);
     reconcile.mockClear();
     const elsewhere = [shardOf('default/c')];
-    await h.replica.cluster.pause(elsewhere);
-    h.replica.cluster.resume(elsewhere);
+    await h.replica.group.pause(elsewhere);
+    h.replica.group.resume(elsewhere);
     await h.advance(0);
     expect(reconcile.mock.calls.map(([{ key }]) => key)).toEqual(['default/a']);
   });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { untilPeriodicPass } from '../../../actors/kernel/object-actor.js';
+import { untilResync } from '../../../actors/kernel/object-actor.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 
@@ -10,7 +10,7 @@ it.each([100, 5000, 60_000])(
     const instants = new Set<number>();
     for (let object = 0; object < 500; object++) {
       await runtime.clock.advance(intervalMs / 10_000);
-      const wait = untilPeriodicPass(intervalMs, runtime);
+      const wait = untilResync(intervalMs, runtime);
       expect(wait).toBeLessThanOrEqual(intervalMs);
       expect(wait).toBeGreaterThanOrEqual(0.85 * intervalMs);
       instants.add(Math.round(runtime.clock.monotonic() + wait));

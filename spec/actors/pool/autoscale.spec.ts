@@ -55,7 +55,7 @@ describe('the size that autoscale chooses', () => {
 describe('an autoscaled pool', () => {
   const open = (spec: object = {}) => Stock.open({ autoscale: { maxAvailable: 6 }, ...spec });
 
-  async function rush(world: Stock, count: number, ...rest: object[]) {
+  async function burst(world: Stock, count: number, ...rest: object[]) {
     for (let index = 0; index < count; index++) await world.claim(`claim-${index}`, ...rest);
   }
 
@@ -65,7 +65,7 @@ describe('an autoscaled pool', () => {
     await world.claim('cold');
     await world.advance(20 * MINUTE);
     await world.finish();
-    await rush(world, 8);
+    await burst(world, 8);
     const { autoscale, target } = await world.status();
     expect(autoscale).toMatchObject({ size: 6, secondsToReady: 1200 });
     expect(target).toMatchObject({
@@ -81,7 +81,7 @@ describe('an autoscaled pool', () => {
     await world.create('pool', 'warmer', { ...PROVIDER, maxTotal: 0, autoscale: { maxAvailable: 6 } });
     await world.claim('large', {}, { provider: { name: 'thing', parameterValues: { size: 2 } } });
     expect(world.pool.status.autoscale.arrivals).toBeUndefined();
-    await rush(world, 2, NAMING_POOL);
+    await burst(world, 2, NAMING_POOL);
     await world.delete(world.get('claim', 'claim-0'));
     await world.claim('cold');
     expect((await world.status()).autoscale.arrivals.sustained).toBe(3);
@@ -90,7 +90,7 @@ describe('an autoscaled pool', () => {
 
   it('holds its size through a lull, then shrinks in a few steps to its minimum, and rests', async () => {
     const world = await open({ minAvailable: 1 });
-    await rush(world, 10);
+    await burst(world, 10);
     await world.advance(10 * MINUTE);
     expect(world.warm()).toHaveLength(6);
     const writes = await world.writesDuring(() => world.advance(6 * HOUR));
@@ -111,7 +111,7 @@ describe('an autoscaled pool', () => {
     const statuses: unknown[] = [];
     for (const isHandedOver of [false, true]) {
       const world = await open();
-      await rush(world, 4);
+      await burst(world, 4);
       await world.advance(MINUTE);
       if (isHandedOver) expect(await world.writesDuring(() => world.restart())).toEqual([]);
       await world.claim('last');
@@ -122,7 +122,7 @@ describe('an autoscaled pool', () => {
 
   it('forgets all of it when autoscale is removed, and keeps the handles', async () => {
     const world = await open();
-    await rush(world, 10);
+    await burst(world, 10);
     await world.edit({ autoscale: null });
     const { autoscale, target } = await world.status();
     expect([autoscale, target, world.warm().length]).toEqual([undefined, undefined, 6]);

@@ -9,7 +9,7 @@ export const IGNORED = { metadata: { labels: { [`${DOMAIN}/ignore`]: 'true' } } 
 export const namesOf = (objects: any[]): string[] => objects.map(({ metadata }) => metadata.name).sort();
 
 export class Stock extends World {
-  /** No periodic pass comes in time, so what happens is down to a wake-up. */
+  /** No periodic reconcile comes in time, so what happens is down to a wake-up. */
   static async open(spec: object, provider: object = {}, settings: object = {}): Promise<Stock> {
     const never = 1e10;
     const periods = { claimsIntervalMs: never, handlesIntervalMs: never, poolsIntervalMs: never };

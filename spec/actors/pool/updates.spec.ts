@@ -119,7 +119,7 @@ describe('a member is outdated', () => {
     const body = fc.record({ fixed: fc.oneof(fc.constant({}), part), free: part });
     const permits = ({ path }) => path.startsWith('/free/');
     const agrees = fc.property(body, body, (before: any, after: any) => {
-      const isReachable = new Shape(after, permits).isReachableFrom(new Shape(before, permits).stamp);
+      const isReachable = new Shape(after, permits).isReachableFrom(new Shape(before, permits).hash);
       expect(isReachable).toBe(diff(before, after).every(permits));
     });
     fc.assert(agrees, { seed: 7, numRuns: 500 });
@@ -128,8 +128,8 @@ describe('a member is outdated', () => {
   it('by one hash, if its definition is very large', () => {
     const shape = (fixed: number, free: number) =>
       new Shape({ list: Array(2000).fill(fixed), free }, ({ path }) => path === '/free');
-    const { stamp } = shape(1, 1);
-    expect([stamp.length, shape(1, 2).isReachableFrom(stamp), shape(2, 1).isReachableFrom(stamp)]).toEqual([
+    const { hash } = shape(1, 1);
+    expect([hash.length, shape(1, 2).isReachableFrom(hash), shape(2, 1).isReachableFrom(hash)]).toEqual([
       11,
       true,
       false,
@@ -227,7 +227,7 @@ describe('updateStrategy', () => {
     const world = await Stock.filled({ minAvailable: 20 });
     await world.editProvider(IMAGE);
     await world.edit({ maxUnready: 9 });
-    const { providers } = world.replica.installation;
+    const { providers } = world.replica.shared;
     const definition = providers.get('poolboy/thing')!.spec.template!;
     const { definition: source } = definition;
     let reads = 0;

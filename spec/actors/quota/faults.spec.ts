@@ -13,7 +13,7 @@ async function started() {
   world.addPool('main', { cpu: 4 }, ['a', 'b']);
   const one = world.start();
   await world.settle();
-  /** The pool's pass gets as far as sending that request, and goes on when it lands. */
+  /** The pool's reconcile gets as far as sending that request, and goes on when it lands. */
   const freezeAt = async (match: RequestMatch, cause: () => unknown) => {
     one.transport.fail(match, { delayMs: LONG_MS });
     cause();

@@ -9,7 +9,7 @@ it('puts off the claims of a namespace that has had its share of time, and of no
   let spent = 0;
   const monotonic = world.clock.monotonic.bind(world.clock);
   vi.spyOn(world.clock, 'monotonic').mockImplementation(() => monotonic() + spent);
-  const { instruments } = world.replica.installation;
+  const { instruments } = world.replica.shared;
   vi.spyOn(instruments, 'onString').mockImplementation((_, ok) => void (spent += ok ? 0 : 100));
 
   const costly = { provider: { name: 'thing' }, autoDelete: { when: 'range(10 ** 9) | list' } };

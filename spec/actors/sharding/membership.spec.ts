@@ -1,8 +1,8 @@
 // Times here are virtual, so the limits are exact and do not depend on the machine.
 import { describe, expect, it } from 'vitest';
-import { describeCluster } from '../../../actors/sharding/describe.js';
+import { describeGroup } from '../../../actors/sharding/describe.js';
 import { Fleet } from '../../support/sharding/fleet.js';
-import { HOMES, isCovered, isSpread } from '../../support/sharding/replica.js';
+import { SHARD_KEYS, isCovered, isSpread } from '../../support/sharding/replica.js';
 
 async function threeAtRest(options = {}, seed = 1) {
   const fleet = new Fleet(seed);
@@ -29,7 +29,7 @@ describe('joining and leaving', () => {
     const before = shares();
     const d = fleet.start('d');
     expect(await timeToSpread()).toBeLessThanOrEqual(50);
-    expect(shares()).toEqual(before.map((homes) => homes.filter((home) => !d.cluster.owns(home))));
+    expect(shares()).toEqual(before.map((shardKeys) => shardKeys.filter((shardKey) => !d.group.owns(shardKey))));
   });
 
   it('R61 hands over as soon as the leaver has drained, and not before', async () => {
@@ -40,9 +40,9 @@ describe('joining and leaving', () => {
     expect(a.owned).toEqual([]);
     await clock.advance(399);
     expect([left, isCovered(fleet.live)]).toEqual([false, false]);
-    expect(b.cluster.describe().members[0]).toMatchObject({ identity: 'a', state: 'leaving' });
+    expect(b.group.describe().members[0]).toMatchObject({ identity: 'a', state: 'leaving' });
     expect(await timeToSpread()).toBeLessThanOrEqual(25);
-    expect([left, fleet.overlaps, b.cluster.describe().members.length]).toEqual([true, 0, 2]);
+    expect([left, fleet.overlaps, b.group.describe().members.length]).toEqual([true, 0, 2]);
   });
 
   it('leaves no timer behind', async () => {
@@ -198,17 +198,17 @@ describe('outages of the bus', () => {
     network.down();
     network.wipe();
     await clock.advance(ms);
-    expect([a.cluster.describe().bus, a.runtime.gauge('poolkeeper_bus_connected')]).toEqual(['disconnected', 0]);
+    expect([a.group.describe().bus, a.runtime.gauge('poolkeeper_bus_connected')]).toEqual(['disconnected', 0]);
     network.up();
     await clock.advance(10_000);
-    expect([changes(), a.cluster.describe().bus]).toEqual([[1, 1, 1], 'connected']);
+    expect([changes(), a.group.describe().bus]).toEqual([[1, 1, 1], 'connected']);
   });
 
   it('moves nothing when every connection goes silent without closing', async () => {
     const { clock, network, a, changes } = await threeAtRest();
     network.faults = { drop: 1 };
     await clock.advance(20_000);
-    expect(a.cluster.describe().bus).toBe('disconnected');
+    expect(a.group.describe().bus).toBe('disconnected');
     network.heal();
     await clock.advance(10_000);
     expect(changes()).toEqual([1, 1, 1]);
@@ -230,7 +230,7 @@ describe('outages of the bus', () => {
     fleet.network.down();
     const a = fleet.start('a');
     await fleet.clock.advance(40_000);
-    expect(a.cluster.describe()).toEqual({
+    expect(a.group.describe()).toEqual({
       bus: 'disconnected',
       members: [{ identity: 'a', priority: 0, state: 'joining', shards: 0 }],
     });
@@ -284,7 +284,7 @@ describe('priority and pause', () => {
     const before = shares();
     const laptop = fleet.start('laptop', { priority: 100 });
     expect(await fleet.timeUntil(() => isCovered([laptop]))).toBeLessThanOrEqual(50);
-    expect(a.cluster.describe().members[0]).toEqual({ identity: 'a', priority: 0, state: 'standby', shards: 0 });
+    expect(a.group.describe().members[0]).toEqual({ identity: 'a', priority: 0, state: 'standby', shards: 0 });
     void laptop[end]();
     expect(await timeToSpread()).toBeLessThanOrEqual(limit);
     expect([shares(), fleet.overlaps]).toEqual([before, 0]);
@@ -293,13 +293,13 @@ describe('priority and pause', () => {
   it('R58 gives paused shards to the others, and takes them back', async () => {
     const { fleet, clock, a, b, shares } = await threeAtRest();
     const before = shares();
-    void a.cluster.pause([HOMES.indexOf(before[0]![0]!)]);
+    void a.group.pause([SHARD_KEYS.indexOf(before[0]![0]!)]);
     await clock.advance(50);
     expect([a.owned, isCovered(fleet.live)]).toEqual([before[0]!.slice(1), true]);
-    void a.cluster.pause();
+    void a.group.pause();
     await clock.advance(50);
-    expect([b.cluster.describe().members[0]!.state, isCovered(fleet.live)]).toEqual(['paused', true]);
-    a.cluster.resume();
+    expect([b.group.describe().members[0]!.state, isCovered(fleet.live)]).toEqual(['paused', true]);
+    a.group.resume();
     await clock.advance(50);
     expect([shares(), fleet.overlaps]).toEqual([before, 0]);
   });
@@ -308,9 +308,9 @@ describe('priority and pause', () => {
 describe('an onlooker', () => {
   it('lists the members without becoming one', async () => {
     const { clock, network, a, c, changes } = await threeAtRest();
-    const [first, second, third] = a.cluster.describe().members;
+    const [first, second, third] = a.group.describe().members;
     c.crash();
-    const [listed] = await Promise.all([describeCluster(network.connect('status'), clock), clock.advance(1500)]);
+    const [listed] = await Promise.all([describeGroup(network.connect('status'), clock), clock.advance(1500)]);
     expect(listed).toEqual({ bus: 'connected', members: [first, second, { ...third, state: 'silent' }] });
     expect(changes()).toEqual([1, 1, 1]);
   });
@@ -318,7 +318,7 @@ describe('an onlooker', () => {
   it('says when the bus is out of reach', async () => {
     const { clock, network } = new Fleet();
     network.down();
-    const [listed] = await Promise.all([describeCluster(network.connect('status'), clock), clock.advance(3000)]);
+    const [listed] = await Promise.all([describeGroup(network.connect('status'), clock), clock.advance(3000)]);
     expect(listed).toEqual({ bus: 'disconnected', members: [] });
   });
 });

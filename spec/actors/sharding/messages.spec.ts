@@ -12,10 +12,10 @@ const WORK: MessageType<any, any> = {
 };
 const never = () => new Promise(() => undefined);
 
-async function setUp(handler: (body: any, home: string) => unknown, options = {}) {
+async function setUp(handler: (body: any, shardKey: string) => unknown, options = {}) {
   const fleet = new Fleet();
   const [a, b, c] = await fleet.startThree(options);
-  for (const { cluster } of fleet.live) cluster.serve(WORK, handler);
+  for (const { group } of fleet.live) group.serve(WORK, handler);
   /** The reply, the reason of the refusal, or 'pending'. */
   const outcome = async (asked: Promise<unknown>, ms = 50) => {
     let result: unknown = 'pending';
@@ -27,14 +27,14 @@ async function setUp(handler: (body: any, home: string) => unknown, options = {}
     return result;
   };
   const [here, there] = [a.owned[0]!, b.owned[0]!];
-  const ask = (body: unknown, ms?: number) => outcome(a.cluster.ask(WORK, there, body), ms);
+  const ask = (body: unknown, ms?: number) => outcome(a.group.ask(WORK, there, body), ms);
   return { fleet, a, b, c, here, there, outcome, ask };
 }
 
 describe('asking', () => {
   it('reaches the owner, and counts on both sides', async () => {
-    const { a, b, there, ask } = await setUp((body, home) => ({ body, home }));
-    expect(await ask({ n: 1, gone: undefined })).toStrictEqual({ body: { n: 1 }, home: there });
+    const { a, b, there, ask } = await setUp((body, shardKey) => ({ body, shardKey }));
+    expect(await ask({ n: 1, gone: undefined })).toStrictEqual({ body: { n: 1 }, shardKey: there });
     expect([...a.runtime.counts]).toEqual([['poolkeeper_messages_total{work,answered}', 1]]);
     expect([...b.runtime.counts]).toEqual([['poolkeeper_messages_total{work,served}', 1]]);
   });
@@ -43,56 +43,56 @@ describe('asking', () => {
     const { fleet, a, here, outcome } = await setUp((body) => (body === 'wait' ? never() : body));
     fleet.network.down();
     const body = new Map();
-    expect(await outcome(a.cluster.ask(WORK, here, body))).toBe(body);
-    expect(await outcome(a.cluster.ask(WORK, here, 'wait'), 60_000)).toBe('pending');
+    expect(await outcome(a.group.ask(WORK, here, body))).toBe(body);
+    expect(await outcome(a.group.ask(WORK, here, 'wait'), 60_000)).toBe('pending');
   });
 
   it('tells, here and there', async () => {
     const handler = vi.fn();
     const { fleet, a, here, there } = await setUp(handler);
-    for (const home of [here, there]) a.cluster.tell(WORK, home, 'news');
+    for (const shardKey of [here, there]) a.group.tell(WORK, shardKey, 'news');
     await fleet.clock.advance(50);
     expect(handler.mock.calls).toEqual([
       ['news', here],
       ['news', there],
     ]);
     fleet.network.down();
-    a.cluster.tell(WORK, there, 'lost');
+    a.group.tell(WORK, there, 'lost');
     expect(a.runtime.counts.get('poolkeeper_messages_refused_total{no-route}')).toBe(1);
   });
 
   it('times out after two seconds, or as told', async () => {
     const { a, there, ask, outcome } = await setUp(never);
     expect([await ask(1, 1999), await ask(1, 2000)]).toEqual(['pending', 'timeout']);
-    expect(await outcome(a.cluster.ask(WORK, there, 1, { timeoutMs: 10 }))).toBe('timeout');
+    expect(await outcome(a.group.ask(WORK, there, 1, { timeoutMs: 10 }))).toBe('timeout');
   });
 
-  it('refuses a pending ask when its home changes hands, here or there, and no other', async () => {
+  it('refuses a pending ask when its shard changes hands, here or there, and no other', async () => {
     const { a, b, c, here, there, outcome } = await setUp(never);
-    const [local, remote, unmoved] = [here, there, c.owned[0]!].map((home) => a.cluster.ask(WORK, home, 1));
+    const [local, remote, unmoved] = [here, there, c.owned[0]!].map((shardKey) => a.group.ask(WORK, shardKey, 1));
     void b.leave();
     expect(await outcome(remote!)).toBe('not-here');
-    void a.cluster.pause();
+    void a.group.pause();
     expect([await outcome(local!), await outcome(unmoved!)]).toEqual(['not-here', 'pending']);
   });
 
   it('says that placement changed only when the new owner can be asked', async () => {
     const { fleet, a, b, there } = await setUp(never);
     const answers: string[] = [];
-    const placementChanged = () => void a.cluster.ask(WHO, there, {}).then((who) => answers.push(who), vi.fn());
-    a.cluster.subscribe({ ownershipChanged: async () => undefined, placementChanged });
+    const placementChanged = () => void a.group.ask(WHO, there, {}).then((who) => answers.push(who), vi.fn());
+    a.group.subscribe({ ownershipChanged: async () => undefined, placementChanged });
     b.drainMs = 300;
     void b.leave();
     await fleet.clock.advance(400);
-    expect(answers.at(-1)).toBe(fleet.live.find(({ cluster }) => cluster.owns(there))!.identity);
+    expect(answers.at(-1)).toBe(fleet.live.find(({ group }) => group.owns(there))!.identity);
   });
 
   it.each([1, 2, 3, 4])('says when owners can be asked again after an outage, seed %i', async (seed) => {
     const fleet = new Fleet(seed);
     const [a, b] = await fleet.startThree();
     const answered = vi.fn();
-    const placementChanged = vi.fn(() => void a.cluster.ask(WHO, b.owned[0]!, {}).then(answered, vi.fn()));
-    a.cluster.subscribe({ ownershipChanged: async () => undefined, placementChanged });
+    const placementChanged = vi.fn(() => void a.group.ask(WHO, b.owned[0]!, {}).then(answered, vi.fn()));
+    a.group.subscribe({ ownershipChanged: async () => undefined, placementChanged });
     fleet.network.down();
     await fleet.clock.advance(60_000);
     expect(placementChanged).not.toHaveBeenCalled();
@@ -107,7 +107,7 @@ describe('asking', () => {
   it('takes a burst of thousands', async () => {
     const { a, there, outcome } = await setUp((body) => body);
     const burst = Array.from({ length: 5000 }, (_, index) => index);
-    expect(await outcome(Promise.all(burst.map((n) => a.cluster.ask(WORK, there, n))))).toEqual(burst);
+    expect(await outcome(Promise.all(burst.map((n) => a.group.ask(WORK, there, n))))).toEqual(burst);
   });
 
   it('bounds requests in flight in each direction, and frees their places', async () => {
@@ -115,8 +115,8 @@ describe('asking', () => {
     const hold = (body: unknown) => (body === 'hold' ? new Promise<void>((resolve) => release.push(resolve)) : body);
     const { fleet, a, c, there, ask, outcome } = await setUp(hold, { maxInFlight: 2 });
     expect([await ask('hold'), await ask('hold')]).toEqual(['pending', 'pending']);
-    expect(await outcome(a.cluster.ask(WORK, c.owned[0]!, 'too many sent'))).toBe('busy');
-    expect(await outcome(c.cluster.ask(WORK, there, 'too many received'))).toBe('busy');
+    expect(await outcome(a.group.ask(WORK, c.owned[0]!, 'too many sent'))).toBe('busy');
+    expect(await outcome(c.group.ask(WORK, there, 'too many received'))).toBe('busy');
     for (const resolve of release) resolve();
     await fleet.clock.advance(50);
     expect(await ask('free')).toBe('free');
@@ -184,8 +184,8 @@ describe('refusals', () => {
 
   it('lets a name have one handler for each version', async () => {
     const { a, b, there, outcome } = await setUp(() => 'first');
-    b.cluster.serve({ ...WORK, version: 2 }, () => 'second');
-    expect(await outcome(a.cluster.ask({ ...WORK, version: 2 }, there, 1))).toBe('second');
-    expect(() => b.cluster.serve(WORK, () => 'again')).toThrow('served already');
+    b.group.serve({ ...WORK, version: 2 }, () => 'second');
+    expect(await outcome(a.group.ask({ ...WORK, version: 2 }, there, 1))).toBe('second');
+    expect(() => b.group.serve(WORK, () => 'again')).toThrow('served already');
   });
 });

@@ -1,7 +1,7 @@
 // One seed picks what happens and when. SHARDING_SEEDS runs more of them.
 import { expect, it } from 'vitest';
 import { Fleet, type Process } from '../../support/sharding/fleet.js';
-import { HOMES, isSpread, WHO } from '../../support/sharding/replica.js';
+import { SHARD_KEYS, isSpread, WHO } from '../../support/sharding/replica.js';
 
 const SEEDS = Array.from({ length: Number(process.env.SHARDING_SEEDS ?? 15) }, (_, index) => index + 1);
 
@@ -18,8 +18,8 @@ function scenario(seed: number) {
     () => void someone()?.leave(),
     () => void someone()?.leave(),
     () => start(undefined, { priority: below(3) - 1 }),
-    () => void someone()?.cluster.pause(below(2) ? undefined : [below(256), below(256)]),
-    () => someone()?.cluster.resume(),
+    () => void someone()?.group.pause(below(2) ? undefined : [below(256), below(256)]),
+    () => someone()?.group.resume(),
   ];
 
   async function play(events: (() => unknown)[], longestPauseMs: number) {
@@ -34,20 +34,20 @@ function scenario(seed: number) {
   /** Those of the highest priority share everything, everyone routes to them, and nothing moves any more. */
   async function expectRest() {
     start();
-    for (const { cluster } of fleet.live) cluster.resume();
+    for (const { group } of fleet.live) group.resume();
     await fleet.clock.advance(6000);
     const changes = fleet.live.map(({ changes }) => changes);
-    const { members } = fleet.live[0]!.cluster.describe();
+    const { members } = fleet.live[0]!.group.describe();
     const top = Math.max(...members.map(({ priority }) => priority));
     const owners = fleet.live.filter(({ owned }) => owned.length > 0);
     expect(members).toHaveLength(fleet.live.length);
     expect(owners).toHaveLength(members.filter(({ priority }) => priority === top).length);
     expect(isSpread(owners)).toBe(true);
 
-    const home = HOMES[below(256)]!;
-    const answers = Promise.all(fleet.live.map(({ cluster }) => cluster.ask(WHO, home, {})));
+    const shardKey = SHARD_KEYS[below(256)]!;
+    const answers = Promise.all(fleet.live.map(({ group }) => group.ask(WHO, shardKey, {})));
     await fleet.clock.advance(6000);
-    expect(new Set(await answers)).toEqual(new Set([owners.find(({ cluster }) => cluster.owns(home))!.identity]));
+    expect(new Set(await answers)).toEqual(new Set([owners.find(({ group }) => group.owns(shardKey))!.identity]));
     expect(fleet.live.map(({ changes }) => changes)).toEqual(changes);
   }
   return { fleet, below, someone, start, routine, play, expectRest };

@@ -14,7 +14,7 @@ function setUp(known: Partial<KnownClaims> = {}) {
     clock,
     matcher,
     add: (name: string, ...rest: any[]) => matcher.observe(name, handleOf(name, ...rest)),
-    served: () => matcher.serveLine().map(({ uid }) => uid),
+    served: () => matcher.serveQueue().map(({ uid }) => uid),
     /** The handle offered, or the reason why none is. */
     ask: (uid: string, more: object = {}) => {
       const reply = matcher.match({

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { standingOfClaim } from '../../../actors/rules/claim/state.js';
+import { stateOfClaim } from '../../../actors/rules/claim/state.js';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 import { explain, readerOf } from './views.js';
 
@@ -194,9 +194,9 @@ describe('poolkeeper explain', () => {
     await world.create('claim', 'pending', { provider: { name: 'gated' } });
     await world.create('claim', 'later', wanting({}, { lifespan: { start: world.in(MINUTE) } }));
     for (const claim of world.list('claim')) {
-      const { state, reason } = standingOfClaim(world.settings.names, claim);
+      const { state, reason } = stateOfClaim(world.settings.names, claim);
       const bare = { ...claim, status: { ...claim.status, conditions: undefined } };
-      expect(standingOfClaim(world.settings.names, bare)).toMatchObject({ state, reason });
+      expect(stateOfClaim(world.settings.names, bare)).toMatchObject({ state, reason });
     }
   });
 });

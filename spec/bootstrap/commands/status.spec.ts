@@ -1,15 +1,15 @@
 import { describe, expect, it } from 'vitest';
-import { ShardedCluster } from '../../../actors/sharding/sharded-group.js';
+import { ShardedGroup } from '../../../actors/sharding/sharded-group.js';
 import { line, screenOf, span, table } from '../../../bootstrap/commands/layout.js';
 import { followHoldings, readHoldings } from '../../../bootstrap/commands/status/holdings.js';
 import { overviewOf } from '../../../bootstrap/commands/status/overview.js';
 import { followReplicas, troubleWith, unknownReplicas } from '../../../bootstrap/commands/status/replicas.js';
 import { bar, statusText } from '../../../bootstrap/commands/status/text.js';
-import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
+import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 import { PIPE, readerOf, settled, status } from './views.js';
 
@@ -164,7 +164,7 @@ describe('poolkeeper status', () => {
     expect(troubleWith(replicas())).toMatch(/^No replica/);
 
     for (const identity of ['a', 'b'])
-      void new ShardedCluster({ runtime, identity, bus: network.connect(identity) }).join();
+      void new ShardedGroup({ runtime, identity, bus: network.connect(identity) }).join();
     await clock.advance(10 * SECOND);
     expect(replicas().members.map(({ state }) => state)).toEqual(['active', 'active']);
     expect(troubleWith(replicas())).toBeUndefined();

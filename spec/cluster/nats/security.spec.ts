@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { nkeys } from 'nats';
 import { afterAll, describe, expect, it, type TestContext } from 'vitest';
 import { selfSigned } from '../../support/certificates.js';
-import { type NatsSettings, startNats } from '../../support/nats.js';
 import { eventually } from '../../support/control-plane/eventually.js';
+import { startNats, type NatsSettings } from '../../support/nats.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-nats-secrets-'));
@@ -39,7 +39,7 @@ async function setUp({ onTestFinished }: TestContext, settings: NatsSettings) {
     async refuses(env: Record<string, string>, why: string | RegExp) {
       const fleet = await start(env, 'a');
       await eventually(() => expect(fleet.log).toMatch(why));
-      expect([fleet.live[0]!.cluster.describe().bus, fleet.live[0]!.owned]).toEqual(['disconnected', []]);
+      expect([fleet.live[0]!.group.describe().bus, fleet.live[0]!.owned]).toEqual(['disconnected', []]);
       return fleet;
     },
   };

@@ -1,15 +1,15 @@
 // The cases mostly wait for timers, so they run at once, each on servers of its own.
 import { connect } from 'nats';
 import { describe, expect, it, type TestContext } from 'vitest';
-import { describeCluster } from '../../../actors/sharding/describe.js';
+import { describeGroup } from '../../../actors/sharding/describe.js';
 import { connectNats } from '../../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
-import { type NatsSettings, startNats } from '../../support/nats.js';
 import { eventually } from '../../support/control-plane/eventually.js';
+import { startNats, type NatsSettings } from '../../support/nats.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
 import { startReplicaProcess } from '../../support/sharding/replica-process.js';
-import { HOMES, isCovered, WHO } from '../../support/sharding/replica.js';
+import { isCovered, SHARD_KEYS, WHO } from '../../support/sharding/replica.js';
 
 async function setUp({ onTestFinished }: TestContext, settings?: NatsSettings) {
   const nats = await startNats(settings);
@@ -33,10 +33,10 @@ describe.concurrent('sharding on real NATS', () => {
   it('R60 R61 has one owner at a time through a joint start and a rolling restart under load', async (context) => {
     const { fleet, serving, startThree } = await setUp(context);
     const old = await startThree();
-    const asked = HOMES.slice(0, 8).map(() => [] as Promise<unknown>[]);
+    const asked = SHARD_KEYS.slice(0, 8).map(() => [] as Promise<unknown>[]);
     const load = setInterval(() => {
       asked.forEach((asks, shard) =>
-        asks.push(eventually(() => fleet.live.at(-1)!.cluster.ask(WHO, HOMES[shard]!, {}))),
+        asks.push(eventually(() => fleet.live.at(-1)!.group.ask(WHO, SHARD_KEYS[shard]!, {}))),
       );
     }, 20);
     context.onTestFinished(() => clearInterval(load));
@@ -74,8 +74,8 @@ describe.concurrent('sharding on real NATS', () => {
     await fleet.crash(c);
     const d = await fleet.start('d');
     await eventually(() => expect(d.runtime.lines.join()).toMatch(/Cannot connect to NATS.*owns nothing until/));
-    expect([a.owned, d.owned, a.cluster.describe().bus]).toEqual([share, [], 'disconnected']);
-    await expect(a.cluster.ask(WHO, b.owned[0]!, {})).rejects.toMatchObject({ reason: 'no-route' });
+    expect([a.owned, d.owned, a.group.describe().bus]).toEqual([share, [], 'disconnected']);
+    await expect(a.group.ask(WHO, b.owned[0]!, {})).rejects.toMatchObject({ reason: 'no-route' });
     await nats.restart();
     await serving();
     expect(fleet.overlaps).toBe(0);
@@ -171,13 +171,13 @@ describe.concurrent('sharding on real NATS', () => {
     await eventually(async () => expect((await a.bus.roster()).entries).toHaveLength(3));
   });
 
-  it("refuses what is over the server's own limit, and keeps homes out of subjects", async (context) => {
+  it("refuses what is over the server's own limit, and keeps shard keys out of subjects", async (context) => {
     const { startThree } = await setUp(context, { config: 'max_payload: 8192' });
     const [a, b] = await startThree();
     const big = { text: 'x'.repeat(8192) };
-    await expect(a.cluster.ask(WHO, b.owned[0]!, big)).rejects.toMatchObject({ reason: 'oversized' });
-    const home = HOMES.map((name) => `${name} > *\r\nPUB x 0`).find((name) => b.cluster.owns(name))!;
-    expect(await eventually(() => a.cluster.ask(WHO, home, {}))).toBe('b');
+    await expect(a.group.ask(WHO, b.owned[0]!, big)).rejects.toMatchObject({ reason: 'oversized' });
+    const shardKey = SHARD_KEYS.map((name) => `${name} > *\r\nPUB x 0`).find((name) => b.group.owns(name))!;
+    expect(await eventually(() => a.group.ask(WHO, shardKey, {}))).toBe('b');
   });
 
   it('keeps two installations apart, and lists one without joining it', async (context) => {
@@ -185,12 +185,12 @@ describe.concurrent('sharding on real NATS', () => {
     const other = new NatsFleet(fleet.env, 'spec.other');
     context.onTestFinished(() => other.stop());
     const [[a], alone] = await Promise.all([startThree(), other.start('a')]);
-    await eventually(() => expect(alone.owned).toEqual(HOMES));
+    await eventually(() => expect(alone.owned).toEqual(SHARD_KEYS));
 
     const options = { ...natsOptionsFrom({ NATS_URL: nats.url })!, installation: 'spec', member: 'status' };
     const onlooker = await connectNats(options, a.runtime);
     context.onTestFinished(() => onlooker.close());
-    await eventually(async () => expect(await describeCluster(onlooker, systemClock)).toEqual(a.cluster.describe()));
-    expect(a.cluster.describe().members.map(({ identity }) => identity)).toEqual(['a', 'b', 'c']);
+    await eventually(async () => expect(await describeGroup(onlooker, systemClock)).toEqual(a.group.describe()));
+    expect(a.group.describe().members.map(({ identity }) => identity)).toEqual(['a', 'b', 'c']);
   });
 });

@@ -40,8 +40,7 @@ describeCluster('quota pools', (cluster) => {
       return quotaReplica(member, transport, quietRuntime, bus);
     };
     replicas = await Promise.all(Array.from({ length: count }, (_, index) => launch(`replica-${index}`)));
-    const sharing = ({ cluster }: (typeof replicas)[0]) =>
-      cluster.describe().members.filter(({ shards }) => shards > 0);
+    const sharing = ({ group }: (typeof replicas)[0]) => group.describe().members.filter(({ shards }) => shards > 0);
     await eventually(() => replicas.every((replica) => sharing(replica).length === count));
   }
 
@@ -156,7 +155,7 @@ describeCluster('quota pools', (cluster) => {
 
     it('has spread the pools, and grants with NATS down', async () => {
       const pools = await cluster.api.list(QUOTA_POOL);
-      const owned = replicas.map(({ cluster }) => pools.filter((it) => cluster.owns(`quota-pool:${it.metadata.name}`)));
+      const owned = replicas.map(({ group }) => pools.filter((it) => group.owns(`quota-pool:${it.metadata.name}`)));
       expect(owned.flat()).toHaveLength(pools.length);
       expect(owned.filter(({ length }) => length > 0).length).toBeGreaterThan(1);
       await nats.kill();

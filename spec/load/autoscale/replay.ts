@@ -1,6 +1,6 @@
 // Replays a week against a pool, in two ways: quickly through the pool's own decisions, and through the whole operator.
 import { resized, TUNING, UNUSED, withClaim, withReadyHandle } from '../../../actors/rules/pool/autoscale.js';
-import { creations, surplus, type Member, type Situation } from '../../../actors/rules/pool/plan.js';
+import { creations, surplus, type Member, type PoolState } from '../../../actors/rules/pool/plan.js';
 import { targetOf, timetableOf } from '../../../actors/rules/pool/target.js';
 import type { Pool } from '../../../protocols/api/resources.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
@@ -59,7 +59,7 @@ export function replay(spec: Pool['spec'], { claims }: Week, tuning = TUNING, ta
     if (autoscale) state = resized(state, autoscale, now, tuning);
     if (now >= timetable.changesAt) timetable = timetableOf(spec, now);
     const minimum = targetOf(spec, timetable, autoscale && state).size;
-    const situation: Situation = { spec, minimum, members, total: 0, waiting: 0, replacementsDue: 0, isPaused: false };
+    const situation: PoolState = { spec, minimum, members, total: 0, waiting: 0, replacementsDue: 0, isPaused: false };
     for (const member of surplus(situation)) {
       tally.deleted(member.createdAt, now);
       members = members.filter((other) => other !== member);
@@ -75,7 +75,7 @@ export function replay(spec: Pool['spec'], { claims }: Week, tuning = TUNING, ta
   return tally;
 }
 
-const NEW_MEMBER = { name: '', pool: '', isIgnored: false, isStamped: true, isOutdated: false, isUsable: false };
+const NEW_MEMBER = { name: '', pool: '', isIgnored: false, hasBuildHash: true, isOutdated: false, isUsable: false };
 
 /** The real actors on the in-memory API server. Each claim is deleted after half an hour. */
 export async function replayOnOperator(spec: Pool['spec'], { claims }: Week): Promise<Tally> {

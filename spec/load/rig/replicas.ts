@@ -92,10 +92,10 @@ export class Replicas {
     return this.stop(EVIDENCE ? 'SIGTERM' : 'SIGKILL');
   }
 
-  /** Says whether a home is that replica's when all are running. */
-  hosts(index: number): (home: string) => boolean {
+  /** Says whether a shard key is that replica's when all are running. */
+  hosts(index: number): (shardKey: string) => boolean {
     const owners = this.#placement();
-    return (home) => owners[shardOf(home)] === nameOf(index);
+    return (shardKey) => owners[shardOf(shardKey)] === nameOf(index);
   }
 
   /** @param collect whether to collect garbage before reading the heap */

@@ -1,5 +1,5 @@
 // A replica that believes it owns every pool, as after a partition or a long freeze, with some watches far behind and
-// some writes landing late. A pool has one home, so the engine's own faults seldom give it two writers at once.
+// some writes landing late. A pool has one shard key, so the engine's own faults seldom give it two writers at once.
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { quotaReplica } from '../../support/quota/replica.js';

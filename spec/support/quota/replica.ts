@@ -1,6 +1,6 @@
 import { Kernel } from '../../../actors/kernel/kernel.js';
 import { addQuotaPools } from '../../../actors/quota/index.js';
-import { ShardedCluster } from '../../../actors/sharding/sharded-group.js';
+import { ShardedGroup } from '../../../actors/sharding/sharded-group.js';
 import type { Bus } from '../../../protocols/bus/bus.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import type { Transport } from '../../../protocols/kubernetes/transport.js';
@@ -9,8 +9,8 @@ import type { Runtime } from '../../../protocols/runtime/runtime.js';
 /** A started kernel that serves quota pools and nothing else. Without a bus it owns everything. */
 export function quotaReplica(identity: string, transport: Transport, runtime: Runtime, bus?: Bus) {
   const api = new KubernetesClient(transport, runtime);
-  const cluster = new ShardedCluster({ runtime, bus, identity });
-  const kernel = new Kernel({ api, cluster, runtime, reporter: { component: 'poolkeeper', instance: identity } });
+  const group = new ShardedGroup({ runtime, bus, identity });
+  const kernel = new Kernel({ api, group, runtime, reporter: { component: 'poolkeeper', instance: identity } });
   addQuotaPools(kernel);
   const started = kernel.start();
   const stop = async () => {
@@ -18,5 +18,5 @@ export function quotaReplica(identity: string, transport: Transport, runtime: Ru
     await bus?.close();
     api.close();
   };
-  return { kernel, cluster, started, stop };
+  return { kernel, group, started, stop };
 }

@@ -1,9 +1,9 @@
 // Replicas on a MemoryNetwork and a ManualClock, whose processes can be crashed and frozen.
-import type { ShardedClusterOptions } from '../../../actors/sharding/sharded-group.js';
-import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
+import type { ShardedGroupOptions } from '../../../actors/sharding/sharded-group.js';
 import type { Clock } from '../../../protocols/runtime/clock.js';
-import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
+import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import { recordingRuntime } from './recorder.js';
 import { Replica } from './replica.js';
 
@@ -27,7 +27,7 @@ export class Fleet {
   }
 
   /** A replica that has not joined yet. */
-  create(identity: string, options: Partial<ShardedClusterOptions> = {}) {
+  create(identity: string, options: Partial<ShardedGroupOptions> = {}) {
     let held: (() => void)[] | undefined;
     const run = (work: () => void) => void (held ? held.push(work) : work());
     const offset = Math.floor(this.random.fraction() * 1e6);
@@ -50,7 +50,7 @@ export class Fleet {
       bus,
       leave: async () => {
         retire();
-        await replica.cluster.leave();
+        await replica.group.leave();
         await bus.close();
       },
       crash: () => {
@@ -73,15 +73,15 @@ export class Fleet {
     });
   }
 
-  start(identity: string, options: Partial<ShardedClusterOptions> = {}): Process {
+  start(identity: string, options: Partial<ShardedGroupOptions> = {}): Process {
     const replica = this.create(identity, options);
     this.live.push(replica);
-    replica.cluster.join();
+    replica.group.join();
     return replica;
   }
 
   /** Starts replicas `a`, `b` and `c`, and lets them come to rest. */
-  async startThree(options: Partial<ShardedClusterOptions> = {}): Promise<[Process, Process, Process]> {
+  async startThree(options: Partial<ShardedGroupOptions> = {}): Promise<[Process, Process, Process]> {
     const three = ['a', 'b', 'c'].map((identity) => this.start(identity, options));
     await this.clock.advance(5000);
     return three as [Process, Process, Process];

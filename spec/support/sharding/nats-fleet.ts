@@ -4,7 +4,7 @@ import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
 import { systemRandom } from '../../../protocols/runtime/random.js';
 import { recordingRuntime } from './recorder.js';
-import { HOMES, isSpread, Replica, WHO } from './replica.js';
+import { SHARD_KEYS, isSpread, Replica, WHO } from './replica.js';
 
 export type NatsReplica = Awaited<ReturnType<NatsFleet['create']>>;
 
@@ -36,13 +36,13 @@ export class NatsFleet {
     const replica = await this.create(identity, env, () => this.everyone);
     this.everyone.push(replica);
     this.live.push(replica);
-    replica.cluster.join();
+    replica.group.join();
     return replica;
   }
 
   async leave(replica: NatsReplica): Promise<void> {
     this.live = this.live.filter((other) => other !== replica);
-    await replica.cluster.leave();
+    await replica.group.leave();
     await replica.bus.close();
   }
 
@@ -53,10 +53,10 @@ export class NatsFleet {
     await this.leave(replica);
   }
 
-  /** Throws unless the shards are spread, and every replica reaches the owner of every home. */
+  /** Throws unless the shards are spread, and every replica reaches the owner of every shard key. */
   async check(): Promise<void> {
     if (!isSpread(this.live)) throw new Error(`Shards are not spread: ${this.live.map(({ owned }) => owned.length)}`);
-    await Promise.all(this.live.flatMap(({ cluster }) => HOMES.map((home) => cluster.ask(WHO, home, {}))));
+    await Promise.all(this.live.flatMap(({ group }) => SHARD_KEYS.map((shardKey) => group.ask(WHO, shardKey, {}))));
   }
 
   async stop(): Promise<void> {

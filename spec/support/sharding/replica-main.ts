@@ -12,10 +12,10 @@ const runtime = { clock: systemClock, random: systemRandom, log: silentLogger, m
 const bus = await connectNats({ ...natsOptionsFrom(process.env)!, installation: 'spec', member: identity }, runtime);
 const replica = new Replica({ runtime, bus, identity }, () => []);
 const report = async () => void (process.connected && process.send!(replica.owned.length));
-const leave = () => replica.cluster.leave().then(() => bus.close());
+const leave = () => replica.group.leave().then(() => bus.close());
 
-replica.cluster.subscribe({ ownershipChanged: report });
+replica.group.subscribe({ ownershipChanged: report });
 process.on('SIGTERM', () => void leave().then(() => process.disconnect()));
 process.on('disconnect', leave);
-replica.cluster.join();
+replica.group.join();
 await report();

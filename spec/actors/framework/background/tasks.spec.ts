@@ -113,8 +113,8 @@ describe('daemons', () => {
     expect(h.widget().metadata.finalizers).toEqual([FINALIZER]);
     await h.advance(5 * SECOND);
     expect(h.widget().metadata.finalizers).toBeUndefined();
-    await h.until(h.replica.cluster.pause());
-    h.replica.cluster.resume();
+    await h.until(h.replica.group.pause());
+    h.replica.group.resume();
     await h.edit({ spec: { size: 2 } });
     await h.advance(HOUR);
     expect([returns.mock.calls.length, breaks.mock.calls.length]).toEqual([2, 1]);
@@ -130,8 +130,8 @@ describe('daemons', () => {
     await h.edit({ metadata: { labels: null } });
     expect(h.widget().metadata.finalizers).toBeUndefined();
     await h.edit({ metadata: { labels: { on: '' } } });
-    await h.until(h.replica.cluster.pause());
-    h.replica.cluster.resume();
+    await h.until(h.replica.group.pause());
+    h.replica.group.resume();
     await h.advance(0);
     await h.remove();
     await add();

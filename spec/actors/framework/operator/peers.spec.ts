@@ -99,23 +99,23 @@ describe('declaring', () => {
 describe('pause and peers', () => {
   it('R58 R42 does nothing while paused, and afterwards handles what changed meanwhile', async () => {
     const { h, start, take } = fleet();
-    const { cluster } = await start('one');
+    const { group } = await start('one');
     await h.add('a');
-    await h.until(cluster.pause());
+    await h.until(group.pause());
     expect(take()).toEqual(['one create a', 'one pause a']);
     h.takeWrites();
     await h.edit({ spec: { size: 2 } });
     await h.add('b');
     await h.advance(60 * SECOND);
     expect([take(), h.written()]).toEqual([[], []]);
-    cluster.resume();
+    group.resume();
     await h.advance(5 * SECOND);
     expect(take().sort()).toEqual(['one create b', 'one update a', 'one update a']);
   });
 
   it('R58 pauses one shard and no other', async () => {
     const h = await operate((widgets) => widgets.onCreate('made', () => true));
-    await h.replica.cluster.pause([shardOf('default/a')]);
+    await h.replica.group.pause([shardOf('default/a')]);
     for (const key of 'ab') await h.add(key);
     expect([h.widget('a').status, h.widget('b').status]).toEqual([undefined, { made: true }]);
   });

@@ -1,8 +1,8 @@
 // The shelf against H6 to H8 read literally: filter every handle, then sort them all. The model shares no code with it.
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { HandleIndex } from '../../../../actors/rules/matching/handle-index.js';
 import { isEligible, isFree } from '../../../../actors/rules/matching/ranking.js';
-import { Shelf } from '../../../../actors/rules/matching/handle-index.js';
 import { handleOf, NAMES, NOW, provider, stamp } from '../../supervisor/handles.js';
 
 const mostly = <T>(usual: T, ...others: T[]) =>
@@ -59,37 +59,37 @@ const handles = fc
       },
     ),
   );
-const wishes = fc.record({ entries, pool: mostly<string | undefined>(undefined, 'warm', 'other') });
+const requests = fc.record({ entries, pool: mostly<string | undefined>(undefined, 'warm', 'other') });
 
 function standing({ status: { resources } }: any): string {
   if (resources?.some(({ healthy }) => healthy === false)) return 'unhealthy';
   return !resources || resources.some((one) => one.waitingFor && one.healthy === undefined) ? 'unknown' : 'healthy';
 }
 
-const isOnShelf = ({ spec, metadata }: any) =>
+const isIndexed = ({ spec, metadata }: any) =>
   !spec.resourceClaim && !metadata.deletionTimestamp && !metadata.labels && spec.resources !== undefined;
 
-function qualifies(handle: any, wish: any, now: number): boolean {
+function qualifies(handle: any, request: any, now: number): boolean {
   const { resources, resourcePool, lifespan } = handle.spec;
   return (
-    isOnShelf(handle) &&
+    isIndexed(handle) &&
     standing(handle) !== 'unhealthy' &&
-    (!wish.pool || wish.pool === resourcePool?.name) &&
+    (!request.pool || request.pool === resourcePool?.name) &&
     (!lifespan || Date.parse(lifespan.end) - now >= 120_000) &&
-    resources.length <= wish.entries.length &&
+    resources.length <= request.entries.length &&
     resources.every(
       ({ provider, template }, i) =>
-        provider.name === wish.entries[i].provider.name && template.size === wish.entries[i].template.size,
+        provider.name === request.entries[i].provider.name && template.size === request.entries[i].template.size,
     )
   );
 }
 
-function keysOf(handle: any, wish: any): number[] {
-  const pairs = handle.spec.resources.map((has, index) => [has, wish.entries[index]]);
+function keysOf(handle: any, request: any): number[] {
+  const pairs = handle.spec.resources.map((has, index) => [has, request.entries[index]]);
   const differing = ([has, wants]) =>
     Object.keys(wants.template).filter((key) => has.template[key] !== wants.template[key]);
   return [
-    wish.entries.length - pairs.length,
+    request.entries.length - pairs.length,
     pairs.filter(([has, wants]) => has.name !== wants.name).length,
     pairs.flatMap(differing).length,
     Number(standing(handle) !== 'healthy'),
@@ -100,18 +100,18 @@ function keysOf(handle: any, wish: any): number[] {
 }
 
 /** The sort is stable, and the handles come in the order in which they were first seen. */
-function sorted(all: Iterable<any>, wish: any, now: number): string[] {
+function sorted(all: Iterable<any>, request: any, now: number): string[] {
   return [...all]
-    .filter((handle) => qualifies(handle, wish, now))
-    .map((handle) => ({ name: handle.metadata.name, keys: keysOf(handle, wish) }))
+    .filter((handle) => qualifies(handle, request, now))
+    .map((handle) => ({ name: handle.metadata.name, keys: keysOf(handle, request) }))
     .sort((a, b) => a.keys.map((key, index) => key - b.keys[index]!).find((gap) => gap !== 0) ?? 0)
     .map(({ name }) => name);
 }
 
 describe('matching', () => {
   it('finds eligible exactly the handles that H6 names (H6, H7, D1, D3, D4)', () => {
-    const agrees = fc.property(handles, wishes, (handle, wish) => {
-      expect(isEligible(NAMES, provider, handle, wish, NOW)).toBe(qualifies(handle, wish, NOW));
+    const agrees = fc.property(handles, requests, (handle, request) => {
+      expect(isEligible(NAMES, provider, handle, request, NOW)).toBe(qualifies(handle, request, NOW));
     });
     fc.assert(agrees, { seed: 1, numRuns: 1500 });
   });
@@ -124,29 +124,29 @@ describe('matching', () => {
       fc.record({ hold: name }),
       fc.record({ release: name }),
       fc.record({ wait: fc.constant(2000) }),
-      { weight: 3, arbitrary: fc.record({ wish: wishes }) },
+      { weight: 3, arbitrary: fc.record({ request: requests }) },
     );
     let contests = 0;
     const agrees = fc.property(fc.array(step, { minLength: 30, maxLength: 60 }), (steps: any[]) => {
-      const [shelf, model, held] = [new Shelf(), new Map<string, any>(), new Set<string>()];
+      const [index, model, held] = [new HandleIndex(), new Map<string, any>(), new Set<string>()];
       let now = NOW;
-      for (const { put, remove, hold, release, wait = 0, wish } of steps) {
+      for (const { put, remove, hold, release, wait = 0, request } of steps) {
         now += wait;
-        if (put && isFree(NAMES, put)) shelf.put(put);
-        else if (put || remove) shelf.remove(remove ?? put.metadata.name);
-        if (put && isOnShelf(put)) model.set(put.metadata.name, put);
+        if (put && isFree(NAMES, put)) index.put(put);
+        else if (put || remove) index.remove(remove ?? put.metadata.name);
+        if (put && isIndexed(put)) model.set(put.metadata.name, put);
         else if (put || remove) [model, held].forEach((set) => set.delete(remove ?? put.metadata.name));
         if (model.has(hold)) held.add(hold);
-        if (hold) shelf.hold(hold);
-        if (held.delete(release)) shelf.release(release);
-        if (!wish) continue;
+        if (hold) index.hold(hold);
+        if (held.delete(release)) index.release(release);
+        if (!request) continue;
         const offered: string[] = [];
-        for (let offer; (offer = shelf.best(provider, wish, now)); shelf.hold(offer.name)) offered.push(offer.name);
-        offered.forEach((one) => shelf.release(one));
-        expect(offered).toEqual(sorted(model.values(), wish, now).filter((one) => !held.has(one)));
+        for (let offer; (offer = index.best(provider, request, now)); index.hold(offer.name)) offered.push(offer.name);
+        offered.forEach((one) => index.release(one));
+        expect(offered).toEqual(sorted(model.values(), request, now).filter((one) => !held.has(one)));
         if (offered.length > 1) contests++;
       }
-      expect(shelf.size).toBe(model.size);
+      expect(index.size).toBe(model.size);
     });
     fc.assert(agrees, { seed: 2, numRuns: 300 });
     expect(contests).toBeGreaterThan(200);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { standingOf } from '../../../../actors/rules/handle/status.js';
+import { healthOf } from '../../../../actors/rules/handle/status.js';
 import { fitDistance, misfits, providersMatching } from '../../../../actors/rules/provider/matching.js';
 import { failureOf, handle, provider } from './fixtures.js';
 
@@ -70,6 +70,6 @@ describe('standing', () => {
     [[{ waitingFor: 'ResourceClaim', healthy: true }], true],
     [[{ waitingFor: 'ResourceClaim' }, { healthy: false }], false],
   ])('H7 D4 of entries %j is %s', (resources, expected) => {
-    expect(standingOf(handle({}, { status: { healthy: true, resources } }))).toBe(expected);
+    expect(healthOf(handle({}, { status: { healthy: true, resources } }))).toBe(expected);
   });
 });
