@@ -1,12 +1,13 @@
 // The reconcile of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { conflict } from '../../protocols/kubernetes/errors.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { Look, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { handleShardKey } from '../../protocols/messages/shard-keys.js';
-import { TurnEnded } from '../kernel/errors.js';
+import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { approveAdditions, assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
 import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
@@ -14,7 +15,7 @@ import { grantOf } from '../rules/claim/grant.js';
 import { mirrored, withFirstReadiness, withLifespanOf } from '../rules/claim/mirror.js';
 import { namesClaim } from '../rules/handle/pairing.js';
 import { following } from '../rules/handle/spec.js';
-import { attempt, failOn, Problem, problemOf } from '../rules/problems.js';
+import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { claimCondition } from '../rules/provider/conditions.js';
 import type { Context } from '../rules/provider/context.js';
 import { deleteClaim, detach } from './ending.js';
@@ -23,14 +24,16 @@ import { observeLatency, saveMain, saveStatus } from './save.js';
 
 const HANDOVER_RETRY_MS = 250;
 
-export async function reconcileBound(replica: Replica, turn: ClaimTurn, context: Context): Promise<void> {
+export async function reconcileBound(replica: Replica, turn: ClaimTurn, context: Context): Promise<Result | void> {
   const { names, finalizer, kernel, tenantTime } = replica;
   const before = turn.object;
   const handle = await handleOf(replica, turn);
   if (!handle)
     return deleteClaim(replica, turn, `ResourceHandle ${before.status?.resourceHandle?.name} has been deleted`);
   if (!namesClaim(handle, before))
-    throw new Problem('NotPaired', `ResourceHandle ${handle.metadata.name} does not name this claim`);
+    return {
+      failure: new Problem('NotPaired', `ResourceHandle ${handle.metadata.name} does not name this claim`, true),
+    };
   const isIgnored = names.isIgnored(handle);
   const report =
     !isIgnored && turn.memory.report?.handle.metadata.uid === handle.metadata.uid ? turn.memory.report : undefined;
@@ -43,8 +46,10 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
   if (report) claim = mirrored(context, claim, report);
   if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
 
-  const everyProvider = () => replica.allProviders(turn.memory);
-  const admitted = tenantTime.spend(turn, () =>
+  const everyProvider = () => replica.allProviders(turn);
+  const deferral = tenantTime.deferral(claim);
+  if (deferral) return deferral;
+  const admitted = tenantTime.spend(claim, () =>
     runStages(
       claim,
       assignProviders(context, everyProvider),
@@ -60,10 +65,12 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
   });
 
   if (!admitted.hold && !isIgnored && equal(claim.spec, admitted.claim.spec)) {
+    const deferral = (claim.spec.autoDelete ?? claim.spec.autoDetach) && tenantTime.deferral(claim);
+    if (deferral) return deferral;
     const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined => {
       if (!report || !claim.spec[field]?.when) return false;
       const current = withBoundConditions(claim, report.handle, problems, context.now);
-      return attempt(problems, () => tenantTime.spend(turn, () => claimCondition(context, current, handle, field)));
+      return attempt(problems, () => tenantTime.spend(claim, () => claimCondition(context, current, handle, field)));
     };
     if (holds('autoDelete')) {
       await saveStatus(turn, claim);
@@ -86,7 +93,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
     observeLatency(replica, turn, 'readySeconds', handle);
   const trouble = troubleOf(report?.handle);
   for (const { reason, message } of trouble ? [...problems, trouble] : problems) turn.warn(reason, message);
-  failOn(problems);
+  return resultOf(problems);
 }
 
 const addressOf = ({ metadata: { name, uid } }: Handle): { name: string; uid: string } => ({ name, uid });
@@ -120,7 +127,7 @@ async function updateHandle(
     isShorter &&
     (await claims.read(claim.metadata, turn.call))?.metadata.resourceVersion !== claim.metadata.resourceVersion
   ) {
-    throw new TurnEnded('The claim has changed');
+    throw conflict('The claim has changed');
   }
   const reply = await kernel.group.ask(Update, handleShardKey(handle), { ...addressOf(handle), claim, end });
   if (reply.outcome === 'failed') throw new Problem(reply.reason, reply.message, reply.canRetry);

@@ -2,7 +2,6 @@ import type { Claim } from '../../protocols/api/resources.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
 import type { Turn } from '../kernel/turn.js';
-import type { ProviderUser } from '../replica/replica.js';
 
 /** What an unbound claim remembers of its search for a handle. */
 export interface Search {
@@ -17,7 +16,7 @@ export interface Search {
   hasCountedMiss?: boolean;
 }
 
-export interface ClaimMemory extends ProviderUser {
+export interface ClaimMemory {
   readonly seenAt: number;
   search?: Search;
   /** A live list has shown that no handle was restored along with this claim. */

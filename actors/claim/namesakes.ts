@@ -2,6 +2,7 @@
 // be made again under its name. The new claim gives the handle of the old one a moment to land and delete itself,
 // so that one name is not on two handles. This is tidiness: the uid on the handle is what keeps them apart.
 import { keyOf } from '../../protocols/kubernetes/object.js';
+import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { mayResume } from '../rules/handle/pairing.js';
 import type { ClaimTurn } from './memory.js';
@@ -19,7 +20,7 @@ export class Namesakes {
   }
 
   /** Runs an unbound claim's reconcile, or puts it off. */
-  async inOrder(turn: ClaimTurn, pass: () => Promise<void>): Promise<void> {
+  async inOrder(turn: ClaimTurn, reconcile: () => Promise<Result | void>): Promise<Result | void> {
     const { names, handlesByClaim, now } = this.#replica;
     const key = keyOf(turn.object.metadata);
     const hasPredecessor =
@@ -27,10 +28,10 @@ export class Namesakes {
       handlesByClaim
         .find(key)
         .some(({ digest, object }) => !digest.isTerminating && !mayResume(names, turn.object, object));
-    if (hasPredecessor && Math.abs(now - turn.memory.seenAt) < PATIENCE_MS) return turn.wakeIn(POLL_MS);
+    if (hasPredecessor && Math.abs(now - turn.memory.seenAt) < PATIENCE_MS) return { requeueAfterMs: POLL_MS };
     this.#binding.add(key);
     try {
-      await pass();
+      return await reconcile();
     } finally {
       this.#binding.delete(key);
     }

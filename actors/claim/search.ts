@@ -4,7 +4,7 @@ import { wholeSeconds } from '../../protocols/api/time.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
-import { Bind, Prepare, type BindReply } from '../../protocols/messages/handle.js';
+import { Bind, type BindReply } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import {
@@ -38,8 +38,8 @@ const MAX_OFFERS_PER_RECONCILE = 32;
 /** In a burst a bind queues behind those of every replica. An owner that dies is noticed sooner than this. */
 const BIND_TIMEOUT_MS = 8000;
 
-/** Among more new claims than this no processor is idle, and working ahead would only add a message. */
-const PREPARES_AMONG = 4;
+/** The topic of claims that wait for the supervisor, or for a handle that it offered. */
+export const MATCHING = 'matching';
 
 const TOO_LARGE: Miss = {
   reason: 'TooLarge',
@@ -81,6 +81,7 @@ export function withdraw({ kernel }: Replica, memory: ClaimMemory, uid: string):
 /** Asks the supervisor, unless an earlier attempt is still open. A match that times out is not "no match". */
 export async function match({ kernel }: Replica, turn: ClaimTurn, request: MatchRequest): Promise<MatchReply> {
   const search = (turn.memory.search ??= {});
+  turn.dependOn(MATCHING);
   if (search.offer) return { offer: search.offer };
   if (search.name) return { miss: { reason: 'NoUnboundHandles', message: 'there was none when its creation began' } };
   search.hasAsked = true;
@@ -88,18 +89,6 @@ export async function match({ kernel }: Replica, turn: ClaimTurn, request: Match
     if (error instanceof Refusal && error.reason === 'oversized') return { miss: TOO_LARGE };
     throw error;
   });
-}
-
-/** Lets the handle on offer work ahead. */
-export function announceBind(
-  { kernel, burst, now }: Replica,
-  offer: Offer,
-  claim: Claim,
-  { entries }: MatchRequest,
-): void {
-  const { name, uid, home: shardKey } = offer;
-  if (burst.unanswered <= PREPARES_AMONG)
-    kernel.group.tell(Prepare, shardKey, { name, uid, claim, entries, at: wholeSeconds(now) });
 }
 
 /** Follows the supervisor's answers until a handle is bound, or there is none and the claim is to wait. */

@@ -4,25 +4,27 @@ import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import type { MatchReply, MatchRequest } from '../../protocols/messages/supervisor.js';
+import type { MatchRequest, Miss } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
-import { nextTurn } from '../../protocols/runtime/clock.js';
+import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
-import { underCap, waitOf } from '../rules/claim/capped.js';
+import { waitOf } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
-import { failOn, Problem, problemOf, type Wait } from '../rules/problems.js';
+import { isCapped } from '../rules/pool/limits.js';
+import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
-import { announceBind, earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
+import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
 
 /** A handover takes less than this, and is not worth a status write. */
 const SILENCE_BEFORE_WARNING_MS = 10_000;
 
-export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, context: Context): Promise<void> {
+export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, context: Context): Promise<Result | void> {
+  const { tenantTime } = replica;
   const fresh = withFinalizer(turn.object, replica.finalizer);
   const earlier = await earlierHandle(replica, turn);
   const start = instantOf(fresh.spec.lifespan?.start);
@@ -36,50 +38,47 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
 
   const assigned = runStages(
     fresh,
-    assignProviders(context, () => replica.allProviders(turn.memory)),
+    assignProviders(context, () => replica.allProviders(turn)),
   );
   if (assigned.hold) return hold(replica, turn, assigned.claim, assigned.hold);
   if (earlier) return resume(replica, turn, context, assigned.claim, earlier);
-  const initialised = replica.tenantTime.spend(turn, () =>
-    runStages(assigned.claim, approve(context), initialise(context)),
+  const deferral = tenantTime.deferral(fresh);
+  if (deferral) return deferral;
+  const admitted = tenantTime.spend(fresh, () =>
+    runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined)),
   );
-  if (initialised.hold) return hold(replica, turn, initialised.claim, initialised.hold);
-  await bind(replica, turn, context, initialised.claim);
+  if (admitted.hold) return hold(replica, turn, admitted.claim, admitted.hold);
+
+  const problems: Problem[] = [];
+  const request = attempt(problems, () => matchRequestOf(context, admitted.claim));
+  if (!request) return hold(replica, turn, admitted.claim, problems[0]!);
+  return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request);
 }
 
-async function bind(replica: Replica, turn: ClaimTurn, context: Context, initialised: Claim): Promise<void> {
-  let [claim, isSaving] = [initialised, true];
-  const seek = async (): Promise<{ request: MatchRequest; first: MatchReply }> => {
-    const validated = replica.tenantTime.spend(turn, () => runStages(claim, validate(context, undefined)));
-    claim = validated.claim;
-    if (validated.hold) throw validated.hold;
-    const request = underCap(replica, matchRequestOf(context, claim));
-    claim = withWantedEntries(claim, request.entries);
-    const first = await match(replica, turn, request);
-    if (first.offer && isSaving) announceBind(replica, first.offer, claim, request);
-    return { request, first };
-  };
-  let found: Found;
+async function bind(
+  replica: Replica,
+  turn: ClaimTurn,
+  context: Context,
+  admitted: Claim,
+  wanted: MatchRequest,
+): Promise<Result | void> {
+  const pool = replica.pools.get(replica.key(wanted.pool ?? ''));
+  const request = isCapped(pool) ? { ...wanted, waits: true } : wanted;
+  // Matching writes nothing, so it is asked for while the finalizer is on its way. Binding waits for both (O21).
+  const [saved, matched] = await Promise.allSettled([saveMain(turn, admitted), match(replica, turn, request)]);
+  const claim = saved.status === 'fulfilled' ? saved.value : admitted;
+  let found: Found | Miss;
   try {
-    // Validating and matching write nothing, so they run while the finalizer is on its way. Binding waits for it (O21).
-    const saving = turn.write(claim).finally(() => (isSaving = false));
-    const [saved, sought] = await Promise.allSettled([saving, nextTurn().then(seek)]);
     if (saved.status === 'rejected') throw saved.reason;
-    claim = { ...turn.object, status: claim.status };
-    if (sought.status === 'rejected') throw sought.reason;
-    const { request, first } = sought.value;
-    const result = await obtainHandle(replica, turn, context, { claim, request, first });
-    turn.memory.search!.unansweredSince = undefined;
-    if (!('handle' in result)) {
-      const wait = waitOf(replica, context, request, result);
-      return await saveStatus(turn, withUnboundConditions(claim, wait, context.now));
-    }
-    found = result;
+    if (matched.status === 'rejected') throw matched.reason;
+    found = await obtainHandle(replica, turn, context, { claim, request, first: matched.value });
   } catch (error) {
     if (error instanceof Refusal) return askAgainSoon(replica, turn, claim, error);
     return hold(replica, turn, claim, problemOf(error, 'Finding the claim a handle'));
   }
-  await commit(replica, turn, context, claim, found);
+  turn.memory.search!.unansweredSince = undefined;
+  if ('handle' in found) return commit(replica, turn, context, claim, found);
+  await saveStatus(turn, withUnboundConditions(claim, waitOf(context, pool, request, found), context.now));
 }
 
 /** It is not sent back for approval, and draws no defaults again (C21). */
@@ -89,7 +88,7 @@ async function resume(
   context: Context,
   assigned: Claim,
   handle: Handle,
-): Promise<void> {
+): Promise<Result | void> {
   const { name } = handle.metadata;
   if (replica.names.isIgnored(handle)) {
     return hold(replica, turn, assigned, {
@@ -158,7 +157,7 @@ async function commit(
 }
 
 /** Shows why the claim stands still. */
-async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<void> {
+async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<Result> {
   if (!turn.memory.search?.offer) withdraw(replica, turn.memory, claim.metadata.uid);
   // A provider's label that the server refuses must not hide the reason.
   const saved = await saveMain(turn, claim).catch((error: unknown) => {
@@ -166,7 +165,7 @@ async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Proble
     return { ...turn.object, status: claim.status };
   });
   await saveStatus(turn, withUnboundConditions(saved, why, replica.now));
-  if (why instanceof Problem) failOn([why]);
+  return { failure: why instanceof Problem ? why : undefined };
 }
 
 /** What needs another replica waits for it. It never falls back on building a handle. */
@@ -176,7 +175,7 @@ async function askAgainSoon(replica: Replica, turn: ClaimTurn, claim: Claim, ref
   const silence = clock.monotonic() - (search.unansweredSince ??= clock.monotonic());
   turn.wakeIn(backoffMs(1, random, { unitMs: Math.min(1000, 50 + silence / 4) }));
   if (silence < SILENCE_BEFORE_WARNING_MS) return turn.log.debug({ refusal: refusal.reason }, refusal.message);
-  const why = {
+  const why: Wait = {
     reason: 'ReplicaUnreachable',
     message: 'Binding needs another replica of the operator, which does not answer. Is NATS up?',
   };

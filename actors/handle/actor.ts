@@ -1,83 +1,75 @@
 // Each handle's actor: what wakes it, and which messages it answers.
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
-import { isTerminating } from '../../protocols/kubernetes/object.js';
+import { isTerminating, type Kind } from '../../protocols/kubernetes/object.js';
 import { Bind, CorrectEnd, Look, Prepare, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import { messageOf } from '../../protocols/runtime/log.js';
-import type { ManagedObjects } from '../replica/managed-objects.js';
-import type { CachedHandle, Replica } from '../replica/replica.js';
-import { Requesters } from '../replica/requesters.js';
-import { Problem } from '../rules/problems.js';
+import { keepLatest, receive } from '../kernel/controller-options.js';
+import { watch } from '../kernel/watch.js';
+import type { CachedHandle } from '../replica/digests.js';
+import { parseReferenceKey } from '../replica/reference-keys.js';
+import type { Replica } from '../replica/replica.js';
+import { detailOf } from '../rules/problems.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
-import { bind, correctEnd, prepare, replyOfBound, update } from './messages.js';
-import { manage } from './reconcile.js';
-import type { HandleServices } from './services.js';
-
-export function addHandles(replica: Replica, objects: ManagedObjects): void {
-  const { kernel, names, settings, instruments, handles, claims, pools, providers } = replica;
-  const { group } = kernel;
-  const requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
-  const services: HandleServices = { replica, objects, requesters };
-
-  const controller = kernel.controller({
-    store: handles,
-    limiter: replica.reconciles,
-    needs: [claims, pools, providers],
-    shardKey: ({ digest }) => digest.shardKey,
-    flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
-    priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
-    intervalMs: settings.handlesIntervalMs,
-    memory: (): HandleMemory => ({ providers: [], entries: [] }),
-    describe: (error) => (error instanceof Problem ? error.detail : messageOf(error)),
-    reconcile: async (turn: HandleTurn) => {
-      turn.memory.prepared = undefined;
-      if (names.isIgnored(turn.object)) return;
-      if (isTerminating(turn.object))
-        await instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(services, turn));
-      else await instruments.timed('ResourceHandle', 'manage', () => manage(services, turn));
-    },
-  });
-
-  replica.wakeOnProviderChange(controller);
-  claims.subscribe(({ key, before, after }) => {
-    if (!group.owns((after ?? before)!.digest.shardKey) || !concernsHandle(before?.object, after?.object)) return;
-    for (const handle of replica.handlesByClaim.find(key)) controller.wake(handle.key);
-  });
-  objects.listener = {
-    changed: ({ key }, author) => author !== controller.memoryOf(key) && controller.wake(key),
-    coverageChanged: (isAffected) => controller.wakeWhere((_, cached) => isAffected(cached)),
-  };
+import { bind, correctEnd, replyOfBound, update } from './messages.js';
+import { reconcile } from './reconcile.js';
+export function addHandles(replica: Replica): void {
+  const { kernel, names, settings, instruments, handles, claims, pools, providers, objects } = replica;
 
   function addressee({ name, uid }: { name: string; uid: string }): CachedHandle {
     const cached = handles.entry(replica.key(name));
     if (cached?.uid !== uid) throw new Refusal('not-here', `ResourceHandle ${name} is not known here`);
     return cached;
   }
+  const to = (address: { name: string; uid: string }): string => addressee(address).key;
 
-  /** A change that a message makes wakes no reconcile by itself, since the actor made it. */
-  async function change<Reply>(
-    address: { name: string; uid: string },
-    work: (turn: HandleTurn) => Promise<Reply>,
-  ): Promise<Reply> {
-    const { key } = addressee(address);
-    const reply = await controller.request(key, work);
-    controller.wake(key);
-    return reply;
-  }
-
-  group.serve(Bind, (request) => {
-    const { digest, object } = addressee(request);
-    if (digest.claim) return replyOfBound(services, object, request);
-    return change(request, (turn) => bind(services, turn, request));
+  kernel.controller({
+    for: handles,
+    owns: [watch(objects.changes, (change) => change.handles.map(({ key }) => key))],
+    watches: [
+      replica.watchProviders(),
+      watch(claims, ({ key, before, after }) => {
+        const isOurs = kernel.group.owns((after ?? before)!.digest.shardKey);
+        return (
+          isOurs &&
+          concernsHandle(before?.object, after?.object) &&
+          replica.handlesByClaim.find(key).map((handle) => handle.key)
+        );
+      }),
+      watch(objects.coverage, (kind) => ({ where: (handle: CachedHandle) => hasObjectOf(handle, kind) })),
+    ],
+    receives: [
+      receive(Bind, {
+        to,
+        // A bound handle has moved to its claim's replica, so there may be no actor here to say so.
+        shortcut: (request) => replyOfBound(replica, addressee(request).object, request),
+        handle: (turn: HandleTurn, request) => bind(replica, turn, request),
+      }),
+      receive(Update, { to, handle: (turn: HandleTurn, request) => update(replica, turn, request) }),
+      receive(CorrectEnd, { to, handle: (turn: HandleTurn, { end }) => correctEnd(replica, turn, end) }),
+      receive(Look, { to, merge: keepLatest, handle: (turn: HandleTurn) => turn.requeue() }),
+      receive(Prepare, { to, merge: keepLatest, handle: (_: HandleTurn) => undefined }),
+    ],
+    reconcile: async (turn: HandleTurn) => {
+      if (names.isIgnored(turn.object)) return;
+      if (isTerminating(turn.object))
+        return instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(replica, turn));
+      return instruments.timed('ResourceHandle', 'manage', () => reconcile(replica, turn));
+    },
+    needs: [claims, pools, providers],
+    limiter: replica.reconciles,
+    shardKey: ({ digest }) => digest.shardKey,
+    flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
+    priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
+    intervalMs: settings.handlesIntervalMs,
+    memory: (): HandleMemory => ({ entries: [] }),
+    describe: detailOf,
   });
-  group.serve(Prepare, (request) =>
-    controller.request(addressee(request).key, async (turn) => prepare(services, turn, request)),
-  );
-  group.serve(Update, (request) => change(request, (turn) => update(services, turn, request)));
-  group.serve(CorrectEnd, (request) => change(request, (turn) => correctEnd(services, turn, request.end)));
-  group.serve(Look, (request) => controller.wake(addressee(request).key));
+}
+
+function hasObjectOf({ digest }: CachedHandle, { apiVersion, kind }: Kind): boolean {
+  return digest.references.map(parseReferenceKey).some((one) => one.kind === kind && one.apiVersion === apiVersion);
 }
 
 /** Mirroring is left out, or a claim and its handle could wake each other for ever (O12). */

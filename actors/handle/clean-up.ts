@@ -3,15 +3,16 @@ import type { State } from '../../protocols/api/resources.js';
 import { isKindNotServed, isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import type { Result } from '../kernel/controller-options.js';
+import type { Replica } from '../replica/replica.js';
 import { arePair } from '../rules/handle/pairing.js';
 import { isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
-import { problemOf, type Problem } from '../rules/problems.js';
+import { problemOf, resultOf, type Problem } from '../rules/problems.js';
 import { otherOwner } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
-import type { HandleServices } from './services.js';
 
-export async function cleanUp(services: HandleServices, turn: HandleTurn): Promise<void> {
-  const { names, claims, finalizer } = services.replica;
+export async function cleanUp(replica: Replica, turn: HandleTurn): Promise<Result | void> {
+  const { names, claims, finalizer } = replica;
   const handle = turn.object;
   if (!hasFinalizer(handle, finalizer)) return;
   const cached = handle.spec.resourceClaim && claims.get(keyOf(handle.spec.resourceClaim));
@@ -23,11 +24,11 @@ export async function cleanUp(services: HandleServices, turn: HandleTurn): Promi
   for (const [index, own] of recorded.entries()) {
     const reference = own ?? claim?.status?.resources?.[index]?.reference;
     if (!reference) continue;
-    await remove(services, turn, reference, refused.includes(index)).catch((error) =>
+    await remove(replica, turn, reference, refused.includes(index)).catch((error) =>
       problems.push(problemOf(error, `Could not delete ${reference.kind} ${keyOf(reference)}`)),
     );
   }
-  if (problems[0]) throw problems[0];
+  if (problems[0]) return resultOf(problems);
 
   // The version guards against a claim that has just been detached. One that the cache lacks deletes itself (C27).
   if (claim && !claim.status?.resourceHandle?.detached && !isTerminating(claim)) {
@@ -38,14 +39,13 @@ export async function cleanUp(services: HandleServices, turn: HandleTurn): Promi
 }
 
 async function remove(
-  services: HandleServices,
+  replica: Replica,
   turn: HandleTurn,
   reference: ObjectReference,
   isRefused: boolean,
 ): Promise<void> {
-  const { objects, replica } = services;
-  const { names } = replica;
-  const call = { ...turn.call, author: turn.memory };
+  const { objects, names } = replica;
+  const call = turn.ownCall;
   let state: State | undefined;
   try {
     state = objects.peek(reference) ?? (await objects.read(reference, call));
@@ -54,7 +54,7 @@ async function remove(
     throw error;
   }
   if (!state || isTerminating(state)) return;
-  if (isRefused ? !isAnnotatedFor(names, state, turn.object) : await otherOwner(services, turn, state)) return;
+  if (isRefused ? !isAnnotatedFor(names, state, turn.object) : await otherOwner(replica, turn, state)) return;
 
   if (state.metadata.annotations?.[names.keys.handleDeleted] === undefined) {
     // The uid cannot be changed, so it makes the patch fail on a namesake.

@@ -10,13 +10,12 @@ import {
 } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import { guarded } from '../kernel/patch.js';
-import type { ObjectCall } from '../replica/managed-objects.js';
+import type { Replica } from '../replica/replica.js';
 import { annotatedHandle, isAnnotatedFor } from '../rules/handle/references.js';
 import { Problem } from '../rules/problems.js';
 import type { Definition } from '../rules/provider/definition.js';
 import { updateOperations } from '../rules/provider/update.js';
 import type { EntryMemory, HandleTurn } from './memory.js';
-import type { HandleServices } from './services.js';
 
 const MAX_ATTEMPTS = 4;
 const UNWATCHED_LEFTOVER_MS = 5000;
@@ -30,19 +29,19 @@ export class EntryObject {
   isUnknown = false;
   /** Set when this reconcile created it. */
   created?: 'first' | 'again';
-  readonly #services: HandleServices;
+  readonly #replica: Replica;
   readonly #turn: HandleTurn;
   readonly #memory: EntryMemory;
   /** A terminating object that is not this entry's holds the name (P42). */
   #isBlocked = false;
 
   constructor(
-    services: HandleServices,
+    replica: Replica,
     turn: HandleTurn,
     index: number,
     known: { reference?: ObjectReference; isRefused: boolean; hasExisted: boolean },
   ) {
-    this.#services = services;
+    this.#replica = replica;
     this.#turn = turn;
     this.#memory = turn.memory.entries[index] ??= {};
     this.#memory.hasExisted ||= known.hasExisted;
@@ -54,18 +53,14 @@ export class EntryObject {
     return this.#memory.hasExisted === true;
   }
 
-  get #call(): ObjectCall {
-    return { ...this.#turn.call, author: this.#turn.memory };
-  }
-
   async load(): Promise<void> {
     const { reference } = this;
-    const { objects } = this.#services;
+    const { objects } = this.#replica;
     if (!reference || this.isRefused) return;
     try {
       const isKnownAbsent = this.#memory.isAbsent && objects.isWatched(reference);
       await this.#take(
-        objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.read(reference, this.#call)),
+        objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.read(reference, this.#turn.ownCall)),
       );
     } catch (error) {
       if (isKindNotServed(error)) return this.#noteRefusal(error);
@@ -78,18 +73,18 @@ export class EntryObject {
   /** Whether the reference may change to that one. A crash may have left an object under a refused reference. */
   async mayMoveTo(wanted: ObjectReference): Promise<boolean> {
     if (!this.reference || equal(wanted, this.reference)) return true;
-    const found = await this.#services.objects.read(this.reference, this.#call).catch((error: unknown) => {
+    const found = await this.#replica.objects.read(this.reference, this.#turn.ownCall).catch((error: unknown) => {
       if (isOutrightRefusal(error)) return undefined;
       throw error;
     });
-    if (!found || !isAnnotatedFor(this.#services.replica.names, found, this.#turn.object)) return true;
+    if (!found || !isAnnotatedFor(this.#replica.names, found, this.#turn.object)) return true;
     await this.#take(found);
     return false;
   }
 
   /** The reference must be stored by now. */
   async apply(provider: Provider, definition: Definition): Promise<void> {
-    const { objects } = this.#services;
+    const { objects } = this.#replica;
     for (let attempts = 1; !this.#isBlocked; attempts++) {
       try {
         if (!this.state) return await this.#create(definition);
@@ -98,7 +93,7 @@ export class EntryObject {
       } catch (error) {
         if (!isConflict(error) && !isAlreadyExists(error)) throw error;
         if (attempts >= MAX_ATTEMPTS) return this.#turn.wakeIn(1000);
-        await this.#take(await objects.read(this.reference!, this.#call));
+        await this.#take(await objects.read(this.reference!, this.#turn.ownCall));
       }
     }
   }
@@ -111,7 +106,7 @@ export class EntryObject {
     const again = this.hasExisted;
     this.#turn.assertOwned();
     try {
-      await this.#take(await this.#services.objects.create(this.reference!, definition, this.#call));
+      await this.#take(await this.#replica.objects.create(this.reference!, definition, this.#turn.ownCall));
       this.created = again ? 'again' : 'first';
     } catch (error) {
       if (error instanceof ApiError && error.mayHaveApplied) this.#memory.mayExist = true;
@@ -121,12 +116,12 @@ export class EntryObject {
   }
 
   async #update(provider: Provider, state: State, definition: Definition): Promise<void> {
-    const { objects, replica } = this.#services;
-    const operationsFor = (body: State) => updateOperations(replica.names, provider, body, definition);
+    const { objects, names } = this.#replica;
+    const operationsFor = (body: State) => updateOperations(names, provider, body, definition);
     const operations = isTerminating(state) ? [] : operationsFor(state);
     if (operations.length === 0) return;
     if (this.#memory.futileUpdate === canonical([state.metadata.resourceVersion, operations])) return;
-    const answer = await objects.patch(state, guarded(operations, state.metadata.resourceVersion), this.#call);
+    const answer = await objects.patch(state, guarded(operations, state.metadata.resourceVersion), this.#turn.ownCall);
     // The server rewrites some values, such as quantities and a Secret's stringData (R79).
     const left = answer ? operationsFor(answer) : [];
     this.#memory.futileUpdate = left.length > 0 ? canonical([answer?.metadata.resourceVersion, left]) : undefined;
@@ -138,12 +133,12 @@ export class EntryObject {
     this.state = undefined;
     this.#memory.isAbsent = !found;
     if (!found) return;
-    if (isTerminating(found) && !isAnnotatedFor(this.#services.replica.names, found, this.#turn.object)) {
+    if (isTerminating(found) && !isAnnotatedFor(this.#replica.names, found, this.#turn.object)) {
       this.#isBlocked = true;
       this.isRefused = false;
       return this.#turn.wakeIn(UNWATCHED_LEFTOVER_MS);
     }
-    const owner = await otherOwner(this.#services, this.#turn, found);
+    const owner = await otherOwner(this.#replica, this.#turn, found);
     if (owner) {
       this.#isBlocked = true;
       this.isRefused = !this.hasExisted;
@@ -161,11 +156,7 @@ export class EntryObject {
 }
 
 /** The name of the other handle that an object belongs to, if that handle still exists (P41). */
-export async function otherOwner(
-  { replica }: HandleServices,
-  turn: HandleTurn,
-  state: State,
-): Promise<string | undefined> {
+export async function otherOwner(replica: Replica, turn: HandleTurn, state: State): Promise<string | undefined> {
   const { names, handles, kernel } = replica;
   const named = annotatedHandle(names, state);
   if (!named || isAnnotatedFor(names, state, turn.object)) return undefined;

@@ -1,7 +1,5 @@
-import type { Handle, State } from '../../protocols/api/resources.js';
-import type { BindRequest } from '../../protocols/messages/handle.js';
+import type { Handle, Provider, State } from '../../protocols/api/resources.js';
 import type { Turn } from '../kernel/turn.js';
-import type { ProviderUser } from '../replica/replica.js';
 import type { Requester } from '../rules/provider/definition.js';
 
 export interface EntryMemory {
@@ -16,24 +14,17 @@ export interface EntryMemory {
   futileUpdate?: string;
 }
 
-/** A bind that has been worked out ahead. */
-export interface Prepared {
-  readonly handle: Handle;
-  readonly request: BindRequest;
-  readonly bound: Handle;
-}
-
 /** What a reconcile that found nothing to do had read. */
 export interface Rest {
   /** The cached objects, which are replaced when they change. */
   readonly inputs: readonly unknown[];
+  /** By name, as they were looked up. */
+  readonly providers: ReadonlyMap<string, Provider | undefined>;
   readonly requester: Requester | undefined;
 }
 
-export interface HandleMemory extends ProviderUser {
+export interface HandleMemory {
   entries: EntryMemory[];
-  /** Dropped by the next reconcile, since whatever else it rests on wakes one when it changes. */
-  prepared?: Prepared;
   /** Set while the last reconcile found nothing to do. */
   rest?: Rest;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */

@@ -3,6 +3,7 @@ import type { Claim, Entry, Provider, WaitingFor } from '../../protocols/api/res
 import { equal } from '../../protocols/json/value.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import type { Replica } from '../replica/replica.js';
 import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from '../rules/handle/references.js';
 import type { EntryOutcome } from '../rules/handle/status.js';
 import { problemOf, type Problem } from '../rules/problems.js';
@@ -12,36 +13,29 @@ import { followLinks } from '../rules/provider/links.js';
 import { EntryObject } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
 import type { Seeded } from './seed.js';
-import type { HandleServices } from './services.js';
 
 export class Provisioning {
   /** As the definitions saw it. */
   requester?: Requester;
-  readonly #services: HandleServices;
+  readonly #replica: Replica;
   readonly #turn: HandleTurn;
   readonly #claim: Claim | undefined;
   readonly #seeded: Seeded;
   readonly #problems: Problem[];
   readonly #objects: EntryObject[];
 
-  constructor(
-    services: HandleServices,
-    turn: HandleTurn,
-    claim: Claim | undefined,
-    seeded: Seeded,
-    problems: Problem[],
-  ) {
-    this.#services = services;
+  constructor(replica: Replica, turn: HandleTurn, claim: Claim | undefined, seeded: Seeded, problems: Problem[]) {
+    this.#replica = replica;
     this.#turn = turn;
     this.#claim = claim;
     this.#seeded = seeded;
     this.#problems = problems;
     const handle = turn.object;
     const references = recordedReferences(handle);
-    const refused = refusedIndexes(services.replica.names, handle);
+    const refused = refusedIndexes(replica.names, handle);
     this.#objects = (handle.spec.resources ?? []).map((_, index) => {
       const [ours, mirrored] = [handle.status?.resources?.[index], claim?.status?.resources?.[index]];
-      return new EntryObject(services, turn, index, {
+      return new EntryObject(replica, turn, index, {
         reference: references[index] ?? mirrored?.reference,
         isRefused: refused.includes(index),
         hasExisted: ours?.healthy !== undefined || ours?.ready === true || mirrored?.state !== undefined,
@@ -65,7 +59,7 @@ export class Provisioning {
       if (this.#objects[index]!.created && waits.includes('Linked ResourceProvider')) turn.wakeIn(0);
     }
     const refused = this.#objects.flatMap(({ isRefused }, index) => (isRefused ? index : []));
-    await turn.write(withRefusedIndexes(this.#services.replica.names, turn.object, refused));
+    await turn.write(withRefusedIndexes(this.#replica.names, turn.object, refused));
     for (const object of this.#objects) object.remember();
     return this.#objects.map(({ reference, state, isUnknown, hasExisted }, index) => ({
       reference,
@@ -125,22 +119,20 @@ export class Provisioning {
 
   /** A cluster-scoped object has no namespace, whatever its definition says. */
   async #inScope(definition: Definition): Promise<Definition> {
-    const info = await this.#services.replica.kernel.api
-      .resolve(definition, this.#turn.call)
-      .catch((error: unknown) => {
-        if (isOutrightRefusal(error)) return undefined; // the create will say so
-        throw error;
-      });
+    const info = await this.#replica.kernel.api.resolve(definition, this.#turn.call).catch((error: unknown) => {
+      if (isOutrightRefusal(error)) return undefined; // the create will say so
+      throw error;
+    });
     if (info?.namespaced !== false) return definition;
     const { namespace, ...metadata } = definition.metadata;
     return { ...definition, metadata } as Definition;
   }
 
   async #requester(): Promise<Requester | undefined> {
-    const { requesters, replica } = this.#services;
+    const { requesters, names } = this.#replica;
     const { memory } = this.#turn;
     if (!this.#claim) return undefined;
-    const hasProvisioned = this.#objects.some(({ state }) => hasServedClaim(replica.names, state));
+    const hasProvisioned = this.#objects.some(({ state }) => hasServedClaim(names, state));
     const mark = hasProvisioned ? undefined : (memory.requesterMark ??= requesters.mark());
     return requesters.of(this.#claim.metadata.namespace!, mark);
   }
@@ -165,6 +157,6 @@ export class Provisioning {
     const event = { type: 'Warning', reason: 'ResourceRecreated', message } as const;
     this.#turn.log.warn({ reason: event.reason }, message);
     this.#turn.post(event);
-    if (this.#claim && !this.#services.replica.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);
+    if (this.#claim && !this.#replica.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);
   }
 }

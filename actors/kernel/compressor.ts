@@ -1,8 +1,7 @@
 // Compresses the objects of other replicas' shares. It waits for a lull, so that a version which is soon replaced, or
 // a share which is about to be taken on at start-up, costs nothing, and a burst has the processor to itself.
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Clock, Timer } from '../../protocols/runtime/clock.js';
-import { inSlices } from './slices.js';
+import { inSlices, type Clock, type Timer } from '../../protocols/runtime/clock.js';
 
 export const COMPRESS_DELAY_MS = 2000;
 /** Either of these ends the wait for a lull, which bounds the memory that waiting takes. */

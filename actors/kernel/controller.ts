@@ -3,50 +3,21 @@
 import { equal } from '../../protocols/json/value.js';
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
-import { Refusal } from '../../protocols/messages/message.js';
-import { Limiter, type Priority } from '../../protocols/runtime/limiter.js';
+import { Refusal, type LocalMessage, type MessageType } from '../../protocols/messages/message.js';
+import { inSlices } from '../../protocols/runtime/clock.js';
+import { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { ReplicaGroup } from '../sharding/replica-group.js';
 import type { Cached } from './cached.js';
 import { ConflictBackoff } from './conflict-backoff.js';
-import type { EventRecorder, Reporter } from './events.js';
+import type { ControllerOptions } from './controller-options.js';
+import type { EventRecorder } from './events.js';
 import type { ActorSystem } from './mailbox.js';
 import { ObjectActor, type ActorHost } from './object-actor.js';
-import { inSlices } from './slices.js';
-import type { Change, Store } from './store.js';
-import { mainOf, type Turn } from './turn.js';
+import type { Change } from './store.js';
+import { mainOf } from './turn.js';
 import { UpdateOrPatch } from './update-or-patch.js';
-
-export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
-  /** `<lowercase kind>-controller` unless given. */
-  readonly name?: string;
-  readonly store: Store<T, Digest>;
-  /** Other stores that reconciles read. No reconcile starts before all have loaded (R8). */
-  readonly needs?: readonly { readonly loaded: Promise<void> }[];
-  /** Objects with one shard key share a replica. By default each object is its own. */
-  readonly shardKey?: (cached: Cached<T, Digest>) => string;
-  readonly memory?: () => Memory;
-  readonly reconcile: (turn: Turn<T, Memory>) => Promise<void>;
-  /** A last turn on the last body seen. Best effort: a deletion during downtime is never seen (R48). */
-  readonly gone?: (turn: Turn<T, Memory>) => Promise<void> | void;
-  /** The actor takes no more work. Its last turn may still be running. */
-  readonly releasing?: (memory: Memory, cached: Cached<T, Digest>) => void;
-  /** The actor has ended, because its object is gone or moved, or the kernel is stopping. */
-  readonly released?: (memory: Memory, cached: Cached<T, Digest>) => Promise<void> | void;
-  /** The priority of a reconcile that a change to the object, or taking it on, calls for. `normal` unless given. */
-  readonly priority?: (cached: Cached<T, Digest>) => Priority;
-  /** Flows take turns. The namespace unless given. */
-  readonly flow?: (cached: Cached<T, Digest>) => string;
-  /** The text of the Warning event for a failed reconcile, where the error's own is not fit for the object's readers. */
-  readonly describe?: (error: unknown) => string;
-  /** A reconcile at least this often, even when nothing changes. */
-  readonly intervalMs?: number;
-  /** Reconciles at once. */
-  readonly concurrency?: number;
-  /** In place of `concurrency`: a bound shared with other controllers, so that priorities hold across them. */
-  readonly limiter?: Limiter;
-  readonly reporter?: Reporter;
-}
+import type { Wake } from './watch.js';
 
 export interface ControllerServices {
   readonly api: KubernetesApi;
@@ -71,12 +42,12 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
 
   constructor(services: ControllerServices, options: ControllerOptions<T, Digest, Memory>) {
     const { api, group, runtime } = services;
-    const { store, shardKey = ({ key }) => key, concurrency = 128 } = options;
+    const { for: store, shardKey = ({ key }) => key, concurrency = 128 } = options;
     this.name = options.name ?? `${store.kind.kind.toLowerCase()}-controller`;
     this.#services = services;
     const reconciles = runtime.metrics.counter({
       name: 'poolkeeper_passes_total',
-      help: 'Passes over objects, by outcome',
+      help: 'Reconciles of objects, by outcome',
       labels: ['controller', 'outcome'],
     });
     this.#host = {
@@ -88,28 +59,38 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       limiter:
         options.limiter ??
         new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
+      priorityOf: (cached) => options.priority?.(cached) ?? 'normal',
       owns: (cached) => group.owns(shardKey(cached)),
       hasStatusSubresource: async () => (await api.resolve(store.kind)).subresources.includes('status'),
       reconcileEnded: (outcome) => reconciles.inc({ controller: this.name, outcome }),
     };
     this.#exportGauges();
     store.subscribe((change) => this.#changed(change));
+    for (const start of options.owns ?? []) start((key, author) => author !== this.#actorOf(key) && this.wake(key));
+    for (const start of options.watches ?? []) start((wake) => this.wake(wake));
+    for (const { type, to, shortcut } of options.receives ?? []) {
+      if (to)
+        group.serve(
+          type as MessageType<unknown, unknown>,
+          (body) => shortcut?.(body) ?? this.ask(type, to(body), body),
+        );
+    }
     void Promise.all([store, ...(options.needs ?? [])].map(({ loaded }) => loaded)).then(() => {
       if (this.#state === 'loading') this.#state = 'running';
       return this.rebalance();
     });
   }
 
-  /** Asks for a reconcile, if the object is this replica's. It ends a backoff (R26). */
-  wake(key: string, priority?: Priority): void {
-    const actor = this.#actorOf(key);
-    actor?.wake(priority ?? this.#priorityOf(actor.cached));
-  }
-
-  /** Wakes each object of this replica that passes the test. */
-  wakeWhere(test: (memory: Memory, cached: Cached<T, Digest>) => boolean): void {
+  /** Asks for a reconcile of those that are this replica's. It ends a backoff (R26). */
+  wake(wake: Wake<T, Digest>): void {
+    if (typeof wake === 'string') return this.#actorOf(wake)?.wake();
+    if ('type' in wake) return this.#actorOf(wake.key)?.tell(wake);
+    if ('key' in wake) {
+      const actor = this.#actorOf(wake.key);
+      return wake.afterMs ? actor?.wakeAfter(wake.afterMs, wake.priority) : actor?.wake(wake.priority);
+    }
     for (const actor of this.#actors.values()) {
-      if (test(actor.memory, actor.cached)) actor.wake(this.#priorityOf(actor.cached));
+      if ('topic' in wake ? actor.topics.includes(wake.topic) : wake.where(actor.cached)) actor.wake();
     }
   }
 
@@ -118,9 +99,11 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     return this.#actorOf(key)?.memory;
   }
 
-  /** Handles a message as a turn of the object's actor. Rejects with a Refusal if there is none here. */
-  request<Reply>(key: string, work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
-    return this.#actorOf(key)?.request(work) ?? Promise.reject(new Refusal('not-here', `${key} has no actor here`));
+  /** Puts a message in the mailbox of the object's actor. Rejects with a Refusal if there is none here. */
+  async ask<Body, Reply>(type: LocalMessage<Body, Reply>, key: string, body: Body): Promise<Reply> {
+    const actor = this.#actorOf(key);
+    if (!actor) throw new Refusal('not-here', `${key} has no actor here`);
+    return actor.ask({ type, body }) as Promise<Reply>;
   }
 
   /** Starts actors for objects gained, oldest first, and resolves when those of objects lost have drained. */
@@ -137,7 +120,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
 
   /** Ends the backoff of actors whose message found no owner, now that there may be one. */
   placementChanged(): void {
-    for (const actor of this.#actors.values()) if (actor.wasRefused) actor.wake(this.#priorityOf(actor.cached));
+    for (const actor of this.#actors.values()) if (actor.wasRefused) actor.wake();
   }
 
   stop(): Promise<void> {
@@ -149,10 +132,6 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     // An object that someone asks for does not wait for its slice.
     if (this.#gaining > 0) this.#spawnIfWanted(key);
     return this.#actors.get(this.#host.store.entry(key)?.uid ?? '');
-  }
-
-  #priorityOf(cached: Cached<T, Digest>): Priority {
-    return this.#host.options.priority?.(cached) ?? 'normal';
   }
 
   #isWanted(cached: Cached<T, Digest>): boolean {
@@ -168,14 +147,14 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     actor.revive();
     if (!actor.isOwned) return this.#retire(actor);
     if (author === actor) return actor.conflictBackoff?.overwrote(before?.object.status);
-    if (!before || !differsOnlyInStatus(before.object, after.object)) return actor.wake(this.#priorityOf(after));
+    if (!before || !differsOnlyInStatus(before.object, after.object)) return actor.wake();
     if (actor.isBackingOff) return;
     const pauseMs = (actor.conflictBackoff ??= new ConflictBackoff()).pauseAfter(
       after.object.status,
       this.#services.runtime,
     );
-    if (pauseMs > 0) actor.wakeAfter(pauseMs);
-    else actor.wake(this.#priorityOf(after));
+    if (pauseMs > 0) actor.wakeAfter(pauseMs, 'normal');
+    else actor.wake();
   }
 
   #spawnIfWanted(key: string): void {
@@ -186,7 +165,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
   #spawn(cached: Cached<T, Digest>): void {
     const actor = new ObjectActor(this.#host, cached);
     this.#actors.set(cached.uid, actor);
-    actor.wake(this.#priorityOf(cached));
+    actor.wake();
   }
 
   /** An object that comes back meanwhile gets its new actor only when the old one has drained. */
@@ -211,7 +190,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
         [{ controller: this.name }, read()],
       ]);
     gauge('poolkeeper_actors', 'Objects that have an actor on this replica', () => this.#actors.size);
-    gauge('poolkeeper_mailbox_depth', 'Passes and messages waiting or running', () =>
+    gauge('poolkeeper_mailbox_depth', 'Reconciles and messages waiting or running', () =>
       [...this.#actors.values()].reduce((sum, { depth }) => sum + depth, 0),
     );
   }

@@ -4,9 +4,10 @@ import { messageOf } from '../../protocols/runtime/log.js';
 
 const MAX_CAUSES = 8;
 
-/** A failure that a retry cannot mend. It is reported, and waits for a change or the next periodic reconcile. */
+/** A failure that a retry cannot mend, for code that is too deep inside a reconcile to return it. */
 export class TerminalError extends Error {
   override readonly name = 'TerminalError';
+  readonly canRetry = false;
 
   constructor(
     readonly reason: string,
@@ -14,11 +15,6 @@ export class TerminalError extends Error {
   ) {
     super(message);
   }
-}
-
-/** Ends a turn quietly, because its object has gone or moved to another replica. */
-export class TurnEnded extends Error {
-  override readonly name = 'TurnEnded';
 }
 
 /** A CamelCase word for an event or a condition. */

@@ -4,10 +4,12 @@ import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { ReplicaGroup } from '../sharding/replica-group.js';
-import { Controller, type ControllerOptions, type ControllerServices } from './controller.js';
+import type { ControllerOptions } from './controller-options.js';
+import { Controller, type ControllerServices } from './controller.js';
 import { EventRecorder, type Reporter } from './events.js';
-import { ActorSystem } from './mailbox.js';
+import { ActorSystem, type Mailbox } from './mailbox.js';
 import { Store, type StoreOptions } from './store.js';
+import { Feed, type Watch } from './watch.js';
 
 export interface KernelOptions {
   readonly api: KubernetesApi;
@@ -26,6 +28,13 @@ export interface Part {
   stop?(): Promise<void> | void;
 }
 
+export interface ActorOptions<Message> {
+  readonly watches: readonly Watch<Message>[];
+  readonly receive: (message: Message) => void | Promise<void>;
+  /** Runs after its last turn. */
+  readonly stopped: () => void;
+}
+
 type AnyStore = Pick<Store<KubernetesObject>, 'start' | 'stop' | 'recompress' | 'loaded' | 'isAlive'>;
 type AnyController = Pick<Controller<KubernetesObject>, 'rebalance' | 'placementChanged' | 'stop'>;
 
@@ -39,6 +48,10 @@ export class Kernel implements ControllerServices {
   readonly events: EventRecorder;
   readonly reporter: Reporter;
   readonly graceMs: number;
+  /** Some shards have a new owner, which remembers nothing that the old one was told. */
+  readonly placement = new Feed<void>();
+  /** This replica has gained or lost shards. */
+  readonly ownership = new Feed<void>();
   readonly #stores = new Set<AnyStore>();
   readonly #required: AnyStore[] = [];
   readonly #controllers: AnyController[] = [];
@@ -57,9 +70,14 @@ export class Kernel implements ControllerServices {
     group.subscribe({
       ownershipChanged: async () => {
         for (const store of this.#stores) store.recompress();
-        await Promise.all(this.#controllers.map((controller) => controller.rebalance()));
+        const drained = Promise.all(this.#controllers.map((controller) => controller.rebalance()));
+        this.ownership.publish();
+        await drained;
       },
-      placementChanged: () => this.#controllers.forEach((controller) => controller.placementChanged()),
+      placementChanged: () => {
+        for (const controller of this.#controllers) controller.placementChanged();
+        this.placement.publish();
+      },
     });
   }
 
@@ -104,6 +122,14 @@ export class Kernel implements ControllerServices {
     const controller = new Controller({ api, group, runtime, system, events, graceMs }, options);
     this.#controllers.push(controller);
     return controller;
+  }
+
+  /** An actor that stands for no object. Its mailbox has no bound, since what a watch tells it must not be lost. */
+  actor<Message>({ watches, receive, stopped }: ActorOptions<Message>): Mailbox<Message> {
+    const mailbox = this.system.spawn(Infinity, receive);
+    for (const start of watches) start((message) => mailbox.send(message));
+    this.add({ stop: () => settlesWithin(this.runtime.clock, this.graceMs, mailbox.close()).then(stopped) });
+    return mailbox;
   }
 
   add(part: Part): void {

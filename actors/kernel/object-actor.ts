@@ -1,8 +1,8 @@
 // One object's actor. Its reconciles and the messages sent to it go through one mailbox, so they never overlap (R2).
 // A wake-up only says "look again": however many arrive, at most one is pending (R4).
-import { isConflict } from '../../protocols/kubernetes/errors.js';
+import { isConflict, isStale } from '../../protocols/kubernetes/errors.js';
 import { nameOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
-import { Refusal } from '../../protocols/messages/message.js';
+import { Refusal, type LocalMessage } from '../../protocols/messages/message.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
@@ -10,9 +10,9 @@ import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from './cached.js';
 import type { ConflictBackoff } from './conflict-backoff.js';
-import type { ControllerOptions } from './controller.js';
-import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError, TurnEnded } from './errors.js';
-import type { ActorSystem, Mailbox } from './mailbox.js';
+import type { ControllerOptions, Receiver } from './controller-options.js';
+import { awaitsTheUnwatched, isCrash, isRefusal, loggable, reasonOf, TerminalError } from './errors.js';
+import type { ActorSystem, Mailbox, ReplyTo } from './mailbox.js';
 import type { Store } from './store.js';
 import { Turn, type TurnHost, type TurnOwner } from './turn.js';
 
@@ -22,9 +22,19 @@ export interface ActorHost<T extends KubernetesObject, Digest, Memory> extends T
   readonly system: ActorSystem;
   readonly limiter: Limiter;
   owns(cached: Cached<T, Digest>): boolean;
+  priorityOf(cached: Cached<T, Digest>): Priority;
   reconcileEnded(outcome: 'success' | 'conflict' | 'error'): void;
 }
 
+interface Message {
+  readonly type: LocalMessage<unknown, unknown>;
+  body: unknown;
+  /** Absent if nobody waits for the answer. */
+  readonly replyTo?: ReplyTo<unknown>;
+}
+
+const RECONCILE = 'reconcile';
+/** For messages that are answered. Of any other type, and of reconciles, at most one waits. */
 const MAILBOX_CAPACITY = 64;
 const UNWATCHED_RETRY_MS = 30_000;
 const CONFLICTS_BEFORE_PAUSE = 3;
@@ -36,17 +46,21 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   cached: Cached<T, Digest>;
   /** Whether the last reconcile failed because a message got no answer. */
   wasRefused = false;
+  topics: string[] = [];
   warned?: ReadonlySet<string>;
   futile?: TurnOwner<Memory>['futile'];
   /** Only once someone else has written its status. */
   conflictBackoff?: ConflictBackoff;
   readonly #host: ActorHost<T, Digest, Memory>;
-  readonly #mailbox: Mailbox<() => Promise<void>>;
+  readonly #mailbox: Mailbox<Message | typeof RECONCILE>;
+  /** The messages in the mailbox that later ones merge into. */
+  #mergeable?: Message[];
+  #askers = 0;
   #state: 'live' | 'gone' | 'retired' = 'live';
   /** Set while a reconcile is wanted and has not begun. */
   #due?: Priority;
   #ticket?: Ticket;
-  #pass: 'none' | 'queued' | 'admitted' = 'none';
+  #reconciling: 'none' | 'queued' | 'admitted' = 'none';
   #turn?: Turn<T, Memory>;
   #timer?: Timer;
   #pause?: Timer;
@@ -59,8 +73,9 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.key = cached.key;
     this.cached = cached;
     this.memory = host.options.memory?.() as Memory;
-    // One place more than messages may take, so that a reconcile always fits.
-    this.#mailbox = host.system.spawn(MAILBOX_CAPACITY + 1, runJob);
+    this.#mailbox = host.system.spawn(Infinity, (message) =>
+      message === RECONCILE ? this.#runReconcile() : this.#receive(message),
+    );
   }
 
   get isOwned(): boolean {
@@ -72,32 +87,40 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   get depth(): number {
-    return this.#mailbox.depth + (this.#pass === 'queued' ? 1 : 0);
+    return this.#mailbox.depth + (this.#reconciling === 'queued' ? 1 : 0);
   }
 
-  wake(priority: Priority): void {
+  wake(priority = this.#host.priorityOf(this.cached)): void {
     if (this.#state === 'retired') return;
     if (this.#due && PRIORITIES.indexOf(this.#due) <= PRIORITIES.indexOf(priority)) return;
     this.#due = priority;
-    if (this.#pass !== 'admitted') this.#enqueue(priority);
+    if (this.#reconciling !== 'admitted') this.#enqueue(priority);
   }
 
   /** Unless such a wake-up is pending already. */
-  wakeAfter(ms: number): void {
+  wakeAfter(ms: number, priority?: Priority): void {
     this.#pause ??= this.#host.runtime.clock.after(ms, () => {
       this.#pause = undefined;
-      this.wake('normal');
+      this.wake(priority);
     });
   }
 
-  /** Runs work as a turn of its own, ahead of reconciles not yet admitted. After a conflict it decides again (R32). */
-  request<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
+  /** Messages go ahead of reconciles that have not been admitted yet. */
+  async ask(message: Message): Promise<unknown> {
+    if (this.#receiverOf(message).merge) return this.tell(message);
+    if (this.#askers >= MAILBOX_CAPACITY) throw new Refusal('busy', `The mailbox of ${this.key} is full`);
     return new Promise((resolve, reject) => {
-      if (this.#mailbox.depth >= MAILBOX_CAPACITY)
-        return reject(new Refusal('busy', `The mailbox of ${this.key} is full`));
-      if (!this.#mailbox.send(() => this.#serve(work).then(resolve, reject))) reject(this.#notHere());
+      if (!this.#mailbox.send({ ...message, replyTo: { resolve, reject } })) return reject(this.#notHere());
+      this.#askers++;
       this.#turn?.boost.turnOn();
     });
+  }
+
+  tell({ type, body }: Message): void {
+    const message = { type, body };
+    const waiting = this.#mergeable?.find((one) => one.type === type);
+    if (waiting) waiting.body = this.#receiverOf(message).merge!(waiting.body, body);
+    else if (this.#mailbox.send(message)) (this.#mergeable ??= []).push(message);
   }
 
   /** The object no longer exists. Calls back when the gone hook, if there is one, has succeeded. */
@@ -118,7 +141,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.#state = 'retired';
     this.#timer?.cancel();
     this.#pause?.cancel();
-    if (this.#pass === 'queued') this.#ticket?.release();
+    if (this.#reconciling === 'queued') this.#ticket?.release();
     const deadline = this.#turn && this.#host.runtime.clock.after(graceMs, () => this.#turn?.abort());
     await this.#mailbox.close();
     deadline?.cancel();
@@ -127,10 +150,10 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #enqueue(priority: Priority): void {
     this.#ticket?.release();
-    this.#pass = 'queued';
+    this.#reconciling = 'queued';
     this.#ticket = this.#host.limiter.enter({ priority, flow: this.#flow() }, () => {
-      this.#pass = 'admitted';
-      this.#mailbox.send(() => this.#runReconcile());
+      this.#reconciling = 'admitted';
+      this.#mailbox.send(RECONCILE);
     });
   }
 
@@ -140,8 +163,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   #begin(priority: Priority): Turn<T, Memory> {
     const turn = (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
-    // Only one reconcile is ever in the mailbox, so anything behind it is a message.
-    if (this.depth > 1) turn.boost.turnOn();
+    if (this.#askers > 0) turn.boost.turnOn();
     return turn;
   }
 
@@ -149,20 +171,41 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     return new Refusal('not-here', `${this.key} has moved or gone`);
   }
 
-  async #serve<Reply>(work: (turn: Turn<T, Memory>) => Promise<Reply>): Promise<Reply> {
-    for (let conflicts = 0; ; conflicts++) {
-      if (this.#state !== 'live' || !this.isOwned) throw this.#notHere();
+  #receiverOf({ type }: Message): Receiver<T, Memory> {
+    return this.#host.options.receives!.find((receiver) => receiver.type === type)!;
+  }
+
+  async #receive(message: Message): Promise<void> {
+    const { replyTo } = message;
+    if (replyTo) this.#askers--;
+    else this.#mergeable!.shift();
+    await this.#handle(message).then(replyTo?.resolve, (error: unknown) => {
+      if (replyTo) replyTo.reject(error);
+      else if (!(error instanceof Refusal)) throw error;
+    });
+  }
+
+  /** After a conflict it reads the object again, and decides again (R32). */
+  async #handle(message: Message): Promise<unknown> {
+    for (let conflicts = 0; this.#isActive; conflicts++) {
       const turn = this.#begin('urgent');
       try {
-        return await work(turn);
+        const reply = await this.#receiverOf(message).handle(turn, message.body);
+        if (turn.wantsReconcile) this.wake();
+        return reply;
       } catch (error) {
-        if (error instanceof TurnEnded) throw this.#notHere();
+        if (isStale(error) && !this.#isActive) break;
         if (!isConflict(error) || conflicts >= CONFLICTS_BEFORE_PAUSE) throw error;
         await this.#refresh(turn, undefined);
       } finally {
         this.#turn = undefined;
       }
     }
+    throw this.#notHere();
+  }
+
+  get #isActive(): boolean {
+    return this.#state === 'live' && this.isOwned;
   }
 
   /** Reads the object live, unless the watch has already brought something newer than the turn had. */
@@ -172,6 +215,8 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   async #runReconcile(): Promise<void> {
+    // What has been told since is news that this reconcile should have.
+    if (this.#mergeable?.length && this.#mailbox.send(RECONCILE)) return;
     const priority = this.#due ?? 'normal';
     this.#due = undefined;
     this.#timer?.cancel();
@@ -181,7 +226,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
       this.#turn = undefined;
       this.#ticket?.release();
       this.#ticket = undefined;
-      this.#pass = 'none';
+      this.#reconciling = 'none';
       if (this.#due && this.#state !== 'retired') this.#enqueue(this.#due);
     }
   }
@@ -190,15 +235,22 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     const { options } = this.#host;
     const wasGone = this.#state === 'gone';
     this.wasRefused = false;
+    this.topics = [];
     try {
-      await (wasGone ? options.gone?.(turn) : options.reconcile(turn));
-      this.#failures = this.#conflicts = 0;
-      this.warned = turn.warnings;
-      this.#host.reconcileEnded('success');
-      if (wasGone && this.#state === 'gone') return this.#finished?.();
+      const { requeueAfterMs = Infinity, failure } =
+        (await (wasGone ? options.gone?.(turn) : options.reconcile(turn))) ?? {};
+      turn.wakeIn(requeueAfterMs);
+      if (failure) this.#failed(turn, failure, failure.canRetry);
+      else {
+        this.#failures = this.#conflicts = 0;
+        this.warned = turn.warnings;
+        this.#host.reconcileEnded('success');
+        if (wasGone && this.#state === 'gone') return this.#finished?.();
+      }
     } catch (error) {
-      if (isConflict(error)) await this.#decideAgain(turn);
-      else if (!(error instanceof TurnEnded) && this.#state !== 'retired') this.#backOff(turn, error);
+      const isOver = !wasGone && !this.#isActive;
+      if (isConflict(error) && !isOver) await this.#decideAgain(turn);
+      else if (!(isStale(error) && isOver)) this.#failed(turn, error, !(error instanceof TerminalError));
     }
     this.#arm(turn, priority);
   }
@@ -213,14 +265,15 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     turn.wakeIn(excess > 0 ? backoffMs(excess, runtime.random, { unitMs: 20, maxMs: 5000 }) : 0);
   }
 
-  #backOff(turn: Turn<T, Memory>, error: unknown): void {
+  #failed(turn: Turn<T, Memory>, error: unknown, canRetry: boolean): void {
+    if (this.#state === 'retired') return;
     this.#host.reconcileEnded('error');
     this.wasRefused = isRefusal(error);
     if (this.#state === 'gone') turn.log.warn({ err: loggable(error) }, `The gone hook failed: ${messageOf(error)}`);
     else turn.warn(reasonOf(error), this.#host.options.describe?.(error) ?? messageOf(error));
-    if (isCrash(error)) turn.log.error({ err: loggable(error) }, 'A pass crashed');
+    if (isCrash(error)) turn.log.error({ err: loggable(error) }, 'A reconcile crashed');
     this.warned = turn.warnings;
-    if (error instanceof TerminalError) {
+    if (!canRetry) {
       this.#failures = 0;
       return this.#state === 'gone' ? this.#finished?.() : undefined;
     }
@@ -238,8 +291,6 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     else this.#timer = runtime.clock.after(Math.min(asked, periodic), () => this.wake(next));
   }
 }
-
-const runJob = (job: () => Promise<void>): Promise<void> => job();
 
 const LONGEST_BEAT_MS = 250;
 

@@ -2,24 +2,26 @@ import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Cached } from './cached.js';
 import type { Store } from './store.js';
 
-/** Finds a store's objects by terms taken from their digests. Make it before the listeners that use it. */
+/** Finds a store's objects by terms, best taken from their digests. Make it before the listeners that use it. */
 export class StoreIndex<T extends KubernetesObject, Digest> {
   readonly #store: Store<T, Digest>;
   /** Most terms name one object, and a set for each would double the index. */
   readonly #keys = new Map<string, string | Set<string>>();
 
-  constructor(store: Store<T, Digest>, termsOf: (digest: Digest) => readonly string[]) {
+  constructor(store: Store<T, Digest>, termsOf: (cached: Cached<T, Digest>) => readonly string[] | string | undefined) {
     this.#store = store;
-    for (const { key, digest } of store.entries()) for (const term of termsOf(digest)) this.#add(term, key);
+    const terms = (cached?: Cached<T, Digest>): string[] => [(cached && termsOf(cached)) ?? []].flat();
+    for (const cached of store.entries()) for (const term of terms(cached)) this.#add(term, cached.key);
     store.subscribe(({ key, before, after }) => {
-      const terms = after ? termsOf(after.digest) : [];
-      for (const term of before ? termsOf(before.digest) : []) if (!terms.includes(term)) this.#remove(term, key);
-      for (const term of terms) this.#add(term, key);
+      const current = terms(after);
+      for (const term of terms(before)) if (!current.includes(term)) this.#remove(term, key);
+      for (const term of current) this.#add(term, key);
     });
   }
 
-  has(term: string): boolean {
-    return this.#keys.has(term);
+  count(term: string): number {
+    const keys = this.#keys.get(term);
+    return keys instanceof Set ? keys.size : Number(keys !== undefined);
   }
 
   /** In the order in which they came to have that term. */

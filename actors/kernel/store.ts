@@ -22,12 +22,12 @@ import {
   type Kind,
   type KubernetesObject,
 } from '../../protocols/kubernetes/object.js';
+import { inSlices } from '../../protocols/runtime/clock.js';
 import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { Cached } from './cached.js';
 import { Compressor } from './compressor.js';
 import { guardOf } from './patch.js';
-import { inSlices } from './slices.js';
 import { WatchLag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {

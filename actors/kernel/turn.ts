@@ -1,15 +1,15 @@
 // What an actor may do while it has its object to itself: one reconcile, or one message.
 import { canonical, equal } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
+import { aborted, conflict } from '../../protocols/kubernetes/errors.js';
 import { CLEARED, isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
-import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { isTerminating, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { PriorityBoost, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { TurnEnded } from './errors.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
 import { guarded, patchBetween, untracking, type Patch } from './patch.js';
-import type { Store } from './store.js';
+import type { Authored, Store } from './store.js';
 import type { Part, UpdateOrPatch } from './update-or-patch.js';
 
 /** What a turn borrows from its controller. */
@@ -38,6 +38,8 @@ export interface TurnOwner<Memory> {
   readonly key: string;
   readonly memory: Memory;
   readonly isOwned: boolean;
+  /** What the last reconcile depended on. */
+  topics: string[];
   /** The warnings of the last reconcile, which are not repeated while they last (O27). */
   warned?: ReadonlySet<string>;
   /** Patches that the server accepted without storing them (R33). */
@@ -50,11 +52,13 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   /** When the next reconcile is due, on the monotonic clock. */
   wakesAt = Infinity;
   warnings?: Set<string>;
+  wantsReconcile = false;
   /** Turned on when a message waits behind this turn, so that its requests do not keep it waiting. */
   readonly boost = new PriorityBoost();
   readonly #host: TurnHost<T>;
   readonly #owner: TurnOwner<Memory>;
   readonly #lane: Lane;
+  #isGone = false;
   #abort?: AbortController;
   #log?: Logger;
 
@@ -87,6 +91,11 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     return { ...this.#lane, boost: this.boost, signal: this.signal };
   }
 
+  /** The same, for a write to something that the actor `owns`, which then does not wake it. */
+  get ownCall(): CallOptions & Authored {
+    return { ...this.call, author: this.#owner };
+  }
+
   get key(): string {
     return this.#owner.key;
   }
@@ -95,9 +104,9 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     return this.#owner.isOwned;
   }
 
-  /** Call before an effect that no precondition can guard, such as a create. */
+  /** Call it before a request that no precondition can guard, such as a create. It fails as that request would. */
   assertOwned(): void {
-    if (!this.isOwned) throw new TurnEnded('The object has moved to another replica');
+    if (!this.isOwned) throw aborted('The object has moved to another replica');
   }
 
   abort(): void {
@@ -121,6 +130,16 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   /** Replaces `status`, in the same way. Spread the old status into it to keep fields that are someone else's. */
   writeStatus(status: T['status'], manner?: Pick<WriteManner, 'replacing'>): Promise<void> {
     return this.#send('status', (body) => ({ status: body.status }), { status }, manner);
+  }
+
+  /** From a message's turn: asks for a reconcile after it. */
+  requeue(): void {
+    this.wantsReconcile = true;
+  }
+
+  /** Until the next reconcile, a watch that names that topic wakes the actor. Call it before reading what it stands for. */
+  dependOn(topic: string): void {
+    if (!this.#owner.topics.includes(topic)) this.#owner.topics.push(topic);
   }
 
   /** Asks for a reconcile at that wall time. The earliest request wins (R36). */
@@ -149,8 +168,9 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     const [owner, { store, replacing }, before] = [this.#owner, this.#host, this.object];
     const difference = (): Patch => patchBetween(pick(before), wanted)!;
     if (equal(pick(before), wanted) || (owner.futile?.[part] && owner.futile[part] === canonical(difference()))) return;
+    if (this.#isGone) throw conflict('The object has gone');
     const subresource = part === 'status' && (await this.#host.hasStatusSubresource()) ? 'status' : undefined;
-    const options = { ...this.call, subresource, author: owner } as const;
+    const options = { ...this.ownCall, subresource } as const;
     const { resourceVersion, generation } = before.metadata;
     const untracks = manner.untracking === true && isManagedByUsAlone(before);
     const patch = (): Promise<T | undefined> =>
@@ -161,7 +181,12 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
       next.metadata = { ...next.metadata, resourceVersion, generation, ...(untracks && { managedFields: CLEARED }) };
       answer = await replacing.orPatching(part, next, () => store.replace(before, next, options), patch);
     } else answer = await patch();
-    if (!answer) throw new TurnEnded('The object has gone');
+    if (!answer) {
+      this.#isGone = true;
+      // Removing the last finalizer is meant to end the object. Any other write has lost a race with its deletion.
+      if (isTerminating(before) && part === 'main' && !(wanted as T).metadata.finalizers?.length) return;
+      throw conflict('The object has gone');
+    }
     this.object = answer;
 
     const residue = patchBetween(pick(answer), wanted);

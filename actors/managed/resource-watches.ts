@@ -3,84 +3,86 @@
 import type { ResourceWatch } from '../../protocols/api/resources.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { keyOf } from '../../protocols/kubernetes/object.js';
+import type { LocalMessage } from '../../protocols/messages/message.js';
 import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
+import { keepLatest, receive } from '../kernel/controller-options.js';
+import type { Mailbox } from '../kernel/mailbox.js';
 import type { Turn } from '../kernel/turn.js';
+import { watch } from '../kernel/watch.js';
 import { watchName, type WatchScope } from '../replica/reference-keys.js';
 import type { Replica } from '../replica/replica.js';
-import type { ScopesInUse } from '../replica/scopes-in-use.js';
 
 interface Memory {
-  unneededSince?: number;
+  unusedSince?: number;
 }
 
-export function keepResourceWatches(replica: Replica, needs: ScopesInUse): void {
-  const { kernel, watches, handles, finalizer, settings } = replica;
+/** From the watch below: the scope has come into use, or gone out of it. Not answered. */
+const UseChanged: LocalMessage<undefined> = { name: 'watch.use-changed' };
+
+export function addResourceWatches(replica: Replica): void {
+  const { kernel, watches, handles, finalizer, settings, objects } = replica;
   const { clock } = kernel.runtime;
-  const ensure = createMissing(replica, needs);
 
-  async function reconcile(turn: Turn<ResourceWatch, Memory>): Promise<void> {
-    await turn.write(withoutFinalizer(turn.object, finalizer));
-    if (needs.has(turn.object.spec)) return void (turn.memory.unneededSince = undefined);
-    const left = (turn.memory.unneededSince ??= clock.monotonic()) + settings.refreshIntervalMs - clock.monotonic();
-    if (left > 0) turn.wakeIn(left);
-    else await watches.delete(turn.object.metadata, turn.call);
-  }
-
-  const controller = kernel.controller({
-    store: watches,
+  kernel.controller({
+    for: watches,
+    watches: [
+      watch(objects.scopes, ({ scope }) => ({ key: replica.key(watchName(scope)), type: UseChanged, body: undefined })),
+    ],
+    receives: [
+      receive(UseChanged, {
+        merge: keepLatest,
+        handle: (turn: Turn<ResourceWatch, Memory>) => {
+          turn.memory.unusedSince = undefined;
+          turn.requeue();
+        },
+      }),
+    ],
+    reconcile: async (turn: Turn<ResourceWatch, Memory>) => {
+      await turn.write(withoutFinalizer(turn.object, finalizer));
+      if (objects.scopes.has(turn.object.spec)) return;
+      const left = (turn.memory.unusedSince ??= clock.monotonic()) + settings.refreshIntervalMs - clock.monotonic();
+      return left > 0 ? { requeueAfterMs: left } : watches.delete(turn.object.metadata, turn.call);
+    },
     needs: [handles],
     shardKey: () => SUPERVISOR_SHARD_KEY,
     priority: () => 'background',
     memory: (): Memory => ({}),
-    reconcile,
   });
-  needs.subscribe((scope, isNeeded) => {
-    const key = replica.key(watchName(scope));
-    const memory = controller.memoryOf(key);
-    if (memory) memory.unneededSince = undefined;
-    controller.wake(key);
-    if (isNeeded) ensure([scope]);
-  });
-  watches.subscribe(({ before, after }) => before && !after && ensure([before.object.spec]));
-  kernel.group.subscribe({ ownershipChanged: async () => ensure(needs.scopes()) });
+  addCreator(replica);
 }
 
-/** An actor that creates the ResourceWatches of the scopes it is given, for as long as they are needed. */
-function createMissing(replica: Replica, needs: ScopesInUse): (scopes: readonly WatchScope[]) => void {
-  const { kernel, watches, names } = replica;
+/** An actor that is sent scopes, and creates the ResourceWatch of each that is in use and has none. */
+function addCreator({ kernel, watches, names, objects }: Replica): void {
   const { clock, random, log } = kernel.runtime;
-  const pending = new Map<string, WatchScope>();
-  let failures = 0;
-  let retry: Timer | undefined;
+  const retries = new Map<string, { readonly failures: number; readonly timer: Timer }>();
 
-  const mailbox = kernel.system.spawn<undefined>(2, async () => {
-    retry?.cancel();
-    let hasFailed = false;
-    for (const [name, { apiVersion, kind, namespace }] of [...pending]) {
+  const mailbox: Mailbox<WatchScope> = kernel.actor<WatchScope>({
+    watches: [
+      watch(objects.scopes, ({ scope, isInUse }) => isInUse && scope),
+      watch(watches, ({ before, after }) => !after && before?.object.spec),
+      watch(kernel.ownership, () => objects.scopes.scopes()),
+    ],
+    receive: async ({ apiVersion, kind, namespace }) => {
       const spec = { apiVersion, kind, namespace };
+      const metadata = { name: watchName(spec), namespace: names.namespace };
+      const { name } = metadata;
+      const failures = (retries.get(name)?.failures ?? 0) + 1;
+      retries.get(name)?.timer.cancel();
+      retries.delete(name);
+      if (!kernel.group.owns(SUPERVISOR_SHARD_KEY) || !objects.scopes.has(spec) || watches.entry(keyOf(metadata)))
+        return;
       try {
-        if (kernel.group.owns(SUPERVISOR_SHARD_KEY) && needs.has(spec) && !watches.entry(replica.key(name))) {
-          const metadata = { name, namespace: names.namespace };
-          await watches.create({ ...names.kinds.watch, metadata, spec }, { priority: 'normal', flow: 'watches' });
-        }
-        pending.delete(name);
+        await watches.create({ ...names.kinds.watch, metadata, spec }, { priority: 'normal', flow: 'watches' });
       } catch (error) {
-        if (isAlreadyExists(error)) pending.delete(name);
-        else log.warn({ name }, `Could not create a ResourceWatch: ${messageOf(error)}`);
-        hasFailed ||= pending.has(name);
+        if (isAlreadyExists(error)) return;
+        log.warn({ name }, `Could not create a ResourceWatch: ${messageOf(error)}`);
+        retries.set(name, { failures, timer: clock.after(backoffMs(failures, random), () => mailbox.send(spec)) });
       }
-    }
-    failures = hasFailed ? failures + 1 : 0;
-    if (hasFailed) retry = clock.after(backoffMs(failures, random), () => mailbox.send(undefined));
+    },
+    stopped: () => retries.forEach(({ timer }) => timer.cancel()),
   });
-  kernel.add({ stop: () => mailbox.close().then(() => retry?.cancel()) });
-
-  return (scopes) => {
-    if (!kernel.group.owns(SUPERVISOR_SHARD_KEY)) return;
-    for (const scope of scopes) pending.set(watchName(scope), scope);
-    mailbox.send(undefined);
-  };
 }

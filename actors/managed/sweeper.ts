@@ -1,19 +1,20 @@
 // No precondition can stop a frozen replica's late create. So every replica remembers the handles that it saw
 // deleted, and removes an object that is created for one of them afterwards. Any other object without a handle may
 // have been restored ahead of it, or left on purpose: that is reported, and never deleted.
-import type { Handle, State } from '../../protocols/api/resources.js';
+import type { State } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
-import { isTerminating, referenceTo, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { isTerminating, referenceTo, type Metadata, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
-import type { ManagedObjects } from '../replica/managed-objects.js';
+import type { Mailbox } from '../kernel/mailbox.js';
+import { watch } from '../kernel/watch.js';
+import { SWEEP_MEMORY_MS } from '../replica/managed-objects.js';
 import { parseReferenceKey, referenceKey } from '../replica/reference-keys.js';
 import type { Replica } from '../replica/replica.js';
 import type { Definition } from '../rules/provider/definition.js';
 
-export const SWEEP_MEMORY_MS = 600_000;
 export const SWEEP_DELAY_MS = 30_000;
 /** How far this replica's clock may be ahead of the API server's. */
 const SKEW_MS = 60_000;
@@ -28,9 +29,50 @@ interface Deletion {
   readonly until: number;
 }
 
-export class Sweeper {
+/** What the caches showed of a reference, at the moment when its handle went. */
+interface Seen {
+  readonly reference: ObjectReference;
+  readonly state?: State;
+}
+
+type Message =
+  | { readonly type: 'creating'; readonly definition: Definition; readonly at: number }
+  /** A write of ours has shown that the handle is alive. */
+  | { readonly type: 'handle-written'; readonly uid: string }
+  | {
+      readonly type: 'handle-deleted';
+      readonly metadata: Metadata;
+      readonly seen: readonly Seen[];
+      readonly at: number;
+    }
+  | { readonly type: 'appeared'; readonly state: State }
+  /** `late` is an object that stays late even if its handle is forgotten before the sweep succeeds. */
+  | { readonly type: 'sweep'; readonly reference: ObjectReference; readonly late?: State };
+
+export function addSweeper(replica: Replica): void {
+  const { kernel, handles, objects } = replica;
+  const sweeper = new Sweeper(replica, (message) => mailbox.send(message));
+  const mailbox: Mailbox<Message> = kernel.actor<Message>({
+    watches: [
+      watch(objects.creations, (definition) => ({ type: 'creating', definition, at: replica.now })),
+      watch(objects.changes, ({ before, after }) => !before && after && { type: 'appeared', state: after.object }),
+      watch(handles, ({ before, after, author }) => {
+        if (after) return author !== undefined && { type: 'handle-written', uid: after.uid };
+        // Watches of different kinds have no order, so the late object may have been seen already.
+        const seen = before!.digest.references
+          .map(parseReferenceKey)
+          .map((reference) => ({ reference, state: objects.peek(reference) }));
+        return { type: 'handle-deleted', metadata: before!.object.metadata, seen, at: replica.now };
+      }),
+    ],
+    receive: (message) => sweeper.receive(message),
+    stopped: () => sweeper.stop(),
+  });
+}
+
+class Sweeper {
   readonly #replica: Replica;
-  readonly #objects: ManagedObjects;
+  readonly #sendSelf: (message: Message) => void;
   /** By uid, in the order in which they are forgotten. */
   readonly #deleted = new Map<string, Deletion>();
   /** By the handle's uid: when this replica sent a create, if no write has shown the handle to be alive since. */
@@ -40,29 +82,40 @@ export class Sweeper {
   readonly #orphans: Counter<'action'>;
   #isStopped = false;
 
-  constructor(replica: Replica, objects: ManagedObjects) {
-    const { kernel, handles } = (this.#replica = replica);
-    this.#objects = objects;
-    this.#orphans = kernel.runtime.metrics.counter({
+  constructor(replica: Replica, sendSelf: (message: Message) => void) {
+    this.#replica = replica;
+    this.#sendSelf = sendSelf;
+    this.#orphans = replica.kernel.runtime.metrics.counter({
       name: 'poolkeeper_orphaned_objects_total',
       help: 'Managed objects found without a handle, which were either swept or only reported',
       labels: ['action'],
     });
-    handles.subscribe(({ before, after, author }) => {
-      if (before && !after) this.#handleDeleted(before.object, before.digest.references);
-      if (!after || author) this.#unconfirmed.delete((after ?? before)!.uid);
-    });
-    kernel.add({ stop: () => this.#stop() });
   }
 
-  /** This replica is about to create that object. */
-  creating({ metadata }: Definition): void {
-    const uid = this.#handleUidOf(metadata);
-    if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, this.#replica.now);
-  }
-
-  appeared(state: State): void {
-    if (this.#isOrphan(state)) this.#schedule(referenceTo(state), this.#isLate(state) ? state : undefined);
+  receive(message: Message): Promise<void> | void {
+    switch (message.type) {
+      case 'creating': {
+        const uid = this.#handleUidOf(message.definition.metadata);
+        if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, message.at);
+        return;
+      }
+      case 'handle-written':
+        return void this.#unconfirmed.delete(message.uid);
+      case 'handle-deleted':
+        return this.#handleDeleted(message.metadata, message.seen, message.at);
+      case 'appeared': {
+        const { state } = message;
+        return this.#isOrphan(state)
+          ? this.#schedule(referenceTo(state), this.#isLate(state) ? state : undefined)
+          : undefined;
+      }
+      case 'sweep':
+        return this.#sweep(message.reference, message.late).catch((error) => {
+          const { log } = this.#replica.kernel.runtime;
+          log.warn({ object: message.reference }, `Could not sweep a leftover object: ${messageOf(error)}`);
+          if (!isOutrightRefusal(error)) this.#schedule(message.reference, message.late);
+        });
+    }
   }
 
   #handleUidOf(metadata: object): string {
@@ -79,8 +132,8 @@ export class Sweeper {
     return isOurs && handles.entry(this.#replica.key(name)) === undefined;
   }
 
-  #handleDeleted({ metadata }: Handle, references: readonly string[]): void {
-    const { now, kernel } = this.#replica;
+  #handleDeleted(metadata: Metadata, seen: readonly Seen[], now: number): void {
+    const { kernel, objects } = this.#replica;
     const time = kernel.runtime.clock.monotonic();
     for (const [uid, { until }] of this.#deleted) {
       if (until > time) break;
@@ -88,15 +141,14 @@ export class Sweeper {
     }
     // A replica whose watch is behind may never see the handle terminate, and that is the one that creates late.
     const created = this.#unconfirmed.get(metadata.uid) ?? -Infinity;
+    this.#unconfirmed.delete(metadata.uid);
     const suspect = metadata.finalizers?.length && created > now - SWEEP_MEMORY_MS ? created - SKEW_MS : undefined;
     const since = instantOf(metadata.deletionTimestamp) ?? suspect;
-    // Watches of different kinds have no order, so the late object may have been seen already.
-    const seen = references.map(parseReferenceKey).map((one) => ({ one, state: this.#objects.peek(one) }));
     const spared = since === undefined ? seen.flatMap(({ state }) => state?.metadata.uid ?? []) : [];
     this.#deleted.set(metadata.uid, { since: since ?? now - SWEEP_MEMORY_MS, spared, until: time + SWEEP_MEMORY_MS });
     if (since === undefined) return;
-    for (const { one, state } of seen) {
-      if (!this.#objects.isWatched(one) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(one);
+    for (const { reference, state } of seen) {
+      if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(reference);
     }
   }
 
@@ -110,25 +162,20 @@ export class Sweeper {
     );
   }
 
-  /** @param late an object that stays late even if its handle is forgotten before the look succeeds */
   #schedule(reference: ObjectReference, late?: State): void {
-    const { clock, log } = this.#replica.kernel.runtime;
+    const { clock } = this.#replica.kernel.runtime;
     const key = referenceKey(reference);
     if (this.#isStopped) return;
-    const look = (): void => {
-      this.#timers.delete(key);
-      this.#sweep(reference, late).catch((error) => {
-        log.warn({ object: reference }, `Could not sweep a leftover object: ${messageOf(error)}`);
-        if (!isOutrightRefusal(error)) this.#schedule(reference, late);
-      });
-    };
     this.#timers.get(key)?.cancel();
-    this.#timers.set(key, clock.after(SWEEP_DELAY_MS, look));
+    this.#timers.set(
+      key,
+      clock.after(SWEEP_DELAY_MS, () => this.#sendSelf({ type: 'sweep', reference, late })),
+    );
   }
 
   async #sweep(reference: ObjectReference, late: State | undefined): Promise<void> {
-    const { names, handles, kernel } = this.#replica;
-    const objects = this.#objects;
+    const { names, handles, kernel, objects } = this.#replica;
+    this.#timers.delete(referenceKey(reference));
     if (objects.isReferenced(reference)) return;
     const seen = objects.isWatched(reference) ? objects.peek(reference) : await objects.read(reference, CALL);
     if (!this.#isOrphan(seen)) return;
@@ -147,7 +194,7 @@ export class Sweeper {
     kernel.runtime.log.warn({ object: reference }, `${what} ResourceHandle ${name}${isLate ? ' had gone' : ''}`);
   }
 
-  #stop(): void {
+  stop(): void {
     this.#isStopped = true;
     for (const timer of this.#timers.values()) timer.cancel();
   }

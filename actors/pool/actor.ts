@@ -1,16 +1,21 @@
 // Each pool's actor, and what wakes it.
+import type { Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { hasFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
-import { messageOf } from '../../protocols/runtime/log.js';
+import { receive } from '../kernel/controller-options.js';
+import type { Change } from '../kernel/store.js';
+import { watch, type Wake } from '../kernel/watch.js';
+import type { HandleDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
-import { Problem } from '../rules/problems.js';
+import { isCapped } from '../rules/pool/limits.js';
+import { detailOf } from '../rules/problems.js';
 import { PoolContext } from './context.js';
-import { watchDemand } from './demand.js';
+import { Demand, noteDemand, watchDemand } from './demand.js';
 import { PoolInventory } from './inventory.js';
 import type { PoolMemory, PoolTurn } from './memory.js';
-import { cleanUp, manage } from './reconcile.js';
+import { cleanUp, reconcile } from './reconcile.js';
 
 /** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
 export const REFILL_DELAY_MS = 50;
@@ -20,51 +25,36 @@ const BURST_REFILL_DELAY_MS = 1000;
 export function addPools(replica: Replica): void {
   const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = replica;
   const inventory = new PoolInventory(replica);
-  const controller = kernel.controller({
-    store: pools,
+  const keyOfPool = (name: string | undefined): string | undefined => name && replica.key(name);
+
+  kernel.controller({
+    for: pools,
+    watches: [
+      replica.watchProviders(),
+      watch(handles, (change) => poolsConcerned(replica, change)),
+      watch(claims, ({ before, after }) => {
+        const awaited = [before?.digest.awaitedPool, after?.digest.awaitedPool];
+        return awaited[0] !== awaited[1] && awaited.map(keyOfPool);
+      }),
+      watch(scalings, ({ after }) => keyOfPool(after?.object.spec.resourcePool.name)),
+      ...watchDemand(replica),
+    ],
+    receives: [receive(Demand, { merge: (waiting, next) => [...waiting, ...next], handle: noteDemand })],
+    reconcile: async (turn: PoolTurn) => {
+      if (names.isIgnored(turn.object)) return void (turn.memory.samples = []);
+      const pool = new PoolContext(replica, inventory, turn);
+      if (!isTerminating(turn.object)) return instruments.timed('ResourcePool', 'manage', () => reconcile(pool));
+      if (hasFinalizer(turn.object, finalizer))
+        await instruments.timed('ResourcePool', 'handle_delete', () => cleanUp(pool));
+    },
     needs: [claims, handles, providers, scalings],
     shardKey: ({ object }) => poolShardKey(object.metadata.name),
     flow: ({ object }) => poolShardKey(object.metadata.name),
     priority: () => 'background',
     intervalMs: settings.poolsIntervalMs,
-    memory: (): PoolMemory => ({ providers: [], samples: [] }),
-    describe: (error) => (error instanceof Problem ? error.detail : messageOf(error)),
-    reconcile: async (turn: PoolTurn) => {
-      if (names.isIgnored(turn.object)) return void (turn.memory.samples = []);
-      const pool = new PoolContext(replica, inventory, turn);
-      if (!isTerminating(turn.object)) await instruments.timed('ResourcePool', 'manage', () => manage(pool));
-      else if (hasFinalizer(turn.object, finalizer))
-        await instruments.timed('ResourcePool', 'handle_delete', () => cleanUp(pool));
-    },
+    memory: (): PoolMemory => ({ samples: [], building: new Map() }),
+    describe: detailOf,
   });
-
-  const wake = (name: string | undefined): void => void (name !== undefined && controller.wake(replica.key(name)));
-  const stepAside = new Set<string>();
-  const wakeAfterBind = (name: string): void => {
-    if (stepAside.has(name) || !controller.memoryOf(replica.key(name))) return;
-    stepAside.add(name);
-    const delayMs = replica.burst.isOn ? BURST_REFILL_DELAY_MS : REFILL_DELAY_MS;
-    kernel.runtime.clock.after(delayMs, () => stepAside.delete(name) && wake(name));
-  };
-  const isCapped = (name = ''): boolean => pools.get(replica.key(name))?.spec.maxTotal !== undefined;
-  replica.wakeOnProviderChange(controller);
-  handles.subscribe(({ before, after }) => {
-    const [was, is] = [before?.digest, after?.digest];
-    const isMemberChange = !equal(was?.member, is?.member);
-    if (!isMemberChange && was?.pool === is?.pool) return;
-    if (was?.member && is?.claim) return wakeAfterBind(was.member.pool);
-    for (const name of new Set([was?.pool, is?.pool])) if (isMemberChange || isCapped(name)) wake(name);
-  });
-  claims.subscribe(({ before, after }) => {
-    if (before?.digest.awaitedPool === after?.digest.awaitedPool) return;
-    wake(before?.digest.awaitedPool);
-    wake(after?.digest.awaitedPool);
-  });
-  watchDemand(replica, (name, samples) => {
-    controller.memoryOf(replica.key(name))?.samples.push(samples);
-    wake(name);
-  });
-  scalings.subscribe(({ after }) => wake(after?.object.spec.resourcePool.name));
 
   kernel.runtime.metrics.gauge(
     { name: 'poolkeeper_pool_handles', help: "A pool's unbound handles, and its minimum", labels: ['pool', 'state'] },
@@ -81,4 +71,17 @@ export function addPools(replica: Replica): void {
         }).map(([state, count]) => [{ pool: metadata.name, state }, count] as const);
       }),
   );
+}
+
+/** A pool minds its members, and with `maxTotal` also the coming and going of its bound handles. */
+function poolsConcerned(replica: Replica, { before, after }: Change<Handle, HandleDigest>): Wake[] {
+  const [was, is] = [before?.digest, after?.digest];
+  const isMemberChange = !equal(was?.member, is?.member);
+  if (!isMemberChange && was?.pool === is?.pool) return [];
+  if (was?.member && is?.claim)
+    return [
+      { key: replica.key(was.member.pool), afterMs: replica.burst.isOn ? BURST_REFILL_DELAY_MS : REFILL_DELAY_MS },
+    ];
+  const keys = [was?.pool, is?.pool].flatMap((name) => (name ? replica.key(name) : []));
+  return keys.filter((key) => isMemberChange || isCapped(replica.pools.get(key)));
 }

@@ -1,56 +1,77 @@
 // Tells each autoscaled pool of its claims, and of how long its handles take. Every replica watches all claims and
-// handles, so this takes no message and no request, and costs next to nothing where no pool is autoscaled.
+// handles, so this needs neither NATS nor a request, and costs next to nothing where no pool is autoscaled.
 import type { Claim, Pool } from '../../protocols/api/resources.js';
+import type { LocalMessage } from '../../protocols/messages/message.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
+import { StoreIndex } from '../kernel/store-index.js';
+import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Replica } from '../replica/replica.js';
 import { entriesWantedBy } from '../rules/claim/request.js';
 import { isUsable } from '../rules/handle/status.js';
 import { whyPoolUnfit } from '../rules/pool/member.js';
 import { attempt } from '../rules/problems.js';
-import type { DemandSample } from './memory.js';
+import type { PoolTurn } from './memory.js';
 
-export function watchDemand(replica: Replica, inform: (pool: string, samples: DemandSample) => void): void {
+type DemandEvent =
+  | { readonly at: number; readonly isHit: boolean }
+  /** The time is on the monotonic clock. */
+  | { readonly handle: string; readonly is: 'new' | 'ready' | 'gone'; readonly time: number };
+
+/** From the watches below, to an autoscaled pool. Not answered. */
+export const Demand: LocalMessage<readonly DemandEvent[]> = { name: 'pool.demand' };
+
+export function noteDemand(turn: PoolTurn, events: readonly DemandEvent[]): void {
+  const { samples, building } = turn.memory;
+  for (const event of events) {
+    if ('at' in event) samples.push(event);
+    else if (event.is === 'new') building.set(event.handle, event.time);
+    else {
+      if (event.is === 'ready' && building.has(event.handle))
+        samples.push({ tookMs: event.time - building.get(event.handle)! });
+      building.delete(event.handle);
+    }
+  }
+  if (samples.length > 0) turn.requeue();
+}
+
+export function watchDemand(replica: Replica): Watch<Wake>[] {
   const { kernel, names, claims, handles, pools } = replica;
-  const autoscaled = new Map<string, Pool>();
-  /** When handles of this replica's autoscaled pools were first seen, until they are ready, bound or not. */
-  const building = new Map<string, number>();
-  const isOurs = (name: string): boolean => autoscaled.has(name) && kernel.group.owns(poolShardKey(name));
+  const index = new StoreIndex(pools, ({ object }) => object.spec.autoscale && 'autoscaled');
+  const autoscaled = (): Pool[] => index.find('autoscaled').map(({ object }) => object);
+  const isOurs = (name: string | undefined): name is string =>
+    name !== undefined &&
+    pools.get(replica.key(name))?.spec.autoscale !== undefined &&
+    kernel.group.owns(poolShardKey(name));
+  const tell = (pool: string, event: DemandEvent): Wake => ({ key: replica.key(pool), type: Demand, body: [event] });
 
-  pools.subscribe(({ before, after }) => {
-    if (after?.object.spec.autoscale) autoscaled.set(after.object.metadata.name, after.object);
-    else if (before) autoscaled.delete(before.object.metadata.name);
-  });
-
-  handles.subscribe(({ key, before, after }) => {
-    const pool = after?.digest.pool;
-    const time = kernel.runtime.clock.monotonic();
-    if (!after || pool === undefined || after.digest.isTerminating || !isOurs(pool)) return void building.delete(key);
-    if (!before && handles.isLoaded && !after.object.status) building.set(key, time);
-    const since = building.get(key);
-    if (since === undefined || !isUsable(after.object)) return;
-    building.delete(key);
-    inform(pool, { tookMs: time - since });
-  });
-
-  claims.subscribe(({ before, after }) => {
-    if (autoscaled.size === 0 || !after?.digest.hasAsked || before?.digest.hasAsked || !claims.isLoaded) return;
-    if (![...autoscaled.keys()].some(isOurs)) return;
-    const claim = after.object;
-    const { resourcePool, resourceHandle } = claim.status ?? {};
-    const pool = resourcePool?.name ?? poolThatMissed(claim);
-    if (pool === undefined || !isOurs(pool)) return;
-    const handle = resourcePool && resourceHandle && handles.get(replica.key(resourceHandle.name));
-    inform(pool, { at: replica.now, isHit: handle !== undefined && isUsable(handle) });
-  });
+  return [
+    watch(handles, ({ key, before, after }) => {
+      const { pool } = (after ?? before)!.digest;
+      if (!isOurs(pool) || !handles.isLoaded) return undefined;
+      const event = { handle: key, time: kernel.runtime.clock.monotonic() };
+      if (!after || after.digest.isTerminating) return tell(pool, { ...event, is: 'gone' });
+      if (!before && !after.object.status) return tell(pool, { ...event, is: 'new' });
+      return isUsable(after.object) && tell(pool, { ...event, is: 'ready' });
+    }),
+    watch(claims, ({ before, after }) => {
+      if (!after?.digest.hasAsked || before?.digest.hasAsked || !claims.isLoaded) return undefined;
+      if (!autoscaled().some(({ metadata }) => isOurs(metadata.name))) return undefined;
+      const claim = after.object;
+      const { resourcePool, resourceHandle } = claim.status ?? {};
+      const pool = resourcePool?.name ?? poolThatMissed(claim);
+      const handle = resourcePool && resourceHandle && handles.get(replica.key(resourceHandle.name));
+      return isOurs(pool) && tell(pool, { at: replica.now, isHit: handle !== undefined && isUsable(handle) });
+    }),
+  ];
 
   /** Of several pools that could have served the claim, only the first by name grows for it. */
   function poolThatMissed(claim: Claim): string | undefined {
     const context = replica.context();
     const named = claim.metadata.annotations?.[names.keys.poolName];
     const entries = attempt([], () => entriesWantedBy(context, claim));
-    return [...autoscaled.keys()]
-      .filter((name) => !named || name === named)
-      .sort()
-      .find((name) => entries && whyPoolUnfit(context, autoscaled.get(name)!, entries) === undefined);
+    return autoscaled()
+      .filter(({ metadata }) => !named || metadata.name === named)
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+      .find((pool) => entries && whyPoolUnfit(context, pool, entries) === undefined)?.metadata.name;
   }
 }

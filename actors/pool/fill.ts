@@ -48,7 +48,7 @@ async function createMember(
   scaling?: Scaling,
 ): Promise<boolean> {
   const { handles, kernel } = replica;
-  const draft = memberOf(replica.context(turn.memory), template, name, scaling, turn.memory.build?.hash);
+  const draft = memberOf(replica.context(turn), template, name, scaling, turn.memory.build?.hash);
   turn.assertOwned();
   const created = await handles.create(draft, turn.call).catch(async (error: unknown) => {
     if (!isAlreadyExists(error)) throw error;

@@ -2,7 +2,7 @@
 import type { Claim, Handle, Pool } from '../../protocols/api/resources.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
 import { StoreIndex } from '../kernel/store-index.js';
-import type { ClaimDigest, HandleDigest } from '../replica/digests.js';
+import type { ClaimDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { recordedClaimUid } from '../rules/handle/pairing.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
@@ -10,16 +10,11 @@ import type { CachedMember, PoolTurn } from './memory.js';
 
 export class PoolInventory {
   readonly #replica: Replica;
-  readonly #totals = new Map<string, number>();
   readonly #claimsByPool: StoreIndex<Claim, ClaimDigest>;
 
   constructor(replica: Replica) {
     this.#replica = replica;
-    this.#claimsByPool = new StoreIndex(replica.claims, ({ awaitedPool }) => (awaitedPool ? [awaitedPool] : []));
-    replica.handles.subscribe(({ before, after }) => {
-      this.#count(before?.digest, -1);
-      this.#count(after?.digest, 1);
-    });
+    this.#claimsByPool = new StoreIndex(replica.claims, ({ digest }) => digest.awaitedPool);
   }
 
   members({ object, memory }: PoolTurn): CachedMember[] {
@@ -43,7 +38,7 @@ export class PoolInventory {
   }
 
   total({ metadata }: Pool): number {
-    return this.#totals.get(metadata.name) ?? 0;
+    return this.#replica.handlesByPool.count(metadata.name);
   }
 
   /** A claim whose handle is bound waits no longer, though its status may not say so yet. */
@@ -80,12 +75,5 @@ export class PoolInventory {
       if (!handles.entry(keyOf(handle.metadata))) await handles.read(handle.metadata, turn.call);
     }
     turn.memory.hasCheckedMembers = true;
-  }
-
-  #count(digest: HandleDigest | undefined, step: number): void {
-    if (digest?.pool === undefined) return;
-    const total = (this.#totals.get(digest.pool) ?? 0) + step;
-    if (total > 0) this.#totals.set(digest.pool, total);
-    else this.#totals.delete(digest.pool);
   }
 }

@@ -1,6 +1,6 @@
 import type { Pool } from '../../protocols/api/resources.js';
 import type { Turn } from '../kernel/turn.js';
-import type { CachedHandle, ProviderUser } from '../replica/replica.js';
+import type { CachedHandle } from '../replica/digests.js';
 import type { Build } from '../rules/pool/build.js';
 import type { Member } from '../rules/pool/plan.js';
 import type { Bookkeeping } from '../rules/pool/status.js';
@@ -13,9 +13,11 @@ export interface CachedMember extends Member {
   readonly cached: CachedHandle;
 }
 
-export interface PoolMemory extends ProviderUser {
+export interface PoolMemory {
   /** Since the last reconcile. */
   samples: DemandSample[];
+  /** With `autoscale`: when each handle was first seen, until it is ready, whether bound by then or not. */
+  building: Map<string, number>;
   bookkeeping?: Bookkeeping;
   build?: Build;
   /** Each version of each member, as judged by `build`. */

@@ -1,6 +1,7 @@
 // A pool's reconcile: settle its size, discard what it should not keep, create what is missing, and say how it stands.
 import { equal } from '../../protocols/json/value.js';
 import { withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
+import type { Result } from '../kernel/controller-options.js';
 import { resized, UNUSED, withClaim, withReadyHandle } from '../rules/pool/autoscale.js';
 import { Build } from '../rules/pool/build.js';
 import { contradictionsOf } from '../rules/pool/limits.js';
@@ -8,7 +9,7 @@ import { memberTemplateOf } from '../rules/pool/member.js';
 import { statusOf, statusPeriodMs } from '../rules/pool/status.js';
 import { targetOf, timetableOf, type Target } from '../rules/pool/target.js';
 import { readinessTimeoutMs } from '../rules/pool/timeouts.js';
-import { attempt, failOn, Problem, problemOf } from '../rules/problems.js';
+import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { isCountCertain, settledRecord } from './cap.js';
 import type { PoolContext } from './context.js';
 import { discard, discardOutdated, discardOverdue, discardSurplus, discardUnhealthy } from './discard.js';
@@ -16,14 +17,13 @@ import { fill } from './fill.js';
 
 const RESIZE_PERIOD_MS = 60_000;
 
-export async function manage(pool: PoolContext): Promise<void> {
+export async function reconcile(pool: PoolContext): Promise<Result> {
   const { replica, turn } = pool;
   await turn.write(withFinalizer(turn.object, replica.finalizer));
   const { spec } = turn.object;
-  turn.memory.providers = [];
   if (spec.maxTotal === undefined) turn.memory.serial = undefined;
   const problems = contradictionsOf(spec).map(({ message }) => new Problem('InvalidSpec', message));
-  const template = attempt(problems, () => memberTemplateOf(replica.context(turn.memory), turn.object));
+  const template = attempt(problems, () => memberTemplateOf(replica.context(turn), turn.object));
   const timeoutMs = attempt(problems, () => readinessTimeoutMs(spec));
   const target = settleTarget(pool, problems);
   pool.minimum = target.size;
@@ -38,7 +38,7 @@ export async function manage(pool: PoolContext): Promise<void> {
     problems.push(problemOf(error, 'Filling the pool'));
   }
   await report(pool, target, problems);
-  failOn(problems);
+  return resultOf(problems);
 }
 
 /** PL11. */
@@ -75,7 +75,7 @@ function settleTarget({ replica: { now }, turn, bookkeeping }: PoolContext, prob
 function settleBuild(pool: PoolContext): void {
   const { replica, turn, bookkeeping } = pool;
   const { memory } = turn;
-  const build = Build.current(replica.context(memory), turn.object, memory.build);
+  const build = Build.current(replica.context(turn), turn.object, memory.build);
   if (build !== memory.build) [memory.build, memory.judged] = [build, undefined];
   const isNeeded = pool.members.some(({ hasBuildHash }) => !hasBuildHash);
   bookkeeping.assumedBuild = isNeeded ? (bookkeeping.assumedBuild ?? build.hash) : undefined;

@@ -5,20 +5,48 @@ import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import { SetCount } from '../../protocols/messages/pool.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
-import { TerminalError } from '../kernel/errors.js';
+import type { Cached } from '../kernel/cached.js';
+import { receive, type Result } from '../kernel/controller-options.js';
 import type { Turn } from '../kernel/turn.js';
+import { watch } from '../kernel/watch.js';
 import type { Replica } from '../replica/replica.js';
 import { scalingState } from '../rules/pool/plan.js';
+import { Problem } from '../rules/problems.js';
 
 export function addScalings(replica: Replica): void {
   const { kernel, names, instruments, finalizer, scalings, pools } = replica;
+
+  kernel.controller({
+    for: scalings,
+    watches: [
+      watch(pools, ({ before, after }) => {
+        const isFor = ({ object }: Cached<Scaling>): boolean =>
+          object.spec.resourcePool.name === after?.object.metadata.name;
+        return !before && { where: isFor };
+      }),
+    ],
+    receives: [
+      receive(SetCount, {
+        to: ({ name }) => replica.key(name),
+        handle: async (turn: Turn<Scaling>, { uid, count }) => {
+          if (turn.object.metadata.uid === uid && !names.isIgnored(turn.object)) await writeCount(turn, count);
+        },
+      }),
+    ],
+    reconcile: async (turn: Turn<Scaling>) => {
+      if (!names.isIgnored(turn.object))
+        return instruments.timed('ResourcePoolScaling', 'manage', () => reconcile(turn));
+    },
+    needs: [pools],
+    shardKey: ({ object }) => poolShardKey(object.spec.resourcePool.name),
+  });
 
   function writeCount(turn: Turn<Scaling>, count: number | undefined): Promise<void> {
     const state = scalingState({ scaling: turn.object, count: count ?? 0 }, replica.now);
     return turn.writeStatus({ ...turn.object.status, count, state });
   }
 
-  async function manage(turn: Turn<Scaling>): Promise<void> {
+  async function reconcile(turn: Turn<Scaling>): Promise<Result | void> {
     await turn.write(withoutFinalizer(turn.object, finalizer));
     const { metadata, spec, status } = turn.object;
     if (isTerminating(turn.object)) return;
@@ -31,24 +59,6 @@ export function addScalings(replica: Replica): void {
     }
     // The change of state at `at` is also what wakes the pool.
     await writeCount(turn, status?.count);
-    if (!pool) throw new TerminalError('PoolNotFound', `ResourcePool ${spec.resourcePool.name} not found`);
+    if (!pool) return { failure: new Problem('PoolNotFound', `ResourcePool ${spec.resourcePool.name} not found`) };
   }
-
-  const controller = kernel.controller({
-    store: scalings,
-    needs: [pools],
-    shardKey: ({ object }) => poolShardKey(object.spec.resourcePool.name),
-    reconcile: async (turn: Turn<Scaling>) => {
-      if (!names.isIgnored(turn.object)) await instruments.timed('ResourcePoolScaling', 'manage', () => manage(turn));
-    },
-  });
-  pools.subscribe(({ before, after }) => {
-    if (after && !before)
-      controller.wakeWhere((_, { object }) => object.spec.resourcePool.name === after.object.metadata.name);
-  });
-  kernel.group.serve(SetCount, ({ name, uid, count }) =>
-    controller.request(replica.key(name), async (turn) => {
-      if (turn.object.metadata.uid === uid && !names.isIgnored(turn.object)) await writeCount(turn, count);
-    }),
-  );
 }

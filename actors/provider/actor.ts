@@ -1,16 +1,17 @@
 // Each provider's actor says in a Ready condition whether the provider can work, and removes Poolboy's finalizers.
 // Both are extras: Poolboy's CRD has no status for providers, and its grants allow no write to them (O30).
+import { knownReason, type Reason } from '../../protocols/api/reasons.js';
 import type { Provider } from '../../protocols/api/resources.js';
 import { conditionOf, withConditions, type Verdict } from '../../protocols/kubernetes/conditions.js';
 import { ApiError } from '../../protocols/kubernetes/errors.js';
 import { withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { Turn } from '../kernel/turn.js';
-import type { Replica, ProviderUser } from '../replica/replica.js';
+import type { Replica } from '../replica/replica.js';
 import type { Finding } from '../rules/lint/finding.js';
 import { lintProvider } from '../rules/lint/provider.js';
 
-type ProviderTurn = Turn<Provider, ProviderUser>;
+type ProviderTurn = Turn<Provider>;
 
 const MAX_FINDINGS = 5;
 /** A grant may be added while the operator runs, and no watch would say so. */
@@ -20,6 +21,16 @@ export function addProviders(replica: Replica): void {
   const { kernel, names, finalizer, providers } = replica;
   const { clock, log } = kernel.runtime;
   const pausedUntil = { status: -Infinity, finalizers: -Infinity };
+
+  kernel.controller({
+    for: providers,
+    watches: [replica.watchProviders()],
+    reconcile,
+    shardKey: ({ object }) => `provider:${object.metadata.name}`,
+    priority: () => 'background',
+    // One at a time, so that the first refusal is the only one.
+    concurrency: 1,
+  });
 
   /** One refusal speaks for all providers. */
   async function ifAllowed(part: keyof typeof pausedUntil, turn: ProviderTurn, write: () => Promise<void>) {
@@ -39,8 +50,7 @@ export function addProviders(replica: Replica): void {
       await ifAllowed('finalizers', turn, () => turn.write(withoutFinalizer(turn.object, finalizer)));
     const provider = turn.object;
     if (isTerminating(provider)) return;
-    turn.memory.providers = [];
-    const verdict = verdictOf(provider, lintProvider(provider, replica.context(turn.memory)));
+    const verdict = verdictOf(provider, lintProvider(provider, replica.context(turn)));
     const shown = conditionOf(provider.status?.conditions, 'Ready');
     const conditions = withConditions(provider.status?.conditions, [verdict], replica.now);
 
@@ -50,26 +60,14 @@ export function addProviders(replica: Replica): void {
     if (verdict.status === 'False' && shown?.message !== conditionOf(conditions, 'Ready')?.message)
       turn.warn(verdict.reason, verdict.message);
   }
-
-  replica.wakeOnProviderChange(
-    kernel.controller({
-      store: providers,
-      shardKey: ({ object }) => `provider:${object.metadata.name}`,
-      priority: () => 'background',
-      // One at a time, so that the first refusal is the only one.
-      concurrency: 1,
-      memory: (): ProviderUser => ({ providers: [] }),
-      reconcile,
-    }),
-  );
 }
 
 /** Only errors make it False. Warnings are for `poolkeeper lint`. */
-function verdictOf({ metadata }: Provider, findings: readonly Finding[]): Verdict {
+function verdictOf({ metadata }: Provider, findings: readonly Finding[]): Verdict<Reason> {
   const common = { type: 'Ready', observedGeneration: metadata.generation };
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (!errors[0]) return { ...common, status: 'True', reason: 'Valid', message: 'No fault was found' };
   const shown = errors.slice(0, MAX_FINDINGS).map(({ field, message }) => `${field}: ${message}`);
   if (errors.length > MAX_FINDINGS) shown.push(`and ${errors.length - MAX_FINDINGS} more`);
-  return { ...common, status: 'False', reason: errors[0].reason, message: shown.join('; ') };
+  return { ...common, status: 'False', reason: knownReason(errors[0].reason), message: shown.join('; ') };
 }

@@ -62,8 +62,8 @@ export function openStores(kernel: Kernel): QuotaStores {
     claims,
     quotas,
     namespaces,
-    claimsByPool: new StoreIndex(claims, (digest) => (digest.isBlank ? [NO_POOL, ...digest.pools] : digest.pools)),
-    quotasByPool: new StoreIndex(quotas, (pool) => [pool]),
+    claimsByPool: new StoreIndex(claims, ({ digest }) => (digest.isBlank ? [NO_POOL, ...digest.pools] : digest.pools)),
+    quotasByPool: new StoreIndex(quotas, ({ digest }) => digest),
   };
 }
 

@@ -4,6 +4,7 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { claimShardKey, handleShardKey } from '../../protocols/messages/shard-keys.js';
+import type { Cached } from '../kernel/cached.js';
 import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
 import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { membershipOf, type Membership } from '../rules/pool/member.js';
@@ -63,3 +64,5 @@ export function digestHandle(names: Names, handle: Handle): HandleDigest {
     ),
   };
 }
+
+export type CachedHandle = Cached<Handle, HandleDigest>;

@@ -1,9 +1,9 @@
 // The series that claims, handles and pools report, Poolboy's among them (O29).
-import { isConflict } from '../../protocols/kubernetes/errors.js';
+import { isStale } from '../../protocols/kubernetes/errors.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import type { Counter, Histogram } from '../../protocols/runtime/metrics.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { TurnEnded } from '../kernel/errors.js';
+import type { Result } from '../kernel/controller-options.js';
 
 const CLAIM_BUCKETS = [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 1800, 3600, 7200];
 
@@ -19,7 +19,7 @@ export class Instruments {
     this.#clock = clock;
     const processSeconds = metrics.histogram({
       name: 'poolboy_process_time_seconds',
-      help: 'Time taken by passes, clean-ups, calls on managed objects and template strings',
+      help: 'Time taken by reconciles, clean-ups, calls on managed objects and template strings',
       labels: ['app', 'method', 'status', 'cluster_domain'],
     });
     this.#observe = (app, method, ok, seconds) =>
@@ -57,9 +57,11 @@ export class Instruments {
     const startedAt = this.#clock.monotonic();
     let ok = true;
     try {
-      return await work();
+      const result = await work();
+      ok = !(result as Result | undefined)?.failure;
+      return result;
     } catch (error) {
-      ok = error instanceof TurnEnded || isConflict(error);
+      ok = isStale(error);
       throw error;
     } finally {
       this.#observe(app, method, ok, (this.#clock.monotonic() - startedAt) / 1000);

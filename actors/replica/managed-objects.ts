@@ -1,25 +1,32 @@
 // The managed objects of all handles: where their states come from, and whom a change to one concerns (W3 to W5).
+import type { Names } from '../../protocols/api/names.js';
 import type { Handle, State } from '../../protocols/api/resources.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import type { CallOptions, DeleteOptions } from '../../protocols/kubernetes/api.js';
 import { keyOf, nameOf, referenceTo, type Kind, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
+import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
-import type { Authored, Change } from '../kernel/store.js';
-import { SWEEP_MEMORY_MS, Sweeper } from '../managed/sweeper.js';
+import type { Authored, Change, Store } from '../kernel/store.js';
+import { Feed } from '../kernel/watch.js';
 import type { Definition } from '../rules/provider/definition.js';
-import type { HandleDigest } from './digests.js';
+import type { CachedHandle, HandleDigest } from './digests.js';
+import type { Instruments } from './instruments.js';
 import { isCurrent, ManagedWatches } from './managed-watches.js';
 import { parseReferenceKey, referenceKey } from './reference-keys.js';
-import type { CachedHandle, Replica } from './replica.js';
 import { ScopesInUse } from './scopes-in-use.js';
 
 export type ObjectCall = CallOptions & Authored;
 
-export interface ObjectListener {
-  changed(handle: CachedHandle, author: unknown): void;
-  coverageChanged(isAffected: (handle: CachedHandle) => boolean): void;
+/** How long a late create is watched for after its handle has gone. */
+export const SWEEP_MEMORY_MS = 600_000;
+
+interface Parts {
+  readonly kernel: Kernel;
+  readonly names: Names;
+  readonly handles: Store<Handle, HandleDigest>;
+  readonly instruments: Instruments;
 }
 
 /** One kind that cannot be listed must not keep the replica from serving the others. */
@@ -27,29 +34,30 @@ const LOAD_PATIENCE_MS = 20_000;
 
 export class ManagedObjects {
   readonly scopes: ScopesInUse;
-  listener?: ObjectListener;
-  readonly #replica: Replica;
+  /** Changes to objects, with the handles that refer to each. */
+  readonly changes = new Feed<Change<State> & { readonly handles: readonly CachedHandle[] }>();
+  /** Kinds that are now seen by another watch, or by one that was broken. */
+  readonly coverage = new Feed<Kind>();
+  /** Objects that this replica is about to create. */
+  readonly creations = new Feed<Definition>();
+  readonly #instruments: Instruments;
   readonly #handlesByObject: StoreIndex<Handle, HandleDigest>;
   readonly #watches: ManagedWatches;
-  readonly #sweeper: Sweeper;
 
-  constructor(replica: Replica) {
-    const { kernel, handles, names, settings } = (this.#replica = replica);
+  constructor({ kernel, handles, names, instruments }: Parts, refreshIntervalMs: number) {
+    this.#instruments = instruments;
     this.scopes = new ScopesInUse(handles);
-    this.#handlesByObject = new StoreIndex(handles, ({ references }) => references);
-    this.#sweeper = new Sweeper(replica, this);
+    this.#handlesByObject = new StoreIndex(handles, ({ digest }) => digest.references);
     this.#watches = new ManagedWatches(kernel, this.scopes, {
-      lingerMs: Math.max(settings.refreshIntervalMs, SWEEP_MEMORY_MS),
+      lingerMs: Math.max(refreshIntervalMs, SWEEP_MEMORY_MS),
       // An object can be seen before the status that refers to it, so one with our annotation is kept too.
       keeps: (state) =>
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
       keepsWhole: (kind, key) =>
         this.#handlesOf({ ...kind, ...nameOf(key) }).some(({ digest }) => kernel.group.owns(digest.shardKey)),
-      changed: (kind, change) => this.#changed(kind, change),
-      coverageChanged: ({ apiVersion, kind }) =>
-        this.listener?.coverageChanged(({ digest }) =>
-          digest.references.map(parseReferenceKey).some((one) => one.kind === kind && one.apiVersion === apiVersion),
-        ),
+      changed: (kind, change) =>
+        this.changes.publish({ ...change, handles: this.#handlesOf({ ...kind, ...nameOf(change.key) }) }),
+      coverageChanged: (kind) => this.coverage.publish(kind),
     });
     handles.subscribe(({ before, after }) => {
       if (after && before?.digest.shardKey !== after.digest.shardKey) this.#recompress(after);
@@ -61,7 +69,7 @@ export class ManagedObjects {
   }
 
   isReferenced(reference: ObjectReference): boolean {
-    return this.#handlesByObject.has(referenceKey(reference));
+    return this.#handlesByObject.count(referenceKey(reference)) > 0;
   }
 
   /** Whether a healthy watch would report a change to that object. */
@@ -81,7 +89,7 @@ export class ManagedObjects {
 
   create(reference: ObjectReference, definition: Definition, call: ObjectCall): Promise<State> {
     const store = this.#watches.storeFor(reference);
-    this.#sweeper.creating(definition);
+    this.creations.publish(definition);
     return this.#timed('create_object', () => store.create(definition as Parameters<typeof store.create>[0], call));
   }
 
@@ -95,16 +103,11 @@ export class ManagedObjects {
   }
 
   #timed<T>(method: string, work: () => Promise<T>): Promise<T> {
-    return this.#replica.instruments.timed('PoolboyK8s', method, work);
+    return this.#instruments.timed('PoolboyK8s', method, work);
   }
 
   #handlesOf(reference: ObjectReference): CachedHandle[] {
     return this.#handlesByObject.find(referenceKey(reference));
-  }
-
-  #changed(kind: Kind, { key, before, after, author }: Change<State>): void {
-    for (const handle of this.#handlesOf({ ...kind, ...nameOf(key) })) this.listener?.changed(handle, author);
-    if (after && !before) this.#sweeper.appeared(after.object);
   }
 
   /** A handle's objects move with it. */

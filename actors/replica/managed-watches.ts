@@ -40,9 +40,9 @@ export class ManagedWatches {
     this.#kernel = kernel;
     this.#scopesInUse = scopes;
     this.#options = options;
-    scopes.subscribe((scope, isNeeded) => {
+    scopes.subscribe(({ scope, isInUse }) => {
       if (this.#state !== 'running') return;
-      if (isNeeded) this.#cover(scope);
+      if (isInUse) this.#cover(scope);
       else for (const watched of [this.#find(scope), this.#find(wide(scope))]) if (watched) this.#linger(watched);
     });
     kernel.runtime.metrics.gauge(

@@ -3,15 +3,19 @@ import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ResourceWatch, Scaling } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import type { Finalizer } from '../../protocols/kubernetes/metadata.js';
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Limiter } from '../../protocols/runtime/limiter.js';
-import type { Cached } from '../kernel/cached.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
+import type { Turn } from '../kernel/turn.js';
+import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Context } from '../rules/provider/context.js';
 import { BurstDetector } from './burst-detector.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
+import { ManagedObjects } from './managed-objects.js';
+import { Requesters } from './requesters.js';
 import { TenantTime } from './tenant-time.js';
 
 export interface Settings {
@@ -25,15 +29,10 @@ export interface Settings {
   readonly clusterDomain: string;
 }
 
-/** The providers that an actor's last reconcile asked for, found or not. A change to one of them wakes it (O10). */
-export interface ProviderUser {
-  providers: string[];
-}
+type Dependent = Pick<Turn<KubernetesObject>, 'dependOn'>;
 
-export type CachedHandle = Cached<Handle, HandleDigest>;
-
-/** Stands for every provider, when a template was matched against them all. No provider can have this name. */
-const ANY_PROVIDER = '*';
+/** The topic of a provider. Without a name it is that of all, for a template that was matched against them all. */
+const providerTopic = (name = ''): string => `provider:${name}`;
 
 export class Replica {
   readonly names: Names;
@@ -51,7 +50,10 @@ export class Replica {
   readonly watches: Store<ResourceWatch>;
   readonly handlesByClaim: StoreIndex<Handle, HandleDigest>;
   readonly handlesByScaling: StoreIndex<Handle, HandleDigest>;
+  readonly handlesByPool: StoreIndex<Handle, HandleDigest>;
   readonly membersByPool: StoreIndex<Handle, HandleDigest>;
+  readonly objects: ManagedObjects;
+  readonly requesters: Requesters;
 
   constructor(
     readonly kernel: Kernel,
@@ -78,9 +80,12 @@ export class Replica {
     this.burst = new BurstDetector(this.claims, kernel.runtime.clock);
     this.burst.subscribe((isOn) => this.reconciles.setYielding(isOn));
     kernel.add({ stop: () => this.burst.stop() });
-    this.handlesByClaim = new StoreIndex(this.handles, ({ claim }) => (claim ? [claim] : []));
-    this.handlesByScaling = new StoreIndex(this.handles, ({ scalingUid }) => (scalingUid ? [scalingUid] : []));
-    this.membersByPool = new StoreIndex(this.handles, ({ member }) => (member ? [member.pool] : []));
+    this.handlesByClaim = new StoreIndex(this.handles, ({ digest }) => digest.claim);
+    this.handlesByScaling = new StoreIndex(this.handles, ({ digest }) => digest.scalingUid);
+    this.handlesByPool = new StoreIndex(this.handles, ({ digest }) => digest.pool);
+    this.membersByPool = new StoreIndex(this.handles, ({ digest }) => digest.member?.pool);
+    this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
+    this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
   }
 
   get now(): number {
@@ -92,29 +97,32 @@ export class Replica {
     return `${this.names.namespace}/${name}`;
   }
 
-  context(user?: ProviderUser): Context {
+  /** The turn comes to depend on each provider that is looked up, found or not (O10). */
+  context(turn?: Dependent): Context {
     return {
       names: this.names,
       now: this.now,
       etaEnabled: this.settings.etaEnabled,
       onString: this.instruments.onString,
       provider: (name) => {
-        if (user && !user.providers.includes(name)) user.providers.push(name);
+        turn?.dependOn(providerTopic(name));
         return this.providers.get(this.key(name));
       },
     };
   }
 
-  allProviders(user: ProviderUser): Provider[] {
-    if (!user.providers.includes(ANY_PROVIDER)) user.providers.push(ANY_PROVIDER);
+  allProviders(turn: Dependent): Provider[] {
+    turn.dependOn(providerTopic());
     return [...this.providers.entries()].map(({ object }) => object);
   }
 
-  wakeOnProviderChange(controller: { wakeWhere(test: (memory: ProviderUser) => boolean): void }): void {
-    this.providers.subscribe(({ before, after }) => {
-      if (equal(before?.object.spec, after?.object.spec)) return;
-      const { name } = (after ?? before)!.object.metadata;
-      controller.wakeWhere(({ providers }) => providers.includes(name) || providers.includes(ANY_PROVIDER));
-    });
+  /** Wakes the actors that depend on a provider whose spec has changed. */
+  watchProviders(): Watch<Wake> {
+    return watch(
+      this.providers,
+      ({ before, after }) =>
+        !equal(before?.object.spec, after?.object.spec) &&
+        [(after ?? before)!.object.metadata.name, undefined].map((name) => ({ topic: providerTopic(name) })),
+    );
   }
 }

@@ -1,15 +1,16 @@
 // Which kinds, in which namespaces, the handles of the whole installation have objects in.
 import type { Handle } from '../../protocols/api/resources.js';
 import type { Store } from '../kernel/store.js';
+import { Feed } from '../kernel/watch.js';
 import type { HandleDigest } from './digests.js';
 import { parseReferenceKey, scopeKey, type WatchScope } from './reference-keys.js';
 
-export class ScopesInUse {
+export class ScopesInUse extends Feed<{ readonly scope: WatchScope; readonly isInUse: boolean }> {
   readonly #counts = new Map<string, { readonly scope: WatchScope; references: number }>();
-  readonly #listeners: ((scope: WatchScope, isNeeded: boolean) => void)[] = [];
 
   /** Make it before the handles have loaded. */
   constructor(handles: Store<Handle, HandleDigest>) {
+    super();
     handles.subscribe(({ before, after }) => {
       const [had, has] = [before?.digest.references ?? [], after?.digest.references ?? []];
       for (const key of has) if (!had.includes(key)) this.#count(key, 1);
@@ -25,10 +26,6 @@ export class ScopesInUse {
     return [...this.#counts.values()].map(({ scope }) => scope);
   }
 
-  subscribe(listener: (scope: WatchScope, isNeeded: boolean) => void): void {
-    this.#listeners.push(listener);
-  }
-
   #count(referenceKey: string, step: 1 | -1): void {
     const { name, ...scope } = parseReferenceKey(referenceKey);
     const key = scopeKey(scope);
@@ -36,6 +33,6 @@ export class ScopesInUse {
     count.references += step;
     if (count.references > 0) this.#counts.set(key, count);
     else this.#counts.delete(key);
-    if (count.references === (step > 0 ? 1 : 0)) for (const listener of this.#listeners) listener(scope, step > 0);
+    if (count.references === (step > 0 ? 1 : 0)) this.publish({ scope, isInUse: step > 0 });
   }
 }

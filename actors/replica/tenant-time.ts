@@ -2,14 +2,11 @@
 // may spend only a share of the process's time on evaluations; beyond it, that namespace's reconciles wait.
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { TurnEnded } from '../kernel/errors.js';
-import type { Turn } from '../kernel/turn.js';
+import type { Result } from '../kernel/controller-options.js';
 
 export const TENANT_SHARE = 0.25;
 export const TENANT_BURST_MS = 250;
 const SPREAD_MS = 1000;
-
-type Pass = Pick<Turn<KubernetesObject>, 'object' | 'wakeIn'>;
 
 export class TenantTime {
   readonly #runtime: Runtime;
@@ -20,20 +17,16 @@ export class TenantTime {
     this.#runtime = runtime;
   }
 
-  /** Ends the turn, and asks for another later, if its namespace has had its share. */
-  admit(turn: Pass): void {
+  /** Puts a reconcile off if its namespace has had its share. Ask right before spending, with no await between. */
+  deferral({ metadata }: KubernetesObject): Result | undefined {
     const { clock, random } = this.#runtime;
-    const evenAt = this.#evenAt.get(turn.object.metadata.namespace ?? '') ?? -Infinity;
+    const evenAt = this.#evenAt.get(metadata.namespace ?? '') ?? -Infinity;
     const wait = evenAt - clock.monotonic() - TENANT_BURST_MS / TENANT_SHARE;
-    if (wait <= 0) return;
-    turn.wakeIn(wait + random.fraction() * SPREAD_MS);
-    throw new TurnEnded('The namespace has had its share of time');
+    return wait > 0 ? { requeueAfterMs: wait + random.fraction() * SPREAD_MS } : undefined;
   }
 
-  spend<T>(turn: Pass, evaluate: () => T): T {
+  spend<T>({ metadata: { namespace = '' } }: KubernetesObject, evaluate: () => T): T {
     const { clock } = this.#runtime;
-    const namespace = turn.object.metadata.namespace ?? '';
-    this.admit(turn);
     const start = clock.monotonic();
     try {
       return evaluate();

@@ -1,18 +1,18 @@
 // A problem is a failure put in words that a claim's readers may see. The API server's own messages can quote
 // the values it refused, and those may be vars or secrets, so they go no further than the operator's namespace.
+import { knownReason, type Reason } from '../../protocols/api/reasons.js';
 import { withConditions, type Verdict } from '../../protocols/kubernetes/conditions.js';
-import { ApiError, isConflict, isKindNotServed, isNotFound, isTooLarge } from '../../protocols/kubernetes/errors.js';
+import { ApiError, isKindNotServed, isNotFound, isStale, isTooLarge } from '../../protocols/kubernetes/errors.js';
 import type { Condition } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { reasonOf, TerminalError, TurnEnded } from '../kernel/errors.js';
 import { ProviderError } from './provider/errors.js';
 
 export class Problem extends Error {
   override readonly name = 'Problem';
 
   constructor(
-    readonly reason: string,
+    readonly reason: Reason,
     message: string,
     /** Whether trying again may help, as opposed to waiting for someone to change something. */
     readonly canRetry = false,
@@ -27,14 +27,17 @@ export class Problem extends Error {
   }
 }
 
-/** Puts an error in words. Conflicts and the end of a turn are not problems, and are thrown on. */
+/** Puts an error in words. A stale view is no problem of the object's, so that error is thrown on. */
 export function problemOf(error: unknown, subject?: string): Problem {
-  if (error instanceof TurnEnded || isConflict(error)) throw error;
+  if (isStale(error)) throw error;
   if (error instanceof Problem) return error;
   if (error instanceof ProviderError) return new Problem(error.reason, error.message, false, error);
-  const [reason, cause] = error instanceof ApiError ? explain(error) : [reasonOf(error), unexpected(error)];
+  const [reason, cause] = error instanceof ApiError ? explain(error) : unexpected(error);
   return new Problem(reason, subject ? `${subject}: ${cause}` : cause, true, error);
 }
+
+/** The text of a failure for an object in the operator's namespace, where the API server's own words may be shown. */
+export const detailOf = (error: unknown): string => (error instanceof Problem ? error.detail : messageOf(error));
 
 /** Runs a pure rule, and notes a fault in configuration instead of throwing it. */
 export function attempt<T>(problems: Problem[], rule: () => T): T | undefined {
@@ -46,20 +49,18 @@ export function attempt<T>(problems: Problem[], rule: () => T): T | undefined {
   }
 }
 
-/** Ends a reconcile that had problems in the way that the worst of them calls for. */
-export function failOn(problems: readonly Problem[]): void {
-  const retryable = problems.find(({ canRetry }) => canRetry);
-  if (retryable) throw retryable;
-  if (problems[0]) throw new TerminalError(problems[0].reason, problems[0].message);
+/** The result of a reconcile that had those problems. It is retried if that may mend any of them. */
+export function resultOf(problems: readonly Problem[]): { failure?: Problem } {
+  return { failure: problems.find(({ canRetry }) => canRetry) ?? problems[0] };
 }
 
 /** Sets the verdicts, and a `Degraded` condition that is there only while something is wrong. */
 export function conditionsWith(
-  conditions: readonly Condition[] | undefined,
-  verdicts: readonly Verdict[],
-  problems: readonly { reason: string; message: string }[],
+  conditions: readonly Condition<Reason>[] | undefined,
+  verdicts: readonly Verdict<Reason>[],
+  problems: readonly Wait[],
   now: number,
-): Condition[] {
+): Condition<Reason>[] {
   if (!problems[0])
     return withConditions(
       conditions?.filter(({ type }) => type !== 'Degraded'),
@@ -67,11 +68,11 @@ export function conditionsWith(
       now,
     );
   const message = [...new Set(problems.map((problem) => problem.message))].join('; ');
-  const degraded: Verdict = { type: 'Degraded', status: 'True', reason: problems[0].reason, message };
+  const degraded: Verdict<Reason> = { type: 'Degraded', status: 'True', reason: problems[0].reason, message };
   return withConditions(conditions, [...verdicts, degraded], now);
 }
 
-function explain(error: ApiError): [reason: string, cause: string] {
+function explain(error: ApiError): [reason: Reason, cause: string] {
   const { code, details } = error;
   if (isKindNotServed(error)) return ['KindNotServed', `${error.message}; is its CRD installed?`];
   if (isNotFound(error) && details.kind === 'namespaces')
@@ -87,15 +88,16 @@ function explain(error: ApiError): [reason: string, cause: string] {
     return ['Forbidden', cause ?? 'forbidden by a policy or quota of the cluster, or a missing RBAC grant'];
   }
   if (code === 0 || code === 429 || code >= 500) return ['ApiUnavailable', 'the API server did not answer, or failed'];
-  return [reasonOf(error), `the API server refused the request (${code} ${error.reason})`];
+  return [knownReason(error.reason), `the API server refused the request (${code} ${error.reason})`];
 }
 
-function unexpected(error: unknown): string {
-  return error instanceof Refusal ? messageOf(error) : "an unexpected error, which is in the operator's log";
+function unexpected(error: unknown): [reason: Reason, cause: string] {
+  if (error instanceof Refusal) return ['ReplicaUnreachable', error.message];
+  return ['Failed', "an unexpected error, which is in the operator's log"];
 }
 
-/** Why a claim stands still although nothing is wrong with it. */
+/** Why an object is not where it should be. A Problem is one too; on its own it means that nothing is wrong. */
 export interface Wait {
-  readonly reason: string;
+  readonly reason: Reason;
   readonly message: string;
 }

@@ -1,134 +1,148 @@
 // The one actor that matches claims to unbound handles. It awaits no I/O, so binds run in parallel behind it.
+import { equal } from '../../protocols/json/value.js';
 import { nameOf } from '../../protocols/kubernetes/object.js';
 import { Offered } from '../../protocols/messages/claim.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { claimShardKey, SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
-import { Match, Withdraw } from '../../protocols/messages/supervisor.js';
+import { Match, Withdraw, type MatchReply, type MatchRequest } from '../../protocols/messages/supervisor.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
-import type { Mailbox } from '../kernel/mailbox.js';
-import type { CachedHandle, Replica } from '../replica/replica.js';
+import type { Mailbox, ReplyTo } from '../kernel/mailbox.js';
+import { watch } from '../kernel/watch.js';
+import type { CachedHandle } from '../replica/digests.js';
+import type { Replica } from '../replica/replica.js';
+import { isRolling } from '../rules/pool/limits.js';
 import { Matcher, type KnownClaims } from './matcher.js';
 import { Rollouts } from './rollouts.js';
+type Message =
+  | { readonly type: 'match'; readonly request: MatchRequest; readonly replyTo: ReplyTo<MatchReply> }
+  | { readonly type: 'withdraw'; readonly uid: string }
+  | { readonly type: 'handle-changed'; readonly key: string }
+  /** The spec of that pool has changed, or without one, that of a provider. */
+  | { readonly type: 'build-changed'; readonly pool?: string }
+  | { readonly type: 'ownership-changed'; readonly isHere: boolean }
+  | { readonly type: 'reservation-lapsed' };
 
-type Job = (matcher: Matcher | undefined) => void;
-
+/** Only matches are refused beyond it. A change to a handle must not be lost. */
 const MAILBOX_CAPACITY = 10_000;
 
-export class Supervisor {
-  readonly #replica: Replica;
-  readonly #mailbox: Mailbox<undefined>;
-  /** Taken a batch at a time, since a turn of the mailbox costs more than a match. */
-  #jobs: Job[] = [];
-  /** Keys of handles that have changed since the last turn. */
-  readonly #changed = new Set<string>();
-  readonly #rollouts: Rollouts;
-  #isWoken = false;
-  /** Only on the replica that hosts the supervisor. */
-  #matcher?: Matcher;
-  #timer?: Timer;
+export function addSupervisor(replica: Replica): void {
+  const { kernel, handles, pools, providers } = replica;
+  const { group, runtime } = kernel;
+  const isHere = (): boolean => group.owns(SUPERVISOR_SHARD_KEY);
+  const supervisor = new Supervisor(replica, () => mailbox.send({ type: 'reservation-lapsed' }));
 
-  constructor(replica: Replica) {
-    const { kernel, handles } = (this.#replica = replica);
-    const { group, runtime } = kernel;
-    this.#mailbox = kernel.system.spawn(2, () => this.#turn());
-    group.serve(Match, (request) => this.#ask((matcher) => matcher.match(request)));
-    group.serve(Withdraw, ({ uid }) => this.#ask((matcher) => matcher.withdraw(uid)));
-    group.subscribe({ ownershipChanged: async () => this.#takeOrYield() });
-    handles.subscribe(({ key, before, after }) => {
-      if (!this.#matcher || !(isUnbound(before) || isUnbound(after))) return;
-      this.#changed.add(key);
-      this.#wake();
+  const mailbox: Mailbox<Message> = kernel.actor<Message>({
+    watches: [
+      watch(kernel.ownership, () => ({ type: 'ownership-changed', isHere: isHere() })),
+      watch(
+        handles,
+        ({ key, before, after }) =>
+          (isUnbound(before) || isUnbound(after)) && isHere() && { type: 'handle-changed', key },
+      ),
+      watch(pools, ({ before, after }) => {
+        const [was, is] = [before?.object, after?.object];
+        const hasRollout = [was, is].some((pool) => pool && isRolling(pool.spec));
+        return hasRollout && !equal(was?.spec, is?.spec) && { type: 'build-changed', pool: (is ?? was)!.metadata.name };
+      }),
+      watch(
+        providers,
+        ({ before, after }) => !equal(before?.object.spec, after?.object.spec) && { type: 'build-changed' },
+      ),
+    ],
+    receive: (message) => {
+      supervisor.receive(message);
+      // Changes that came together are all taken in first, so that a waiting claim gets the best of them.
+      if (mailbox.depth === 1) supervisor.serveQueue();
+    },
+    stopped: () => supervisor.receive({ type: 'ownership-changed', isHere: false }),
+  });
+  group.serve(Withdraw, ({ uid }) => void mailbox.send({ type: 'withdraw', uid }));
+  group.serve(Match, (request) => {
+    if (mailbox.depth >= MAILBOX_CAPACITY) throw new Refusal('busy', "The supervisor's mailbox is full");
+    return new Promise<MatchReply>((resolve, reject) => {
+      if (!mailbox.send({ type: 'match', request, replyTo: { resolve, reject } })) reject(notHere());
     });
-    this.#rollouts = new Rollouts(replica, (pool) => {
-      if (!this.#matcher) return;
-      for (const { key } of replica.membersByPool.find(pool)) this.#changed.add(key);
-      this.#wake();
-    });
-    kernel.add({ stop: () => this.#stop() });
-    const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
-      runtime.metrics.gauge({ name, help, labels: [] }, () => (this.#matcher ? [[{}, read(this.#matcher)]] : []));
-    gauge('poolkeeper_claims_waiting', 'Claims in line for an unbound handle', ({ waiting }) => waiting);
-    gauge('poolkeeper_unbound_handles', "Handles in the supervisor's index", ({ index }) => index.size);
-  }
+  });
 
-  #takeOrYield(): void {
-    const { kernel, handles, names, settings } = this.#replica;
-    if (!kernel.group.owns(SUPERVISOR_SHARD_KEY)) {
-      this.#matcher = undefined;
-      this.#changed.clear();
-    } else if (!this.#matcher) {
-      const { provider } = this.#replica.context();
-      this.#matcher = new Matcher(
-        names,
-        provider,
-        kernel.runtime.clock,
-        3 * settings.claimsIntervalMs,
-        knownClaims(this.#replica),
-      );
-      for (const cached of handles.entries()) if (isUnbound(cached)) this.#changed.add(cached.key);
-    }
-    this.#wake();
-  }
-
-  #ask<Reply>(work: (matcher: Matcher) => Reply): Promise<Reply> {
-    return new Promise((resolve, reject) => {
-      if (this.#jobs.length >= MAILBOX_CAPACITY) throw new Refusal('busy', "The supervisor's mailbox is full");
-      if (!this.#wake()) throw new Refusal('not-here', 'The supervisor has stopped');
-      this.#jobs.push((matcher) => {
-        try {
-          if (!matcher) throw new Refusal('not-here', 'The supervisor has moved');
-          resolve(work(matcher));
-        } catch (error) {
-          reject(error);
-        }
-      });
-    });
-  }
-
-  #wake(): boolean {
-    return (this.#isWoken ||= this.#mailbox.send(undefined));
-  }
-
-  #turn(): void {
-    const [matcher, jobs] = [this.#matcher, this.#jobs];
-    const { handles, kernel } = this.#replica;
-    const { clock } = kernel.runtime;
-    this.#isWoken = false;
-    this.#jobs = [];
-    for (const key of this.#changed) {
-      const handle = handles.get(key);
-      matcher?.observe(nameOf(key).name, handle, handle && this.#rollouts.isSuperseded(handle));
-    }
-    this.#changed.clear();
-    for (const job of jobs) {
-      this.#serveQueue();
-      job(matcher);
-    }
-    this.#serveQueue();
-    this.#timer?.cancel();
-    const lapse = matcher?.nextLapse;
-    if (lapse !== undefined) this.#timer = clock.after(lapse - clock.monotonic(), () => this.#wake());
-  }
-
-  #serveQueue(): void {
-    const { group } = this.#replica.kernel;
-    for (const { claim } of this.#matcher?.serveQueue() ?? []) group.tell(Offered, claimShardKey(claim), { claim });
-  }
-
-  async #stop(): Promise<void> {
-    this.#matcher = undefined;
-    await this.#mailbox.close();
-    this.#timer?.cancel();
-  }
+  const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
+    runtime.metrics.gauge({ name, help, labels: [] }, () =>
+      supervisor.matcher ? [[{}, read(supervisor.matcher)]] : [],
+    );
+  gauge('poolkeeper_claims_waiting', 'Claims in the queue for an unbound handle', ({ waiting }) => waiting);
+  gauge('poolkeeper_unbound_handles', "Handles in the supervisor's index", ({ index }) => index.size);
 }
 
-function knownClaims({ claims }: Replica): KnownClaims {
-  return {
-    waiting: [...claims.entries()].flatMap(({ uid, createdAt, digest: { awaitedPool: pool } }) =>
-      pool === undefined ? [] : { uid, createdAt, pool },
-    ),
-    wantsHandle: ({ claim, uid }) => claims.entry(claim)?.uid === uid && claims.entry(claim)!.digest.wantsHandle,
-  };
+class Supervisor {
+  /** Only on the replica that hosts the supervisor. */
+  matcher?: Matcher;
+  readonly #replica: Replica;
+  readonly #rollouts: Rollouts;
+  readonly #onLapse: () => void;
+  #timer?: Timer;
+
+  constructor(replica: Replica, onLapse: () => void) {
+    this.#replica = replica;
+    this.#rollouts = new Rollouts(replica);
+    this.#onLapse = onLapse;
+  }
+
+  receive(message: Message): void {
+    switch (message.type) {
+      case 'match':
+        return this.#match(message.request, message.replyTo);
+      case 'withdraw':
+        return this.matcher?.withdraw(message.uid);
+      case 'handle-changed':
+        return this.#observe(message.key);
+      case 'build-changed':
+        for (const pool of this.#rollouts.forget(message.pool))
+          for (const { key } of this.#replica.membersByPool.find(pool)) this.#observe(key);
+        return;
+      case 'ownership-changed':
+        if (message.isHere) return this.#takeOver();
+        this.#timer?.cancel();
+        this.matcher = undefined;
+    }
+  }
+
+  serveQueue(): void {
+    const { group, runtime } = this.#replica.kernel;
+    for (const { claim } of this.matcher?.serveQueue() ?? []) group.tell(Offered, claimShardKey(claim), { claim });
+    this.#timer?.cancel();
+    const lapse = this.matcher?.nextLapse;
+    if (lapse !== undefined) this.#timer = runtime.clock.after(lapse - runtime.clock.monotonic(), this.#onLapse);
+  }
+
+  #match(request: MatchRequest, { resolve, reject }: ReplyTo<MatchReply>): void {
+    try {
+      if (!this.matcher) throw notHere();
+      this.serveQueue();
+      resolve(this.matcher.match(request));
+    } catch (error) {
+      reject(error);
+    }
+  }
+
+  #takeOver(): void {
+    if (this.matcher) return;
+    const { kernel, handles, claims, names, settings } = this.#replica;
+    const known: KnownClaims = {
+      waiting: [...claims.entries()].flatMap(({ uid, createdAt, digest: { awaitedPool: pool } }) =>
+        pool === undefined ? [] : { uid, createdAt, pool },
+      ),
+      wantsHandle: ({ claim, uid }) => claims.entry(claim)?.uid === uid && claims.entry(claim)!.digest.wantsHandle,
+    };
+    const { provider } = this.#replica.context();
+    this.matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs, known);
+    for (const cached of handles.entries()) if (isUnbound(cached)) this.#observe(cached.key);
+  }
+
+  #observe(key: string): void {
+    if (!this.matcher) return;
+    const handle = this.#replica.handles.get(key);
+    this.matcher.observe(nameOf(key).name, handle, handle && this.#rollouts.isSuperseded(handle));
+  }
 }
 
 const isUnbound = (cached: CachedHandle | undefined): boolean => cached !== undefined && !cached.digest.claim;
+const notHere = (): Refusal => new Refusal('not-here', 'The supervisor has moved or stopped');

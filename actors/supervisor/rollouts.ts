@@ -1,6 +1,5 @@
 // Which handles are about to be replaced. The supervisor works that out from its own caches, as their pool does.
 import type { Handle } from '../../protocols/api/resources.js';
-import { equal } from '../../protocols/json/value.js';
 import type { Replica } from '../replica/replica.js';
 import { Build } from '../rules/pool/build.js';
 import { isRolling } from '../rules/pool/limits.js';
@@ -10,22 +9,20 @@ export class Rollouts {
   /** By pool. */
   readonly #builds = new Map<string, Build>();
 
-  /** @param changed is told of each pool whose members may now be judged differently */
-  constructor(replica: Replica, changed: (pool: string) => void) {
-    const { pools, providers } = (this.#replica = replica);
-    pools.subscribe(({ before, after }) => {
-      const [was, is] = [before?.object, after?.object];
-      if (![was, is].some((pool) => pool && isRolling(pool.spec)) || equal(was?.spec, is?.spec)) return;
-      const { name } = (is ?? was)!.metadata;
-      this.#builds.delete(name);
-      changed(name);
-    });
-    providers.subscribe(({ before, after }) => {
-      if (equal(before?.object.spec, after?.object.spec)) return;
-      for (const [name, build] of this.#builds) {
-        if (Build.current(replica.context(), pools.get(replica.key(name))!, build) !== build) changed(name);
-      }
-    });
+  constructor(replica: Replica) {
+    this.#replica = replica;
+  }
+
+  /** Forgets that pool's build, or else those that a provider's change has outdated, and names the pools. */
+  forget(pool: string | undefined): string[] {
+    const replica = this.#replica;
+    const isOutdated = ([name, build]: [string, Build]): boolean => {
+      const current = replica.pools.get(replica.key(name));
+      return !current || Build.current(replica.context(), current, build) !== build;
+    };
+    const names = pool === undefined ? [...this.#builds].filter(isOutdated).map(([name]) => name) : [pool];
+    for (const name of names) this.#builds.delete(name);
+    return names;
   }
 
   isSuperseded(handle: Handle): boolean {

@@ -1,6 +1,7 @@
 // The six custom resources, as stored. Fields marked "ours" exist only in poolkeeper's CRDs.
 import type { Json, JsonObject } from '../json/value.js';
 import type { Condition, KubernetesObject, ObjectReference } from '../kubernetes/object.js';
+import type { Reason } from './reasons.js';
 
 /** A reference to a provider or handle as it is read: only the name counts (O2). */
 export type LooseReference = Partial<ObjectReference> & { name: string };
@@ -44,7 +45,7 @@ export interface LifespanSettings {
 
 export interface ClaimStatus {
   approval?: { state: 'approved' | 'pending' | 'rejected'; message?: string };
-  conditions?: Condition[];
+  conditions?: Condition<Reason>[];
   healthy?: boolean;
   lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
   provider?: ProviderChoice & { validationErrors?: string[] };
@@ -69,7 +70,7 @@ export interface Claim extends KubernetesObject {
 }
 
 export interface HandleStatus {
-  conditions?: Condition[];
+  conditions?: Condition<Reason>[];
   healthy?: boolean;
   ready?: boolean;
   resources?: EntryStatus[];
@@ -131,7 +132,7 @@ export interface PoolStatus {
   /** What members without a build annotation are taken to have been built as. */
   assumedBuild?: string;
   autoscale?: AutoscaleStatus;
-  conditions?: Condition[];
+  conditions?: Condition<Reason>[];
   /** With `maxTotal`: names of handles that may be on their way, and so count against it. */
   creating?: { serial: number; names?: string[] };
   outdated?: number;
@@ -235,7 +236,7 @@ export interface ProviderSpec {
 export interface Provider extends KubernetesObject {
   spec: ProviderSpec;
   /** Ours. */
-  status?: { conditions?: Condition[] };
+  status?: { conditions?: Condition<Reason>[] };
 }
 
 /** A managed object, of any kind. */

@@ -1,20 +1,24 @@
-import { toTimestamp, type Condition } from './object.js';
 import { cutMiddle } from '../runtime/text.js';
+import { toTimestamp, type Condition } from './object.js';
 
-export type Verdict = Omit<Condition, 'lastTransitionTime'>;
+/** A condition that is about to be set. */
+export type Verdict<R extends string = string> = Omit<Condition<R>, 'lastTransitionTime'>;
 
 const MAX_MESSAGE_BYTES = 2048;
 
-export function conditionOf(conditions: readonly Condition[] | undefined, type: string): Condition | undefined {
+export function conditionOf<R extends string>(
+  conditions: readonly Condition<R>[] | undefined,
+  type: string,
+): Condition<R> | undefined {
   return conditions?.find((condition) => condition.type === type);
 }
 
 /** Sets standard conditions and keeps those of other types. `lastTransitionTime` moves only with `status`. */
-export function withConditions(
-  conditions: readonly Condition[] | undefined,
-  verdicts: readonly Verdict[],
+export function withConditions<R extends string>(
+  conditions: readonly Condition<R>[] | undefined,
+  verdicts: readonly Verdict<R>[],
   now: number,
-): Condition[] {
+): Condition<R>[] {
   const next = [...(conditions ?? [])];
   for (const verdict of verdicts) {
     const index = next.findIndex(({ type }) => type === verdict.type);

@@ -45,6 +45,12 @@ export const isKindNotServed = hasReason('KindNotServed');
 /** The object is too large to store, whichever status code the server chose for saying so. */
 export const isTooLarge = hasReason('RequestEntityTooLarge');
 
+export const aborted = (why = 'The request was called off'): ApiError => new ApiError(why, 0, 'Aborted');
+export const conflict = (why: string): ApiError => new ApiError(why, 409, 'Conflict');
+
+/** The work rests on a view that no longer holds. That is no fault of its object, so nothing reports it there. */
+export const isStale = (error: unknown): boolean => isConflict(error) || isAborted(error);
+
 export function isNamespaceTerminating(error: unknown): boolean {
   return (
     error instanceof ApiError && (error.details.causes ?? []).some(({ reason }) => reason === 'NamespaceTerminating')

@@ -46,10 +46,10 @@ export interface KubernetesObject extends Kind {
 /** An object that has not been stored yet. */
 export type Draft<T extends KubernetesObject = KubernetesObject> = Omit<T, 'metadata'> & { metadata: DraftMetadata };
 
-export interface Condition {
+export interface Condition<R extends string = string> {
   type: string;
   status: 'True' | 'False' | 'Unknown';
-  reason: string;
+  reason: R;
   message: string;
   lastTransitionTime: string;
   observedGeneration?: number;

@@ -6,7 +6,7 @@ import { Limiter, type Ticket } from '../runtime/limiter.js';
 import type { Counter, Histogram } from '../runtime/metrics.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { CallOptions } from './api.js';
-import { ApiError, isAlreadyExists, isTooLarge } from './errors.js';
+import { aborted, ApiError, isAlreadyExists, isTooLarge } from './errors.js';
 import { garbled, parse, refusalOf, silenceOf, type Subject } from './replies.js';
 import { TransportError, type Exchange, type HttpRequest, type Transport } from './transport.js';
 
@@ -28,8 +28,6 @@ export interface RetryOptions extends CallOptions {
 const YIELDING_SLOTS = 1;
 /** The share of the slots that only urgent requests may take. */
 const URGENT_SHARE = 0.25;
-
-export const aborted = (): ApiError => new ApiError('The request was called off', 0, 'Aborted');
 
 export class Sender {
   readonly timeoutMs: number;

@@ -1,3 +1,4 @@
+import type { Reason } from '../api/reasons.js';
 import type { Claim, Handle } from '../api/resources.js';
 import type { Snapshot } from './claim.js';
 import type { MessageType } from './message.js';
@@ -14,7 +15,7 @@ const addressed = { name: text, uid: text };
 /** The handle could not do it. The message may be shown to the claim's readers. */
 export interface Failed {
   readonly outcome: 'failed';
-  readonly reason: string;
+  readonly reason: Reason;
   readonly message: string;
   readonly canRetry: boolean;
 }
@@ -39,7 +40,7 @@ export const Bind: MessageType<BindRequest, BindReply> = {
   accepts: shape<BindRequest>({ ...addressed, claim: resource, entries: listOf(entry), at: number }),
 };
 
-/** From a claim that will send that Bind once its finalizer is stored. Not answered; the handle writes nothing. */
+/** From a claim on a replica of release 0.1, ahead of its Bind. It is accepted and has no effect. */
 export const Prepare: MessageType<BindRequest> = { name: 'handle.prepare', version: 1, accepts: Bind.accepts };
 
 export interface UpdateRequest extends Addressed {

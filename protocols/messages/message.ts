@@ -1,15 +1,20 @@
 // Actors talk in plain, versioned JSON, so that the same message can stay in the process or cross NATS.
 // Within a version, fields may be added but not changed, and a receiver ignores those it does not know.
 
-export interface MessageType<Body, Reply = void> {
+/** A message that never leaves its process, and so needs no version and no checks. */
+export interface LocalMessage<Body, Reply = void> {
   readonly name: string;
+  /** These two only carry the types. */
+  readonly body?: Body;
+  readonly reply?: Reply;
+}
+
+export interface MessageType<Body, Reply = void> extends LocalMessage<Body, Reply> {
   readonly version: number;
   /** Checks a body that came from another replica. */
   readonly accepts: (body: unknown) => body is Body;
   /** Checks a reply that came from another replica. Without it, any reply is taken. */
   readonly acceptsReply?: (reply: unknown) => boolean;
-  /** Only carries the type. */
-  readonly reply?: Reply;
 }
 
 export type RefusalReason =

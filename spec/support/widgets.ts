@@ -1,7 +1,7 @@
 // A kind and a harness for the kernel's specs. Harnesses are stopped when their test ends.
 import { onTestFinished } from 'vitest';
-import type { ControllerOptions } from '../../actors/kernel/controller.js';
 import type { Settings } from '../../actors/framework/operator/definition.js';
+import type { ControllerOptions } from '../../actors/kernel/controller-options.js';
 import {
   createOperator,
   defineKind,
@@ -90,14 +90,11 @@ export async function operate(declare: Declare, options: Options = {}) {
 }
 
 /** A controller on the core alone, as claims and handles have. */
-export async function operateCore(
-  options: Omit<ControllerOptions<Widget, undefined, any>, 'store'>,
-  crd?: KindOptions,
-) {
+export async function operateCore(options: Omit<ControllerOptions<Widget, undefined, any>, 'for'>, crd?: KindOptions) {
   let made: any;
   const install: Installable['install'] = ({ kernel }) => {
     const store = kernel.store<Widget>({ kind: Widgets });
-    made = { store, controller: kernel.controller({ ...options, store }) };
+    made = { store, controller: kernel.controller({ ...options, for: store }) };
   };
   const harness = harnessFor({ name: 'core', kinds: [Widgets], install }, { crd });
   const replica = await harness.start();

@@ -1,9 +1,9 @@
 // One timer or daemon of one object (R39 to R43). It runs beside the object's actor, which only writes its patches.
 import { normalise } from '../../../protocols/json/value.js';
+import { aborted, isAborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { sleep, type Clock, type Timer } from '../../../protocols/runtime/clock.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { TurnEnded } from '../../kernel/errors.js';
 import { withField } from '../handlers/fields.js';
 import { logOutcome, outcomeOfError, type Outcome, type Spent } from '../handlers/outcome.js';
 import type { ObjectContext, StopReason, TaskContext } from '../operator/context.js';
@@ -14,7 +14,7 @@ export interface TaskHost<T extends KubernetesObject, Memo> {
   readonly clock: Clock;
   readonly context: Omit<ObjectContext<T, Memo>, 'body' | 'signal'>;
   newest(): T;
-  /** Rejects with TurnEnded if the object has gone or moved. */
+  /** Rejects as aborted if the object has gone or moved. */
   write(patch: ObjectPatch<T>): Promise<void>;
   /** Called once: when the task has ended, or is abandoned. */
   ended(isForGood: boolean): void;
@@ -135,7 +135,7 @@ export class Task<T extends KubernetesObject, Memo> {
     const host = this.#host;
     const patch = new ObjectPatch<T>();
     const flush = async (): Promise<void> => {
-      if (!this.#markOver) throw new TurnEnded(`'${id}' has been abandoned, and may write no more`);
+      if (!this.#markOver) throw aborted(`'${id}' has been abandoned, and may write no more`);
       if (!patch.isEmpty) await host.write(patch.take());
     };
     const context: TaskContext<T, Memo> = {
@@ -154,13 +154,13 @@ export class Task<T extends KubernetesObject, Memo> {
       const result = normalise(await run(context));
       if (result !== undefined) patch.add((body) => withField(body, ['status', id], result));
     } catch (error) {
-      const wasAskedFor = this.#stop.signal.aborted && (error instanceof TurnEnded || this.#abort.signal.aborted);
+      const wasAskedFor = this.#stop.signal.aborted && (isAborted(error) || this.#abort.signal.aborted);
       if (!wasAskedFor) outcome = outcomeOfError(error, options, spent());
     }
     try {
       await flush();
     } catch (error) {
-      if (outcome.is === 'success' && !(error instanceof TurnEnded))
+      if (outcome.is === 'success' && !isAborted(error))
         return outcomeOfError(error, { backoffMs: options.backoffMs }, spent());
     }
     return outcome;

@@ -1,11 +1,12 @@
 // Starts and stops the timers and daemons of one controller's objects.
 import { frozen } from '../../../protocols/json/frozen.js';
-import { isConflict } from '../../../protocols/kubernetes/errors.js';
+import { aborted, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { Refusal } from '../../../protocols/messages/message.js';
+import { Refusal, type LocalMessage } from '../../../protocols/messages/message.js';
 import { settlesWithin } from '../../../protocols/runtime/clock.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { TurnEnded } from '../../kernel/errors.js';
+import { receive } from '../../kernel/controller-options.js';
+import type { Turn } from '../../kernel/turn.js';
 import { passes } from '../handlers/filters.js';
 import { TemporaryError } from '../handlers/outcome.js';
 import { commit } from '../operator/commit.js';
@@ -22,6 +23,21 @@ export class Tasks<T extends KubernetesObject, Memo> {
   readonly #host: RunningController<T, Memo>;
   /** By uid, the ids that have stopped for good. Unlike an object's memory, it outlasts a pause (R41). */
   readonly #spent = new Map<string, Set<string>>();
+
+  /** A task's patch is written in a turn of its object's actor. */
+  readonly receiver = receive({ name: 'task.write' } as LocalMessage<{ memory: unknown; patch: ObjectPatch<T> }>, {
+    handle: async (turn: Turn<T, ObjectMemory<T, Memo>>, { memory, patch }) => {
+      // The name may be a namesake's by now.
+      if (turn.memory !== memory) throw aborted('The object has gone or moved');
+      const before = turn.object;
+      await commit({ turn, store: this.#host.store }, patch).catch((error: unknown) => {
+        // The core would send the same patch again, where the task has to decide again (R32).
+        throw isConflict(error) ? new TemporaryError(messageOf(error), { delayMs: AFTER_CONFLICT_MS }) : error;
+      });
+      const isNews = before.metadata.resourceVersion !== turn.object.metadata.resourceVersion;
+      if (turn.memory.isFailing ? this.#host.differInEssence(before, turn.object) : isNews) turn.requeue();
+    },
+  });
 
   constructor(host: RunningController<T, Memo>) {
     this.#host = host;
@@ -82,21 +98,8 @@ export class Tasks<T extends KubernetesObject, Memo> {
   }
 
   async #write(key: string, memory: ObjectMemory<T, Memo>, patch: ObjectPatch<T>): Promise<void> {
-    const { store, core } = this.#host;
-    try {
-      await core.request(key, async (turn) => {
-        // The name may be a namesake's by now.
-        if (turn.memory !== memory) throw new TurnEnded('The object has gone or moved');
-        const before = turn.object;
-        await commit({ turn, store }, patch).catch((error: unknown) => {
-          // The core would send the same patch again, where the task has to decide again (R32).
-          throw isConflict(error) ? new TemporaryError(messageOf(error), { delayMs: AFTER_CONFLICT_MS }) : error;
-        });
-        const isNews = before.metadata.resourceVersion !== turn.object.metadata.resourceVersion;
-        if (memory.isFailing ? this.#host.differInEssence(before, turn.object) : isNews) core.wake(key);
-      });
-    } catch (error) {
-      throw error instanceof Refusal && error.reason === 'not-here' ? new TurnEnded(error.message) : error;
-    }
+    await this.#host.core.ask(this.receiver.type, key, { memory, patch }).catch((error: unknown) => {
+      throw error instanceof Refusal && error.reason === 'not-here' ? aborted(error.message) : error;
+    });
   }
 }

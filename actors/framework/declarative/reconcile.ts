@@ -1,9 +1,9 @@
 // The declarative steps of a cycle: defaults, validation, dependents, status (R49 to R57).
 import { equal } from '../../../protocols/json/value.js';
-import { ApiError, isConflict, isNamespaceTerminating } from '../../../protocols/kubernetes/errors.js';
+import { ApiError, isNamespaceTerminating, isStale } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { TerminalError, TurnEnded } from '../../kernel/errors.js';
+import { TerminalError } from '../../kernel/errors.js';
 import { PermanentError, TemporaryError } from '../handlers/outcome.js';
 import { commit } from '../operator/commit.js';
 import type { Cycle } from '../operator/cycle.js';
@@ -100,7 +100,7 @@ async function handle<T extends KubernetesObject, Memo>(
       if (checked) assessed.push([one, assessment]);
       if (!one.lease && assessment.type !== 'Ready') cycle.requeue(undefined, UNWATCHED_POLL_MS);
     } catch (error) {
-      if (isConflict(error) || error instanceof TurnEnded) throw error;
+      if (isStale(error)) throw error;
       if (checked) assessed.push([one, { type: 'Failed', message: messageOf(error) }]);
       first ??= reworded(error, `failed to create or update '${one.name}' ${one.kind}: ${messageOf(error)}`);
     }
@@ -131,7 +131,7 @@ function fail<T extends KubernetesObject, Memo>(
   error: unknown,
   assessed?: Findings['assessed'],
 ): void {
-  if (!isConflict(error) && !(error instanceof TurnEnded)) {
+  if (!isStale(error)) {
     const verdict = declaration.onError?.(error) ?? { reason: 'Failed', message: messageOf(error) };
     report(cycle, declaration, { assessed, verdict });
   }

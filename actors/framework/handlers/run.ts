@@ -1,10 +1,10 @@
 // Runs the change handlers that a plan calls for, and puts their progress in the cycle's patch (R20 to R25).
 import { frozen } from '../../../protocols/json/frozen.js';
 import { normalise } from '../../../protocols/json/value.js';
+import { aborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { TurnEnded } from '../../kernel/errors.js';
-import type { Cycle } from '../operator/cycle.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
+import type { Cycle } from '../operator/cycle.js';
 import { withField } from './fields.js';
 import { exhausted, logOutcome, outcomeOfError, type Outcome } from './outcome.js';
 import { isFinished, sightOf, type Job, type Plan } from './plan.js';
@@ -78,7 +78,7 @@ async function attempt<T extends KubernetesObject, Memo>(
     const result = await handler.run({ ...context, ...frozen(change), cause, retries, started: new Date(started) });
     return { is: 'success', result: normalise(result) };
   } catch (error) {
-    if (context.signal.aborted) throw new TurnEnded('The handler outstayed a handover or shutdown');
+    if (context.signal.aborted) throw aborted('The handler outstayed a handover or shutdown');
     return outcomeOfError(error, handler.options, { attempts: retries + 1, elapsedMs: clock.now() - started });
   }
 }

@@ -1,12 +1,11 @@
 // Writes a patch. Every write is guarded, and handlers have had their effects by now, so a conflict must not cost
 // their record: the patch is applied again to the newer body instead (R30 to R32).
 import { equal } from '../../../protocols/json/value.js';
-import { isConflict, type ApiError } from '../../../protocols/kubernetes/errors.js';
+import { aborted, isConflict, type ApiError } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { TurnEnded } from '../../kernel/errors.js';
-import type { Records } from '../handlers/records.js';
 import type { Store } from '../../kernel/store.js';
 import { mainOf, unversioned, type Turn } from '../../kernel/turn.js';
+import type { Records } from '../handlers/records.js';
 import type { ObjectPatch } from './object-patch.js';
 
 const MAX_CONFLICTS = 16;
@@ -50,7 +49,7 @@ export async function commit<T extends KubernetesObject>(target: Target<T>, patc
 export async function refresh<T extends KubernetesObject>({ turn, store }: Target<T>): Promise<void> {
   const { metadata } = turn.object;
   const live = await store.read(metadata, turn.call);
-  if (live?.metadata.uid !== metadata.uid) throw new TurnEnded('The object has gone');
+  if (live?.metadata.uid !== metadata.uid) throw aborted('The object has gone');
   turn.object = live;
 }
 

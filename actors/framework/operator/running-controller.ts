@@ -8,6 +8,7 @@ import type { Controller } from '../../kernel/controller.js';
 import type { ObjectEvent } from '../../kernel/events.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import type { Change, Store } from '../../kernel/store.js';
+import { watch } from '../../kernel/watch.js';
 import { Tasks } from '../background/tasks.js';
 import { Interests } from '../declarative/interests.js';
 import { essenceOf } from '../handlers/essence.js';
@@ -50,7 +51,15 @@ export class RunningController<T extends KubernetesObject, Memo> {
     const isGone = ({ key, uid }: Cached<T>): boolean => this.store.entry(key)?.uid !== uid;
     this.core = kernel.controller({
       name,
-      store: this.store,
+      for: this.store,
+      watches: watched.flatMap(({ wakes }, index) =>
+        wakes
+          ? watch(this.#caches[index]!, ({ before, after }) =>
+              [before, after].flatMap((cached) => (cached ? [...wakes(frozen(cached.object))].map(keyOf) : [])),
+            )
+          : [],
+      ),
+      receives: [this.tasks.receiver],
       needs: this.#caches,
       concurrency: settings.concurrency,
       memory: () => new ObjectMemory<T, Memo>((settings.memo ? settings.memo() : {}) as Memo),
@@ -64,14 +73,6 @@ export class RunningController<T extends KubernetesObject, Memo> {
     });
     // After the core's own subscription, which has made the actor by now and has not yet let it run.
     this.store.subscribe((change) => this.#changed(change));
-    watched.forEach(({ wakes }, index) => {
-      if (!wakes) return;
-      this.#caches[index]!.subscribe(({ before, after }) => {
-        for (const cached of [before, after]) {
-          for (const owner of cached ? wakes(frozen(cached.object)) : []) this.core.wake(keyOf(owner));
-        }
-      });
-    });
   }
 
   contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'> {

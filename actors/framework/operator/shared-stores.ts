@@ -1,6 +1,6 @@
 // One watch per kind, however many controllers and objects need it, and none once nothing does (R53).
+import { aborted } from '../../../protocols/kubernetes/errors.js';
 import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { TurnEnded } from '../../kernel/errors.js';
 import type { Kernel } from '../../kernel/kernel.js';
 import type { Store } from '../../kernel/store.js';
 
@@ -86,7 +86,7 @@ function whenLoaded({ store, waiting }: Shared, signal: AbortSignal): Promise<vo
     const look = (): void => {
       if (store.isLoaded) resolve();
       else if (store.trouble) reject(store.trouble);
-      else if (signal.aborted) reject(new TurnEnded('The turn was aborted'));
+      else if (signal.aborted) reject(aborted('The turn was aborted'));
       else return;
       waiting.delete(look);
       signal.removeEventListener('abort', look);

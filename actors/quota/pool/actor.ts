@@ -1,15 +1,15 @@
 // A pool's actor, the only writer of its ledger and its quotas: it paces the reconciles and reports how each ended.
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
-import { isConflict } from '../../../protocols/kubernetes/errors.js';
+import { isStale } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
 import type { Clock } from '../../../protocols/runtime/clock.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { TerminalError, TurnEnded } from '../../kernel/errors.js';
+import { TerminalError } from '../../kernel/errors.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
 import { PoolReconciler } from './pass.js';
-import type { Rulings } from './rulings.js';
+import type { RulingStore } from './rulings.js';
 import { selectionOf } from './selection.js';
 import { poolProblem, withZeroDefaults } from './spec.js';
 import { withOutcome } from './status.js';
@@ -18,19 +18,17 @@ export interface PoolContext {
   readonly api: KubernetesApi;
   readonly clock: Clock;
   readonly stores: QuotaStores;
-  wakeClaim(key: string): void;
+  readonly rulings: RulingStore;
 }
 
 export interface PoolMemory {
-  /** Replaced whole by each reconcile, and read by the claims' actors. */
-  rulings: Rulings;
   /** No reconcile starts before this, on the monotonic clock. */
   restsUntil: number;
   /** The generation whose malformed selectors have been logged. */
   logged?: number;
 }
 
-export const newPoolMemory = (): PoolMemory => ({ rulings: new Map(), restsUntil: -Infinity });
+export const newPoolMemory = (): PoolMemory => ({ restsUntil: -Infinity });
 
 export async function reconcilePool(turn: Turn<QuotaPool, PoolMemory>, context: PoolContext): Promise<void> {
   const { clock } = context;
@@ -42,10 +40,10 @@ export async function reconcilePool(turn: Turn<QuotaPool, PoolMemory>, context: 
     if (!isTerminating(before)) await admit(turn);
     if (await new PoolReconciler(turn, context).run()) await report();
   } catch (error) {
-    if (!isConflict(error) && !(error instanceof TurnEnded)) await report(messageOf(error));
+    if (!isStale(error)) await report(messageOf(error));
     throw error;
   } finally {
-    const claims = Math.max(turn.object.status?.claimCount ?? 0, memory.rulings.size);
+    const claims = Math.max(turn.object.status?.claimCount ?? 0, context.rulings.of(turn.key).size);
     memory.restsUntil = clock.monotonic() + restMs(claims, turn.object !== before);
   }
 }

@@ -4,9 +4,9 @@
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { FENCE_ANNOTATION } from '../../../protocols/quota/names.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
-import { TurnEnded } from '../../kernel/errors.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
+import { PoolChanged } from './failures.js';
 
 export class Authority {
   readonly #turn: Turn<QuotaPool, unknown>;
@@ -27,15 +27,14 @@ export class Authority {
     this.#isConfirmed = false;
   }
 
-  /** Ends the turn, and asks for another, unless the pool is as this reconcile knows it. */
+  /** Fails with a conflict unless the pool is as this reconcile knows it. */
   async confirm(): Promise<void> {
     if (this.#isConfirmed || this.#hasWritten) return;
     const turn = this.#turn;
     const live = await this.#pools.read(turn.object.metadata, turn.call);
     this.#isConfirmed = live?.metadata.resourceVersion === this.#version;
     if (this.#isConfirmed) return;
-    turn.wakeIn(0);
-    throw new TurnEnded('The pool has changed');
+    throw new PoolChanged('The pool has changed', 409, 'Conflict');
   }
 
   /** Confirms, and makes any ledger write fail that a frozen replica has prepared and not sent yet. */

@@ -1,15 +1,18 @@
+import { ApiError, isAborted } from '../../../protocols/kubernetes/errors.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { TurnEnded } from '../../kernel/errors.js';
 
 const MAX_LISTED = 3;
+
+/** A conflict on the pool itself, after which nothing that the reconcile has worked out holds. */
+export class PoolChanged extends ApiError {}
 
 /** What went wrong with single claims, namespaces and quotas in a reconcile that carried on without them (Q28). */
 export class Failures {
   readonly #errors = new Map<string, unknown>();
-  #ended?: TurnEnded;
+  #ended?: unknown;
 
   add(subject: string, error: unknown): void {
-    if (error instanceof TurnEnded) this.#ended = error;
+    if (isAborted(error) || error instanceof PoolChanged) this.#ended = error;
     else this.#errors.set(`${subject}: ${messageOf(error)}`, error);
   }
 

@@ -125,13 +125,12 @@ export class PoolReconciler {
   }
 
   async #announce(rulings: Rulings): Promise<void> {
-    const { memory } = this.#turn;
-    const fresh = [...rulings].filter(([uid, ruling]) => !equal(ruling, memory.rulings.get(uid))).map(([, it]) => it);
+    const known = this.#context.rulings.of(this.#turn.key);
+    const fresh = [...rulings].filter(([uid, ruling]) => !equal(ruling, known.get(uid))).map(([, it]) => it);
     // A frozen replica may be about to drop an entry for what its claim asked earlier. After the promise it must not.
     if (fresh.some(grants)) await this.#authority.seize();
     else if (fresh.length > 0) await this.#authority.confirm();
-    memory.rulings = rulings;
-    for (const { key } of fresh) this.#context.wakeClaim(key);
+    if (this.#turn.isOwned) this.#context.rulings.replace(this.#turn.key, rulings, fresh);
   }
 
   /** Waits for the claims first, or the garbage collector would take those that still name the pool as owner (Q38). */

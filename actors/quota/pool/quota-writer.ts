@@ -170,9 +170,8 @@ export class QuotaWriter {
     this.unsettled.add(namespace);
   }
 
-  /** The actor's memory stands for it as the author, so that its own writes do not wake it. */
   get #options(): Parameters<QuotaStores['quotas']['read']>[1] {
-    return { ...this.#turn.call, author: this.#turn.memory };
+    return this.#turn.ownCall;
   }
 
   #describe(namespace: string): string {

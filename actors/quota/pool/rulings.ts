@@ -1,9 +1,10 @@
 // What a pool's actor has to tell its claims' actors. They share a replica, so a ruling never crosses the bus, and
 // one that is lost in a crash or a handover is simply worked out again.
+import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { keyOf } from '../../../protocols/kubernetes/object.js';
 import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import type { QuotaClaim, ResourceQuota } from '../../../protocols/quota/resources.js';
-import { keyOf } from '../../../protocols/kubernetes/object.js';
-import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { Feed } from '../../kernel/watch.js';
 import { unsaid, verdict } from '../conditions.js';
 import { inQueueOrder, type Allocation } from './allocate.js';
 import { placeOf } from './demand.js';
@@ -20,6 +21,21 @@ export interface Ruling {
 
 /** By the claim's uid. */
 export type Rulings = ReadonlyMap<string, Ruling>;
+
+/** Each pool's latest rulings. Only its actor writes them, and it tells of those that are new. */
+export class RulingStore extends Feed<Ruling> {
+  readonly #byPool = new Map<string, Rulings>();
+
+  of(pool: string): Rulings {
+    return this.#byPool.get(pool) ?? new Map();
+  }
+
+  replace(pool: string, rulings: Rulings, fresh: readonly Ruling[]): void {
+    if (rulings.size > 0) this.#byPool.set(pool, rulings);
+    else this.#byPool.delete(pool);
+    for (const ruling of fresh) this.publish(ruling);
+  }
+}
 
 export interface Outcome {
   readonly hard: Amounts;

@@ -1,5 +1,6 @@
 // Stages 5 to 8 of a claim's reconcile (C1): providers, approval, initialisation and validation.
 // Each stage returns the claim as it should be stored, and what holds it back, if anything.
+import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimEntryStatus, Handle, Provider } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
@@ -76,7 +77,7 @@ function assignNamed(context: Context, unassigned: Claim, name: string): Outcome
 }
 
 function matching(template: Handle['spec']['vars'], index: number, providers: Provider[]): Provider {
-  const refuse = (reason: string, text: string): Problem => new Problem(reason, `spec.resources[${index}]: ${text}`);
+  const refuse = (reason: Reason, text: string): Problem => new Problem(reason, `spec.resources[${index}]: ${text}`);
   if (!template) {
     throw refuse(
       'InvalidSpec',
@@ -114,7 +115,7 @@ function approvalOf(claim: Claim, providers: readonly Provider[]): Outcome {
   };
   const approval = claim.status?.approval ?? pending;
   if (!approval || approval.state === 'approved') return { claim };
-  const hold =
+  const hold: Wait =
     approval.state === 'rejected'
       ? { reason: 'ApprovalRejected', message: `The claim was rejected. ${approval.message ?? ''}`.trim() }
       : { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' };

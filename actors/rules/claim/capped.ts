@@ -1,25 +1,15 @@
 // A claim that names a pool with `maxTotal` gets only that pool's handles. Its condition is also its order: the pool
 // builds a handle for each claim that shows WaitingForPool, so no message can be lost on the way.
 import type { Pool } from '../../../protocols/api/resources.js';
-import type { Miss, MatchRequest } from '../../../protocols/messages/supervisor.js';
-import type { Replica } from '../../replica/replica.js';
+import type { MatchRequest, Miss } from '../../../protocols/messages/supervisor.js';
+import { isCapped } from '../pool/limits.js';
 import { whyPoolUnfit } from '../pool/member.js';
 import type { Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
 
-function cappedPool(replica: Replica, request: MatchRequest): Pool | undefined {
-  const pool = request.pool === undefined ? undefined : replica.pools.get(replica.key(request.pool));
-  return pool?.spec.maxTotal === undefined ? undefined : pool;
-}
-
-export function underCap(replica: Replica, request: MatchRequest): MatchRequest {
-  return cappedPool(replica, request) ? { ...request, waits: true } : request;
-}
-
 /** Why a claim for which no handle is made has none yet. */
-export function waitOf(replica: Replica, context: Context, request: MatchRequest, miss: Miss): Wait {
-  const pool = cappedPool(replica, request);
-  if (!pool) {
+export function waitOf(context: Context, pool: Pool | undefined, request: MatchRequest, miss: Miss): Wait {
+  if (!isCapped(pool)) {
     const message = `No handle is made for this claim, so it waits for a warm one: ${miss.message}`;
     return { reason: 'WaitingForHandle', message };
   }

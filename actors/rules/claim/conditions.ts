@@ -1,4 +1,5 @@
 // A claim's conditions say where it stands and why, so that nobody needs the operator's log.
+import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimStatus, Handle } from '../../../protocols/api/resources.js';
 import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { isCovered } from '../handle/status.js';
@@ -26,7 +27,7 @@ export function withBoundConditions(
   now: number,
 ): Claim {
   const message = `Bound to ResourceHandle ${claim.status?.resourceHandle?.name}`;
-  const bound: Verdict = { type: 'Bound', status: 'True', reason: 'Bound', message };
+  const bound: Verdict<Reason> = { type: 'Bound', status: 'True', reason: 'Bound', message };
   const trouble = troubleOf(reported);
   return withVerdicts(claim, [bound, readinessOf(claim, reported)], [...problems, ...(trouble ? [trouble] : [])], now);
 }
@@ -35,7 +36,7 @@ export function troubleOf(handle: Handle | undefined): Wait | undefined {
   return conditionOf(handle?.status?.conditions, 'Degraded');
 }
 
-function readinessOf(claim: Claim, reported: Handle | undefined): Verdict {
+function readinessOf(claim: Claim, reported: Handle | undefined): Verdict<Reason> {
   const source = reported
     ? isCovered(reported) && conditionOf(reported.status?.conditions, 'Ready')
     : conditionOf(claim.status?.conditions, 'Bound')?.status === 'True' &&
@@ -46,7 +47,12 @@ function readinessOf(claim: Claim, reported: Handle | undefined): Verdict {
   return { type: 'Ready', status: 'False', reason: 'Provisioning', message: 'The resources are being provisioned' };
 }
 
-function withVerdicts(claim: Claim, verdicts: readonly Verdict[], problems: readonly Wait[], now: number): Claim {
+function withVerdicts(
+  claim: Claim,
+  verdicts: readonly Verdict<Reason>[],
+  problems: readonly Wait[],
+  now: number,
+): Claim {
   const observed = verdicts.map((verdict) => ({ ...verdict, observedGeneration: claim.metadata.generation }));
   return withStatus(claim, { conditions: conditionsWith(claim.status?.conditions, observed, problems, now) });
 }

@@ -1,4 +1,5 @@
 // A handle's status, from what became of its entries (H19, H26 to H30).
+import type { Reason } from '../../../protocols/api/reasons.js';
 import type { EntryStatus, Handle, HandleStatus, State, WaitingFor } from '../../../protocols/api/resources.js';
 import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
@@ -69,8 +70,8 @@ function readiness(
   outcomes: readonly EntryOutcome[],
   isUnchecked: boolean,
   problem: Problem | undefined,
-): Verdict {
-  const verdict = (status: 'True' | 'False', reason: string, message: string): Verdict => ({
+): Verdict<Reason> {
+  const verdict = (status: 'True' | 'False', reason: Reason, message: string): Verdict<Reason> => ({
     type: 'Ready',
     status,
     reason,
@@ -103,14 +104,6 @@ function readiness(
   if (unclaimed !== undefined)
     return verdict('False', 'WaitingForClaim', `${label(unclaimed)} is made once the handle is bound`);
   return verdict('False', 'WaitingForLinkedResource', `${label(unready[0] ?? 0)} waits for a linked resource`);
-}
-
-/** Whether a handle is fit to hand out: healthy, unhealthy or unknown (H7). */
-export function healthOf(handle: Handle): boolean | undefined {
-  const entries = handle.status?.resources;
-  if (!entries) return undefined;
-  if (entries.some((entry) => entry.healthy === false)) return false;
-  return entries.some((entry) => entry.waitingFor && entry.healthy === undefined) ? undefined : true;
 }
 
 export function isUsable({ status }: Handle): boolean {

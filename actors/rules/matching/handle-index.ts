@@ -4,8 +4,8 @@ import type { Entry, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { canonical } from '../../../protocols/json/value.js';
 import { handleShardKey } from '../../../protocols/messages/shard-keys.js';
-import type { Offer, MatchRequest } from '../../../protocols/messages/supervisor.js';
-import { healthOf } from '../handle/status.js';
+import type { MatchRequest, Offer } from '../../../protocols/messages/supervisor.js';
+import { healthOf } from '../provider/views.js';
 import { compareRanks, endsTooSoon, fitOf, meritOf, type ProviderLookup, type Rank } from './ranking.js';
 
 export interface Group {

@@ -4,9 +4,9 @@ import type { Entry, Handle, Provider } from '../../../protocols/api/resources.j
 import { instantOf } from '../../../protocols/api/time.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
-import { healthOf } from '../handle/status.js';
 import { ProviderError } from '../provider/errors.js';
 import { fitDistance } from '../provider/matching.js';
+import { healthOf } from '../provider/views.js';
 
 export const MIN_REMAINING_MS = 120_000;
 

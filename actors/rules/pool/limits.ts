@@ -42,3 +42,5 @@ function above([name, value = 0]: Setting, [capName, cap = Infinity]: Setting): 
   if (value <= cap) return [];
   return [{ field: `/spec/${name.replaceAll('.', '/')}`, message: `${name} (${value}) is above ${capName} (${cap})` }];
 }
+
+export const isCapped = (pool: Pool | undefined): pool is Pool => pool?.spec.maxTotal !== undefined;

@@ -1,5 +1,6 @@
 // The handle that a pool makes (PL2 to PL4).
 import type { Names } from '../../../protocols/api/names.js';
+import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Handle, Pool, Scaling } from '../../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
@@ -7,11 +8,12 @@ import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { newHandle, regenerated } from '../handle/spec.js';
-import { isUsable, healthOf } from '../handle/status.js';
+import { isUsable } from '../handle/status.js';
 import { whyUnfit } from '../matching/miss.js';
 import { attempt, Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { lifespanMs } from '../provider/lifespan.js';
+import { healthOf } from '../provider/views.js';
 import { SAMPLE_NAME } from './sample.js';
 
 export interface MemberTemplate {
@@ -89,7 +91,7 @@ export interface Membership {
   readonly readinessSince?: number;
   /** It has a build annotation. */
   readonly hasBuildHash: boolean;
-  readonly trouble?: { readonly reason: string; readonly message: string };
+  readonly trouble?: { readonly reason: Reason; readonly message: string };
 }
 
 export function membershipOf(names: Names, handle: Handle): Membership | undefined {

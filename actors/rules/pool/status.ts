@@ -1,22 +1,18 @@
 // A pool's status (PL10).
 import type { Names } from '../../../protocols/api/names.js';
+import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Pool, PoolStatus, ReadinessTimeouts } from '../../../protocols/api/resources.js';
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
-import { conditionsWith } from '../problems.js';
+import { conditionsWith, type Wait } from '../problems.js';
 import { isRolling } from './limits.js';
 import { countOf, type PoolState } from './plan.js';
 import type { Target } from './target.js';
-
-interface Fault {
-  readonly reason: string;
-  readonly message: string;
-}
 
 export interface Facts {
   readonly state: PoolState;
   readonly target: Target;
   readonly bookkeeping: Bookkeeping;
-  readonly problems: readonly Fault[];
+  readonly problems: readonly Wait[];
 }
 
 /** The least time between two writes. The status lists every member, so the API server's cost grows with them. */
@@ -55,16 +51,21 @@ export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: 
   };
 }
 
-function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Fault {
+function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Wait {
   const pause = count > 1 ? `. That is ${count} rounds in a row, so the next begins at ${retryAt}` : '';
   return { reason: 'ReadinessTimeout', message: message + pause };
 }
 
-function readiness({ spec, minimum, members, total, waiting }: PoolState, fault: Fault | undefined): Verdict {
+function readiness({ spec, minimum, members, total, waiting }: PoolState, fault: Wait | undefined): Verdict<Reason> {
   const { maxUnready = Infinity, maxTotal = Infinity } = spec;
   const usable = countOf(members, ({ isUsable }) => isUsable);
   const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
-  const not = (reason: string, message: string): Verdict => ({ type: 'Ready', status: 'False', reason, message });
+  const not = (reason: Reason, message: string): Verdict<Reason> => ({
+    type: 'Ready',
+    status: 'False',
+    reason,
+    message,
+  });
   if (usable >= minimum && waiting === 0 && (usable > 0 || !fault))
     return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
   if (fault) return not(fault.reason, fault.message);
@@ -78,10 +79,15 @@ function readiness({ spec, minimum, members, total, waiting }: PoolState, fault:
   return not('Filling', level);
 }
 
-function currency({ spec, members, total, replacementsDue }: PoolState, outdated: number): Verdict {
+function currency({ spec, members, total, replacementsDue }: PoolState, outdated: number): Verdict<Reason> {
   if (outdated === 0) return { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: 'No handle is outdated' };
   const level = `${outdated} of ${members.length} handles are outdated`;
-  const not = (reason: string, message: string): Verdict => ({ type: 'UpToDate', status: 'False', reason, message });
+  const not = (reason: Reason, message: string): Verdict<Reason> => ({
+    type: 'UpToDate',
+    status: 'False',
+    reason,
+    message,
+  });
   if (!isRolling(spec)) return not('Kept', `${level}, and stay until they are claimed or expire`);
   const { maxAvailable = Infinity, maxTotal = Infinity, updateStrategy } = spec;
   const isFull = members.length >= maxAvailable || total >= maxTotal;

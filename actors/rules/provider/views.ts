@@ -5,7 +5,6 @@ import type { Claim, Handle, Parameter, Provider } from '../../../protocols/api/
 import { instantOf } from '../../../protocols/api/time.js';
 import { own, put, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { referenceTo, type Metadata } from '../../../protocols/kubernetes/object.js';
-import { healthOf } from '../handle/status.js';
 import { cached } from './context.js';
 
 export type View = Readonly<Record<string, unknown>>;
@@ -147,3 +146,11 @@ export const providerView = cached((provider: Provider): View => {
     resource_name: spec.resourceName || metadata.name,
   };
 });
+
+/** Whether a handle is fit to hand out: healthy, unhealthy or unknown (H7). */
+export function healthOf(handle: Handle): boolean | undefined {
+  const entries = handle.status?.resources;
+  if (!entries) return undefined;
+  if (entries.some((entry) => entry.healthy === false)) return false;
+  return entries.some((entry) => entry.waitingFor && entry.healthy === undefined) ? undefined : true;
+}

@@ -1,16 +1,16 @@
 // Why each pool's unbound handles would or would not serve a claim. The verdicts are the supervisor's own rules;
 // this adds the words, and the values on both sides.
 import { digestHandle } from '../../../actors/replica/digests.js';
-import { healthOf } from '../../../actors/rules/handle/status.js';
 import { whyUnfit } from '../../../actors/rules/matching/miss.js';
 import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../../../actors/rules/matching/ranking.js';
 import { Build } from '../../../actors/rules/pool/build.js';
 import { isRolling } from '../../../actors/rules/pool/limits.js';
-import { memberTemplateOf, memberOf } from '../../../actors/rules/pool/member.js';
+import { memberOf, memberTemplateOf } from '../../../actors/rules/pool/member.js';
 import { attempt } from '../../../actors/rules/problems.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
 import { misfits } from '../../../actors/rules/provider/matching.js';
 import { redactedPaths } from '../../../actors/rules/provider/state.js';
+import { healthOf } from '../../../actors/rules/provider/views.js';
 import type { Entry, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { segmentsOf, valueAt } from '../../../protocols/json/pointer.js';

@@ -24,11 +24,6 @@ function bindsOf(world: World): () => any[] {
     );
 }
 
-async function stringsRendered(world: World): Promise<number> {
-  const series = /^poolboy_process_time_seconds_count\{.*jinja2process.*\} (\d+)$/m;
-  return Number(series.exec(await world.replica.metrics.scrape())![1]);
-}
-
 describe('while the finalizer is on its way (O21)', () => {
   async function waiting(delayMs: number) {
     const world = await stocked();
@@ -37,20 +32,18 @@ describe('while the finalizer is on its way (O21)', () => {
     return { world, binds, claim: await world.create('claim', 'a', named()) };
   }
 
-  it('the handle renders its templates, and writes nothing', async () => {
+  it('the handle is not written', async () => {
     const { world, binds, claim } = await waiting(500);
-    const rendered = await stringsRendered(world);
     expect([claim.metadata.finalizers, binds()]).toEqual([undefined, []]);
     world.replica.transport.fail({ verb: 'update' }, { delayMs: SECOND });
     await world.advance(500);
-    expect([world.fresh(claim).metadata.finalizers, await stringsRendered(world)]).toEqual([[DOMAIN], rendered]);
+    expect(world.fresh(claim).metadata.finalizers).toEqual([DOMAIN]);
     expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'ada' } } }] } }]);
   });
 
   it('an edit of the claim counts', async () => {
     const { world, binds, claim } = await waiting(500);
     await world.patch(claim, { spec: named('grace') });
-    vi.spyOn(world.replica.group, 'tell').mockReturnValue();
     await world.advance(500);
     expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'grace' } } }] } }]);
   });

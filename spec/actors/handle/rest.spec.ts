@@ -39,9 +39,7 @@ describe("a handle's periodic pass (O11)", () => {
 
   it('notices a change of the object, the provider or the claim, even if its wake-up is lost', async () => {
     const { world, provider, claim, override } = await rested('{{ resource_claim.labels.tier | default("none") }}');
-    const lost = (['wake', 'wakeWhere'] as const).map((method) =>
-      vi.spyOn(Controller.prototype, method).mockReturnValue(),
-    );
+    const lost = vi.spyOn(Controller.prototype, 'wake').mockReturnValue();
     const noteAfter = async (object, patch) => {
       await world.patch(object, patch);
       await world.advance(3 * MINUTE);
@@ -52,7 +50,7 @@ describe("a handle's periodic pass (O11)", () => {
       expect(await noteAfter(claim, { metadata: { labels: { tier: 'gold' } } })).toBe('gold');
       expect(await noteAfter(provider, { spec: { override: { ...override, spec: { note: 'new' } } } })).toBe('new');
     } finally {
-      for (const spy of lost) spy.mockRestore();
+      lost.mockRestore();
     }
   });
 

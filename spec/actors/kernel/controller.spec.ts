@@ -6,11 +6,15 @@ import { Refusal } from '../../../protocols/messages/message.js';
 import { sleep } from '../../../protocols/runtime/clock.js';
 import { fails, gate, HOUR, operateCore, SECOND, Widgets } from '../../support/widgets.js';
 
+const Ping = { name: 'ping' };
+const answering = (handle) => [{ type: Ping, handle }];
+
 describe('object actors', () => {
   it('R2 never overlaps the passes and messages of one object, and lets no slow object hold up another', async () => {
     const slow = gate();
     const trace: string[] = [];
     const h = await operateCore({
+      receives: answering(() => trace.push('message')),
       reconcile: async ({ object: { metadata } }) => {
         trace.push(`begin ${metadata.name}`);
         if (metadata.name === 'a') await slow.opened;
@@ -18,12 +22,52 @@ describe('object actors', () => {
       },
     });
     await h.add('a');
-    const reply = h.controller.request('default/a', async () => trace.push('message'));
+    const reply = h.controller.ask(Ping, 'default/a');
     await h.add('b');
     expect(trace).toEqual(['begin a', 'begin b', 'end b']);
     slow.open();
     await h.until(reply);
     expect(trace.slice(3)).toEqual(['end a', 'message']);
+  });
+
+  it('R2 merges what is told during a turn, and hands it over before the next reconcile', async () => {
+    const held = gate();
+    const seen: number[][] = [];
+    const h = await operateCore({
+      memory: () => [],
+      receives: [{ type: Ping, merge: (a: any, b: any) => a + b, handle: ({ memory }, sum) => memory.push(sum) }],
+      reconcile: async ({ memory }) => void (await held.opened, seen.push([...memory])),
+    });
+    await h.add();
+    h.controller.wake('default/a');
+    for (let count = 0; count < 200; count++) h.controller.wake({ key: 'default/a', type: Ping, body: 1 });
+    held.open();
+    await h.advance(0);
+    expect(seen).toEqual([[], [200]]);
+  });
+
+  it('R4 wakes by topic only those whose last reconcile depended on it', async () => {
+    const seen: string[] = [];
+    const h = await operateCore({
+      reconcile: async (turn) => void (seen.push(turn.key), turn.dependOn(`size ${turn.object.spec.size}`)),
+    });
+    for (const name of 'ab') await h.add(name, { size: 1 });
+    await h.edit({ spec: { size: 2 } });
+    seen.length = 0;
+    h.controller.wake({ topic: 'size 1' });
+    await h.advance(0);
+    expect(seen).toEqual(['default/b']);
+  });
+
+  it('R26 acts on the result of a reconcile: it requeues, retries, or waits for a change', async () => {
+    const failure = (canRetry) => Object.assign(new Error('broken'), { reason: 'Broken', canRetry });
+    const results = [{ requeueAfterMs: 10 * SECOND }, { failure: failure(true) }, { failure: failure(false) }];
+    const times: number[] = [];
+    const h = await operateCore({ reconcile: async () => results[times.push(Math.ceil(h.seconds)) - 1] });
+    await h.add();
+    await h.advance(HOUR);
+    expect(times).toEqual([0, 10, 11]);
+    expect(h.said('warn')).toEqual(['broken']);
   });
 
   it('R2 runs no more objects at once than its limit', async () => {
@@ -75,9 +119,9 @@ describe('object actors', () => {
   it('R4 keeps a deletion that arrives during a pass, and bounds the messages that wait', async () => {
     const held = gate();
     const gone = vi.fn();
-    const h = await operateCore({ reconcile: () => held.opened, gone });
+    const h = await operateCore({ reconcile: () => held.opened, gone, receives: answering(() => 'done') });
     await h.add();
-    const asked = Array.from({ length: 200 }, () => h.controller.request('default/a', async () => 'done'));
+    const asked = Array.from({ length: 200 }, () => h.controller.ask(Ping, 'default/a'));
     const replies = Promise.all(asked.map((reply) => reply.catch((error: any) => error.reason)));
     await h.remove();
     held.open();
@@ -98,7 +142,12 @@ describe('object actors', () => {
 
   it('R60 takes on and gives up many objects a slice at a time, and answers for any of them meanwhile', async () => {
     const [memory, released, seen] = [vi.fn(), vi.fn(), new Set<string>()];
-    const h = await operateCore({ memory, released, reconcile: async ({ key }) => void seen.add(key) });
+    const h = await operateCore({
+      memory,
+      released,
+      receives: answering(() => 'here'),
+      reconcile: async ({ key }) => void seen.add(key),
+    });
     const { group } = h.replica;
     await group.pause();
     for (let index = 0; index < 1200; index++)
@@ -106,7 +155,7 @@ describe('object actors', () => {
     await h.advance(0);
     group.resume();
     expect(memory.mock.calls.length).toBeLessThan(1200);
-    expect(await h.until(h.controller.request('default/w1199', async () => 'here'))).toBe('here');
+    expect(await h.until(h.controller.ask(Ping, 'default/w1199'))).toBe('here');
     expect([memory.mock.calls.length, seen.size]).toEqual([1200, 1200]);
 
     seen.clear();
@@ -119,6 +168,7 @@ describe('object actors', () => {
   it('R2 does not keep a message waiting behind a pass whose requests queue behind housekeeping', async () => {
     const h = await operateCore({
       priority: () => 'background',
+      receives: answering((turn) => turn.object.status),
       reconcile: async (turn) => {
         for (const step of [1, 2]) await turn.writeStatus({ step });
       },
@@ -130,7 +180,7 @@ describe('object actors', () => {
     await h.advance(0);
     await h.add();
     expect(h.widget().status).toBeUndefined();
-    const reply = h.controller.request('default/a', async (turn: any) => turn.object.status);
+    const reply = h.controller.ask(Ping, 'default/a');
     expect([await h.until(reply), h.seconds]).toEqual([{ step: 2 }, 0]);
     await h.until(reads);
   });

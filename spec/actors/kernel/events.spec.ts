@@ -28,7 +28,7 @@ describe('logs', () => {
     );
     await h.add('a', { password: 'hunter2' });
     expect(h.said('warn').join()).toContain('refused');
-    expect(h.said('error')).toContain('A pass crashed');
+    expect(h.said('error')).toContain('A reconcile crashed');
     expect(JSON.stringify(h.logs)).not.toContain('hunter2');
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { healthOf } from '../../../../actors/rules/handle/status.js';
 import { fitDistance, misfits, providersMatching } from '../../../../actors/rules/provider/matching.js';
+import { healthOf } from '../../../../actors/rules/provider/views.js';
 import { failureOf, handle, provider } from './fixtures.js';
 
 describe('providersMatching', () => {
