@@ -108,7 +108,7 @@ async function handleOf(replica: Replica, turn: ClaimTurn): Promise<Handle | und
   return live && !isTerminating(live) ? live : undefined;
 }
 
-/** C28 to C31. Returns the handle if it has changed. */
+/** Passes the valid claim and its granted end on to the handle (C28 to C31). Returns the handle if it has changed. */
 async function updateHandle(
   replica: Replica,
   turn: ClaimTurn,
@@ -134,7 +134,7 @@ async function updateHandle(
   return handles.get(replica.key(handle.metadata.name));
 }
 
-/** O26. */
+/** Poolboy's clients learn of a changed end from these events, so their wording is fixed (O26). */
 function announceLifespan(turn: ClaimTurn, before: Claim, { metadata: { name: handle } }: Handle): void {
   const end = turn.object.status?.lifespan?.end;
   if (end === before.status?.lifespan?.end) return;

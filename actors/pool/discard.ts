@@ -33,7 +33,7 @@ async function discardAndUncount(pool: PoolContext, member: CachedMember, becaus
   if (progress) await pool.setCount(progress.scaling, Math.max(0, progress.count - 1));
 }
 
-/** PL5. */
+/** At most once an interval, since the replacements may fail in the same way (PL5). */
 export async function discardUnhealthy(pool: PoolContext): Promise<void> {
   const { turn, replica } = pool;
   if (!turn.object.spec.deleteUnhealthyResourceHandles) return;

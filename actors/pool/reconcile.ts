@@ -41,7 +41,7 @@ export async function reconcile(pool: PoolContext): Promise<Result> {
   return resultOf(problems);
 }
 
-/** PL11. */
+/** A deleted pool takes its unbound handles with it, and leaves bound ones to their claims (PL11). */
 export async function cleanUp(pool: PoolContext): Promise<void> {
   const { replica, inventory, turn } = pool;
   await inventory.verify(turn);

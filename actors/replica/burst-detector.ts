@@ -1,5 +1,5 @@
 // A replica's queues know only its own claims, but all replicas share the API server. Each sees every claim, so
-// each can tell when a crowd is being bound, and keep its housekeeping out of the way until the last is through.
+// each can tell when a burst is being bound, and keep its housekeeping out of the way until the last is through.
 import type { Claim } from '../../protocols/api/resources.js';
 import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import type { Store } from '../kernel/store.js';
@@ -14,7 +14,7 @@ export class BurstDetector {
   readonly #clock: Clock;
   readonly #listeners: ((isOn: boolean) => void)[] = [];
   #unanswered = 0;
-  /** How many binds it takes to serve the last crowd. */
+  /** How many binds it takes to serve the last burst. */
   #owed = 0;
   #timer?: Timer;
 

@@ -37,7 +37,7 @@ export class Matcher {
   /** A claim keeps its place until it is bound, so that a lost offer is made again. */
   readonly #queue = new Map<string, { readonly request: MatchRequest; readonly until: number }>();
   readonly #claims: KnownClaims;
-  /** Claims that were in the last supervisor's line, oldest first. Their places are kept until `#regroupsUntil`. */
+  /** Claims that were in the last supervisor's queue, oldest first. Their places are kept until `#regroupsUntil`. */
   #absent: KnownClaims['waiting'];
   readonly #regroupsUntil: number;
   /** The first providers of handles that have come on offer since the queue was last served. */
@@ -59,7 +59,7 @@ export class Matcher {
     return this.#queue.size;
   }
 
-  /** When a lapsing reservation may next serve the line, on the monotonic clock. */
+  /** When a lapsing reservation may next serve the queue, on the monotonic clock. */
   get nextLapse(): number | undefined {
     if (this.#queue.size === 0) return undefined;
     return this.#absent.length > 0 ? this.#regroupsUntil : this.#reservations.values().next().value?.until;

@@ -1,4 +1,4 @@
-// Stages 5 to 8 of a claim's reconcile (C1): providers, approval, initialisation and validation.
+// What a claim goes through before it may have a handle (C1): providers, approval, initialisation and validation.
 // Each stage returns the claim as it should be stored, and what holds it back, if anything.
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimEntryStatus, Handle, Provider } from '../../../protocols/api/resources.js';
@@ -36,7 +36,7 @@ export function runStages(start: Claim, ...stages: Stage[]): Outcome {
   return { claim };
 }
 
-/** C3 to C6. */
+/** Records in the status which providers serve the claim. Once recorded, they cannot be changed (C3 to C6). */
 export function assignProviders(context: Context, everyProvider: () => Provider[]): Stage {
   return (claim) => {
     const { provider, resources } = claim.spec;
@@ -90,7 +90,7 @@ function matching(template: Handle['spec']['vars'], index: number, providers: Pr
   return match;
 }
 
-/** C7 and C8, for an unbound claim. */
+/** Holds an unbound claim until it is approved, if one of its providers asks for that (C7, C8). */
 export function approve(context: Context): Stage {
   return (claim) => approvalOf(claim, governingProviders(context, claim));
 }
@@ -122,7 +122,7 @@ function approvalOf(claim: Claim, providers: readonly Provider[]): Outcome {
   return { claim: withStatus(claim, { approval }), hold };
 }
 
-/** C10. */
+/** Fills in defaults once, and marks the claim so that random ones are not drawn again (C10). */
 export function initialise(context: Context): Stage {
   return (claim) => {
     const key = context.names.keys.claimInitTimestamp;
@@ -139,7 +139,7 @@ export function initialise(context: Context): Stage {
   };
 }
 
-/** C11 to C19. */
+/** Checks the parameters, or in list mode the templates, and shows any errors in the status (C11 to C19). */
 export function validate(context: Context, handle: Handle | undefined): Stage {
   return (claim) => (claim.spec.provider ? validateValues : validateTemplates)(context, claim, handle);
 }

@@ -32,7 +32,7 @@ export function resumedAt(context: Context, claim: Claim, handle: Handle): numbe
   return start >= earliest && start <= now ? start : now;
 }
 
-/** C33 to C35. */
+/** The claim with its handle's readiness, summary and objects, which its readers cannot see otherwise (C33 to C35). */
 export function mirrored(context: Context, claim: Claim, { handle, states }: Snapshot): Claim {
   const resources = [...(claim.status?.resources ?? [])];
   for (const [index, { name, provider: named }] of (handle.spec.resources ?? []).entries()) {
@@ -62,7 +62,7 @@ export function mirrored(context: Context, claim: Claim, { handle, states }: Sna
   });
 }
 
-/** C36. Limits that fail to render stay as they were. */
+/** The claim with its handle's end and limits. Limits that fail to render stay as they were (C36). */
 export function withLifespanOf(context: Context, claim: Claim, handle: Handle, problems: Problem[]): Claim {
   const old: ClaimStatus['lifespan'] = claim.status?.lifespan ?? { start: toTimestamp(context.now) };
   const end = instantOf(handle.spec.lifespan?.end);

@@ -56,9 +56,9 @@ export function stateOfClaim(names: Names, claim: Claim): ClaimVerdict {
 }
 
 /** A claim that no operator has seen is in order only for a moment. */
-export function asOf<T extends ClaimVerdict>(standing: T, now: number): T {
-  if (standing.reason !== 'NotSeen' || now - Date.parse(standing.since) < PATIENCE_MS) return standing;
-  return { ...standing, state: 'failing', message: `${standing.message}. Is one running?` };
+export function asOf<T extends ClaimVerdict>(verdict: T, now: number): T {
+  if (verdict.reason !== 'NotSeen' || now - Date.parse(verdict.since) < PATIENCE_MS) return verdict;
+  return { ...verdict, state: 'failing', message: `${verdict.message}. Is one running?` };
 }
 
 function withoutConditions(names: Names, claim: Claim): [ClaimState, { reason: string; message: string }] {

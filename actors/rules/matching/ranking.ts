@@ -41,7 +41,7 @@ export function isEligible(
   );
 }
 
-/** Keys 1 to 3 of H8, which depend on the claim; undefined if the entries do not fit (H6 e, f). */
+/** The part of the ranking that depends on the claim (H8); undefined if the entries do not fit (H6 e, f). */
 export function fitOf(
   lookUp: ProviderLookup,
   entries: readonly Entry[],
@@ -62,7 +62,7 @@ export function fitOf(
 }
 
 /**
- * Keys 4 to 8 of H8, which depend on the handle alone. `seen` counts handles in the order they were first seen.
+ * The part of the ranking that depends on the handle alone (H8). `seen` counts handles in the order they were first seen.
  * One that its pool is about to replace comes after current ones, unless it is ready and they are not.
  */
 export function meritOf(handle: Handle, seen: number, isSuperseded = false): Rank {
