@@ -11,6 +11,8 @@ const FLAGS = [
   ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=1500000'] : []),
   // Collect when the heap has grown by half, where V8 would let it quadruple.
   '--heap-growing-percent=50',
+  // undici parses HTTP in WebAssembly, and optimising that takes tens of MiB for a moment.
+  '--liftoff-only',
 ];
 
 export function tuneEngine(): void {

@@ -1,26 +1,18 @@
-// Keeps the headers and the wire of a target current while tokens and certificates rotate (R72). The parts of
-// @kubernetes/client-node for exec plugins, auth providers and proxies are loaded only by those who use them.
+// Keeps the headers and the connections of a target current while tokens and certificates rotate (R72). The parts of
+// @kubernetes/client-node for exec plugins and auth providers are loaded only by those who use them.
 import { readFile } from 'node:fs/promises';
-import type { Agent } from 'node:http';
-import type { RequestOptions } from 'node:https';
-import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import type { User } from '@kubernetes/client-node/dist/config_types.js';
-import { DirectWire, type TlsOptions } from './http/direct-wire.js';
-import { IDLE_MS, type Wire, type WireRequest } from './http/wire.js';
 import { settlesWithin, type Clock } from '../runtime/clock.js';
 import { messageOf } from '../runtime/log.js';
-import type { ClusterEntry, Target, UserEntry } from './kubeconfig.js';
+import { Connections, type Certificates } from './connections.js';
+import type { Target, UserEntry } from './kubeconfig.js';
 
 export interface Identity {
-  readonly wire: Wire;
-  readonly headers: WireRequest['headers'];
+  readonly connections: Connections;
+  readonly headers: Readonly<Secrets['headers']>;
 }
 
-interface Secrets {
+interface Secrets extends Certificates {
   headers: Record<string, string | string[]>;
-  ca?: string;
-  cert?: string;
-  key?: string;
 }
 
 type Plugin = (secrets: Secrets) => Promise<void>;
@@ -65,7 +57,7 @@ export class Credentials {
   }
 
   closeIdle(): void {
-    this.#identity?.wire.closeIdle();
+    this.#identity?.connections.closeIdle();
   }
 
   /** A failure, such as a file that is missing in mid-rotation, leaves the last credentials in use. */
@@ -89,11 +81,11 @@ export class Credentials {
     };
     if (!secrets.headers.Authorization && (user.exec || user['auth-provider'])) await this.#askPlugin(secrets);
     const { headers, ...tls } = secrets;
-    if (this.#identity && JSON.stringify(tls) === this.#tls) return { headers, wire: this.#identity.wire };
-    const wire = await wireFor(cluster, tls);
+    if (this.#identity && JSON.stringify(tls) === this.#tls) return { ...this.#identity, headers };
+    const connections = await Connections.to(cluster, tls);
     this.closeIdle();
     this.#tls = JSON.stringify(tls);
-    return { headers, wire };
+    return { headers, connections };
   }
 
   async #askPlugin(secrets: Secrets): Promise<void> {
@@ -134,26 +126,8 @@ async function pluginFor({ exec, 'auth-provider': authProvider }: UserEntry): Pr
     const plugin = new ExecAuth();
     return (secrets) => plugin.applyAuthentication({ name: 'user', exec: { ...exec, env } }, secrets);
   }
-  const config = await libraryConfig({ server: 'https://unused.invalid' }, { name: 'user', authProvider });
-  return async ({ headers }) => config.applyToHTTPSOptions({ headers });
-}
-
-async function wireFor(cluster: ClusterEntry, tls: Omit<Secrets, 'headers'>): Promise<Wire> {
-  const { server, 'proxy-url': proxyUrl } = cluster;
-  const options: TlsOptions = {
-    ...tls,
-    ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
-    ...(cluster['insecure-skip-tls-verify'] === true && { rejectUnauthorized: false }),
-  };
-  if (!proxyUrl) return new DirectWire(new URL(server), options);
-  const request: RequestOptions = { ...options, timeout: IDLE_MS };
-  await (await libraryConfig({ server, proxyUrl }, { name: 'user' })).applyToHTTPSOptions(request);
-  const { AgentWire } = await import('./http/agent-wire.js');
-  return new AgentWire(new URL(server), Object.assign(request.agent as Agent, { keepAlive: true }));
-}
-
-async function libraryConfig(cluster: { server: string; proxyUrl?: string }, user: User): Promise<KubeConfig> {
   const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
-  config.loadFromClusterAndUser({ name: 'cluster', skipTLSVerify: false, ...cluster }, user);
-  return config;
+  const cluster = { name: 'cluster', server: 'https://unused.invalid', skipTLSVerify: false };
+  config.loadFromClusterAndUser(cluster, { name: 'user', authProvider });
+  return async ({ headers }) => config.applyToHTTPSOptions({ headers });
 }

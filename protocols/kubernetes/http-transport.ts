@@ -1,6 +1,8 @@
 // The transport to a real API server: plain JSON over kept connections. A connection per request costs
 // over ten times the CPU, nearly all of it in TLS handshakes.
-import type { WireListener, WireRequest } from './http/wire.js';
+import { StringDecoder } from 'node:string_decoder';
+import { gunzipSync } from 'node:zlib';
+import type { Dispatcher } from 'undici';
 import { messageOf } from '../runtime/log.js';
 import type { Credentials, Identity } from './credentials.js';
 import { USER_AGENT } from './managed-fields.js';
@@ -15,6 +17,7 @@ import {
 
 /** A page of 500 very large objects would be longer than a string can be. */
 const LONGEST_ANSWER = 64 * 2 ** 20;
+const CONNECTION_LOST = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 
 export class HttpTransport implements Transport {
   readonly #url: URL;
@@ -41,68 +44,97 @@ export class HttpTransport implements Transport {
   }
 
   #exchange(request: HttpRequest, listener: ResponseListener, stream?: StreamListener): Exchange {
-    let hangUp: (() => void) | undefined;
+    let inUse: Dispatcher | undefined;
+    let control: Dispatcher.DispatchController | undefined;
     let isOver = false;
-    const finish = (tell: () => void): void => {
+    const finish = (tell?: () => void): void => {
       if (isOver) return;
       isOver = true;
-      tell();
+      if (inUse) control?.abort(new Error('called off'));
+      void inUse?.destroy();
+      tell?.();
     };
     const fail = (error: unknown, fate: TransportError['fate']): void =>
       finish(() => listener.failed(new TransportError(`${describe(error)} (${this.#url.origin})`, fate)));
+    const failAsTooLong = (): void => fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
 
-    const listenerFor = (renew: (() => void) | undefined): WireListener => {
-      let [code, body] = [0, ''];
-      let retryAfterSeconds: number | undefined;
-      return {
-        began: (status, retryAfter) => {
-          [code, retryAfterSeconds] = [status, secondsOf(retryAfter)];
-          if (code === 200) stream?.opened();
+    const send = async (refused?: Identity): Promise<void> => {
+      const identity = await this.credentials.current(refused);
+      if (isOver) return;
+      const { connection, wasKept } = identity.connections.take();
+      const [chunks, decoder] = [[] as Buffer[], stream && new StringDecoder()];
+      let [isSent, code, length] = [false, 0, 0];
+      let headers: Record<string, unknown> = {};
+      inUse = connection;
+      connection.dispatch(this.#optionsFor(request, identity, stream !== undefined), {
+        onRequestStart: (controller) => {
+          [control, isSent] = [controller, true];
+          // A tunnel that is being opened again outlives its destroyed agent.
+          if (isOver) controller.abort(new Error('called off'));
         },
-        data: (text) => {
-          if (stream && code === 200) return stream.data(text);
-          body += text;
-          if (body.length <= LONGEST_ANSWER) return;
-          hangUp?.();
-          fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
+        onResponseStart: (_, status, received) => {
+          [code, headers] = [status, received];
+          if (code === 200 && !isOver) stream?.opened();
         },
-        ended: () => {
-          if (stream && code === 200) finish(() => stream.ended());
-          else if (code === 401 && renew) renew();
-          else finish(() => listener.answered({ code, body, retryAfterSeconds }));
-        },
-        failed: (error, fate) => {
-          if (fate === 'stale') this.closeIdle();
-          fail(error, fate);
-        },
-      };
-    };
-
-    const send = (refused?: Identity): void => {
-      this.credentials
-        .current(refused)
-        .then((identity) => {
+        onResponseData: (_, chunk) => {
           if (isOver) return;
+          if (stream && code === 200) stream.data(decoder!.write(chunk));
+          else if ((length += chunk.length) > LONGEST_ANSWER) failAsTooLong();
+          else chunks.push(chunk);
+        },
+        onResponseEnd: () => {
+          if (isOver) return;
+          inUse = undefined;
+          identity.connections.keep(connection);
+          if (stream && code === 200) return finish(() => stream.ended());
           // A 401 applied nothing, so any request can be sent once more with fresh credentials (R72).
-          const renew = !refused && this.credentials.isRenewable ? () => send(identity) : undefined;
-          hangUp = identity.wire.send(this.#onWire(request, identity), listenerFor(renew));
-        })
-        .catch((error: unknown) => fail(error, 'unsent'));
+          if (code === 401 && !refused && this.credentials.isRenewable) return start(identity);
+          const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
+          finish(() => listener.answered({ code, body, retryAfterSeconds: secondsOf(headers['retry-after']) }));
+        },
+        // It is also told what the other three throw.
+        onResponseError: (_, error: NodeJS.ErrnoException) => {
+          if (error.code === 'ERR_BUFFER_TOO_LARGE') return failAsTooLong();
+          if (!isSent) return fail(error, 'unsent');
+          const isStale = wasKept && code === 0 && CONNECTION_LOST.includes(error.code ?? '');
+          if (isStale) this.closeIdle();
+          fail(error, isStale ? 'stale' : 'unknown');
+        },
+      });
     };
+    const start = (refused?: Identity): void => void send(refused).catch((error: unknown) => fail(error, 'unsent'));
 
-    send();
-    return { cancel: () => finish(() => hangUp?.()) };
+    start();
+    return { cancel: () => finish() };
   }
 
-  #onWire({ method, path, query, body, contentType }: HttpRequest, identity: Identity): WireRequest {
-    const headers: Record<string, string | readonly string[]> = {
+  #optionsFor(request: HttpRequest, identity: Identity, isStream: boolean): Dispatcher.DispatchOptions {
+    const { method, path, query, body, contentType = 'application/json' } = request;
+    const headers: Record<string, string | string[]> = {
       Accept: 'application/json',
       'User-Agent': USER_AGENT,
       ...identity.headers,
     };
-    if (body !== undefined) headers['Content-Type'] = contentType ?? 'application/json';
-    return { method, target: this.#prefix + path + (query ? searchOf(query) : ''), headers, body };
+    if (!isStream) headers['Accept-Encoding'] = 'gzip';
+    if (body !== undefined) headers['Content-Type'] = contentType;
+    return {
+      origin: this.#url.origin,
+      path: this.#prefix + path + (query ? searchOf(query) : ''),
+      method,
+      headers,
+      body,
+      // Otherwise undici closes the connection after a DELETE that has a body.
+      reset: false,
+      // The client sets the deadlines, on its own clock.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    };
   }
+}
+
+/** undici's interceptor for this is experimental, and says so on standard error. */
+function textOf(body: Buffer, encoding: unknown): string {
+  return (encoding === 'gzip' ? gunzipSync(body, { maxOutputLength: LONGEST_ANSWER }) : body).toString();
 }
 
 function searchOf(query: NonNullable<HttpRequest['query']>): string {
@@ -111,8 +143,8 @@ function searchOf(query: NonNullable<HttpRequest['query']>): string {
   return `?${search.toString()}`;
 }
 
-function secondsOf(retryAfter: string | undefined): number | undefined {
-  return retryAfter && /^\d+$/.test(retryAfter) ? Number(retryAfter) : undefined;
+function secondsOf(retryAfter: unknown): number | undefined {
+  return typeof retryAfter === 'string' && /^\d+$/.test(retryAfter) ? Number(retryAfter) : undefined;
 }
 
 /** A host with several addresses fails with an AggregateError, whose own message is empty. */

@@ -6,6 +6,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { isObject } from '../json/value.js';
 import { messageOf } from '../runtime/log.js';
+import { proxyFromEnvironment } from './proxy.js';
 
 export interface ClusterEntry {
   server: string;
@@ -77,6 +78,7 @@ export async function findTarget(options: TargetOptions): Promise<Target> {
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new ConnectError(`The API server's address ${JSON.stringify(cluster.server)} is not an http or https URL`);
   }
+  cluster['proxy-url'] ||= proxyFromEnvironment(cluster.server, options.env ?? process.env);
   return { ...found, cluster, user: options.token ? { token: options.token } : found.user };
 }
 

@@ -1,12 +1,5 @@
-// CPU for each request through poolkeeper's client and the generated one of @kubernetes/client-node, and for each
-// exchange on our own wire and on node:https.
-import { readFileSync } from 'node:fs';
-import { Agent } from 'node:https';
-import { createSecureContext } from 'node:tls';
+// CPU for each request through poolkeeper's client and the generated one of @kubernetes/client-node.
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
-import { AgentWire } from '../../protocols/kubernetes/http/agent-wire.js';
-import { DirectWire } from '../../protocols/kubernetes/http/direct-wire.js';
-import type { Wire } from '../../protocols/kubernetes/http/wire.js';
 import { startControlPlane } from '../support/control-plane/index.js';
 import { inParallel, mediansOf, round, type Figures, type Settings } from './rig/figures.js';
 
@@ -31,25 +24,9 @@ export async function run({ quick, size = quick ? 20 : 300 }: Settings) {
       const { user, system } = process.cpuUsage(before);
       return (user + system) / 1000 / size;
     };
-    const { url, certificateAuthority, adminToken } = plane.address;
-    const ca = readFileSync(certificateAuthority);
-    const request = {
-      method: 'GET',
-      target: `/api/v1/namespaces/${metadata.namespace}/configmaps/${metadata.name}`,
-      headers: { Authorization: `Bearer ${adminToken}` },
-    } as const;
-    const over = (wire: Wire) => () =>
-      new Promise<void>((ended, failed) => {
-        const began = (code: number) => code === 200 || failed(new Error(`HTTP ${code}`));
-        wire.send(request, { began, data: () => undefined, ended, failed });
-      });
     const readers = {
       ours: () => plane.api.get({ ...kind, ...metadata }),
       generated: () => generated.readNamespacedConfigMap(metadata),
-      directWire: over(new DirectWire(new URL(url), { ca })),
-      nodeHttps: over(
-        new AgentWire(new URL(url), new Agent({ keepAlive: true, secureContext: createSecureContext({ ca }) })),
-      ),
     };
     const runs: Figures[] = [];
     while (runs.length < ROUNDS) {
@@ -58,11 +35,7 @@ export async function run({ quick, size = quick ? 20 : 300 }: Settings) {
       runs.push(run);
     }
     const ms = mediansOf(runs) as Record<keyof typeof readers, number>;
-    return {
-      generatedToOurs: round(ms.generated / ms.ours, 1),
-      nodeHttpsToDirectWire: round(ms.nodeHttps / ms.directWire, 1),
-      cpuMsPerRequest: ms,
-    };
+    return { generatedToOurs: round(ms.generated / ms.ours, 1), cpuMsPerRequest: ms };
   } finally {
     await plane.stop();
   }

@@ -6,6 +6,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { Credentials } from '../../../protocols/kubernetes/credentials.js';
 import { HttpTransport } from '../../../protocols/kubernetes/http-transport.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
+import { proxying } from '../../protocols/kubernetes/listening.js';
 import { describeCluster } from '../../support/control-plane/describe.js';
 
 describeCluster("the API server's certificate", (cluster) => {
@@ -45,6 +46,14 @@ describeCluster("the API server's certificate", (cluster) => {
     onTestFinished(() => lookup.mockRestore());
     const server = cluster.address.url.replace('127.0.0.1', 'kubernetes');
     expect(await outcomes({ ...trusted(), server })).toEqual([200, 200, 200]);
+  });
+
+  it('is checked in the same way through a proxy', async () => {
+    const proxied = { 'proxy-url': (await proxying()).url };
+    expect(await outcomes({ ...proxied, ...trusted() })).toEqual([200, 200, 200]);
+    expect(await outcomes(proxied)).toEqual(Array(3).fill(expect.stringMatching(/^unsent: .*certificate/)));
+    const misnamed = { ...proxied, ...trusted(), 'tls-server-name': 'other.invalid' };
+    expect(await outcomes(misnamed)).toEqual(Array(3).fill(expect.stringMatching(/^unsent: .*altnames/)));
   });
 
   it('is refused every time, with nothing sent, from another authority or for another name', async () => {

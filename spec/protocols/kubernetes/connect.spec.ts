@@ -1,18 +1,16 @@
 import { once } from 'node:events';
 import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import type { ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
-import { connect as dial, type AddressInfo } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { TLSSocket } from 'node:tls';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { connect, ConnectError } from '../../../protocols/kubernetes/connect.js';
 import { findTarget, kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
-import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
 import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { selfSigned } from '../../support/certificates.js';
-import { listening } from './listening.js';
+import { ask, listening, proxying } from './listening.js';
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'connect-'));
@@ -23,11 +21,6 @@ function scratch() {
   };
   return { folder, write };
 }
-
-const ask = (transport: Transport, request: Partial<HttpRequest> = {}): Promise<any> =>
-  new Promise((done) =>
-    transport.request({ method: 'GET', path: '/api', ...request }, { answered: done, failed: done }),
-  );
 
 describe('finding the cluster', () => {
   it('fails with one line when there is no configuration, and never falls back to localhost', async () => {
@@ -42,6 +35,7 @@ describe('finding the cluster', () => {
     ['', /no current-context/],
     ['current-context: x', /no context named "x"/],
     [kubeconfigText({ server: 'cluster.invalid' }, {}), /not an http or https URL/],
+    [kubeconfigText({ server: 'https://cluster.invalid', 'proxy-url': 'ftp://a:secret@b' }, {}), /proxy-url.*socks5/],
     [
       kubeconfigText({ server: 'https://cluster.invalid' }, { tokenFile: 'absent' }),
       /Cannot load the credentials.*absent/,
@@ -74,6 +68,13 @@ describe('finding the cluster', () => {
       user: { token: 't' },
     });
     expect((await findTarget({ env, server: 'https://other.invalid' })).user).toEqual({});
+  });
+
+  it("prefers proxy-url to the environment's proxy, and holds NO_PROXY only against the latter", async () => {
+    const config = kubeconfigText({ server: 'https://cluster.invalid', 'proxy-url': 'http://own' }, {});
+    const kubeconfig = scratch().write('config', config);
+    for (const env of [{ HTTPS_PROXY: 'http://other' }, { NO_PROXY: '*' }])
+      expect((await findTarget({ kubeconfig, env })).cluster['proxy-url']).toBe('http://own');
   });
 
   it("uses the Pod's service account, but not in place of a kubeconfig that was named", async () => {
@@ -158,63 +159,12 @@ describe('credentials', () => {
   });
 
   it('go through proxy-url, on one kept connection, with the token of an auth provider', async () => {
-    const [target, proxy] = [await listening(), await listening()];
-    proxy.server.on('connect', (_, client) => {
-      const upstream = dial(Number(new URL(target.url).port), '127.0.0.1');
-      client.write('HTTP/1.1 200 OK\r\n\r\n');
-      for (const socket of [client, upstream]) socket.on('error', () => undefined);
-      client.pipe(upstream).pipe(client);
-    });
+    const [target, proxy] = [await listening(), await proxying()];
     const claims = Buffer.from(JSON.stringify({ exp: 32_000_000_000 })).toString('base64url');
     const user = { 'auth-provider': { name: 'oidc', config: { 'id-token': `e30.${claims}.s` } } };
     const config = kubeconfigText({ server: target.url, 'proxy-url': proxy.url }, user);
     const { transport } = await connect({ kubeconfig: scratch().write('config', config) });
     for (let i = 0; i < 3; i++) expect((await ask(transport)).body).toBe(`Bearer e30.${claims}.s`);
     expect(proxy.seen.connections).toBe(1);
-  });
-});
-
-describe('the HTTP transport', () => {
-  it('keeps one connection, frames the body of a DELETE, and reads Retry-After', async () => {
-    const { url, seen } = await listening(({ url, headers }, response) =>
-      response.writeHead(429, { 'Retry-After': 3 }).end(`${url} ${headers['content-length']}`),
-    );
-    const { transport } = await connect({ server: `${url}/prefix/` });
-    for (let i = 0; i < 10; i++) {
-      const answer = await ask(transport, { method: 'DELETE', body: '"ü"', query: { a: 'b=c&d', e: undefined } });
-      expect(answer).toEqual({ code: 429, body: '/prefix/api?a=b%3Dc%26d 4', retryAfterSeconds: 3 });
-    }
-    expect(seen.connections).toBe(1);
-  });
-
-  it('tells a stale connection from a refused one, and drops the other kept ones with it', async () => {
-    const { url, server } = await listening();
-    const { transport } = await connect({ server: url });
-    await Promise.all([ask(transport), ask(transport), ask(transport)]);
-    server.closeAllConnections();
-    expect((await ask(transport)).fate).toBe('stale');
-    expect((await ask(transport)).code).toBe(200);
-    server.close();
-    transport.closeIdle();
-    expect((await ask(transport)).fate).toBe('unsent');
-  });
-
-  it('stops reading an answer that has no end', async () => {
-    const chunk = Buffer.alloc(2 ** 20, 'x');
-    const { url } = await listening((_, response) => response.on('drain', () => response.write(chunk)).write(chunk));
-    expect((await ask((await connect({ server: url })).transport)).fate).toBe('oversized');
-  });
-
-  it('R63: joins characters that chunks split, and reports a stream that breaks', async () => {
-    const bytes = Buffer.from('a😀');
-    let open!: ServerResponse;
-    const { url } = await listening((_, response) => (open = response).write(bytes.subarray(0, 3)));
-    const { transport } = await connect({ server: url });
-    const heard: string[] = [];
-    const data = (text: string) => (heard.push(text) === 1 ? open.write(bytes.subarray(3)) : open.destroy());
-    await new Promise((failed, wrong) =>
-      transport.stream({ method: 'GET', path: '/' }, { opened() {}, data, failed, answered: wrong, ended: wrong }),
-    );
-    expect(heard).toEqual(['a', '😀']);
   });
 });

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { connect, type AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
+import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
 
 /** A server that answers with the Authorization header, unless `handle` is given. */
 export async function listening(
@@ -14,3 +15,23 @@ export async function listening(
   onTestFinished(() => server.close().closeAllConnections());
   return { server, seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
 }
+
+/** An HTTP proxy that tunnels to the port that is asked for, on loopback whatever the host. */
+export async function proxying() {
+  const proxy = await listening();
+  const tunnels: IncomingMessage[] = [];
+  proxy.server.on('connect', (request, client) => {
+    tunnels.push(request);
+    const upstream = connect(Number(request.url!.split(':').at(-1)), '127.0.0.1');
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    for (const socket of [client, upstream]) socket.on('error', () => (client.destroy(), upstream.destroy()));
+    client.pipe(upstream).pipe(client);
+  });
+  return { ...proxy, tunnels };
+}
+
+/** Resolves to the answer or the error. */
+export const ask = (transport: Transport, request: Partial<HttpRequest> = {}): Promise<any> =>
+  new Promise((done) =>
+    transport.request({ method: 'GET', path: '/api', ...request }, { answered: done, failed: done }),
+  );
