@@ -6,7 +6,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { Credentials } from '../../../protocols/kubernetes/credentials.js';
 import { HttpTransport } from '../../../protocols/kubernetes/http-transport.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
-import { proxying } from '../../protocols/kubernetes/listening.js';
+import { proxying, socksProxying } from '../../protocols/kubernetes/listening.js';
 import { describeCluster } from '../../support/control-plane/describe.js';
 
 describeCluster("the API server's certificate", (cluster) => {
@@ -48,8 +48,8 @@ describeCluster("the API server's certificate", (cluster) => {
     expect(await outcomes({ ...trusted(), server })).toEqual([200, 200, 200]);
   });
 
-  it('is checked in the same way through a proxy', async () => {
-    const proxied = { 'proxy-url': (await proxying()).url };
+  it.each(['HTTP', 'SOCKS5'])('is checked in the same way through a proxy that speaks %s', async (kind) => {
+    const proxied = { 'proxy-url': kind === 'HTTP' ? (await proxying()).url : await socksProxying() };
     expect(await outcomes({ ...proxied, ...trusted() })).toEqual([200, 200, 200]);
     expect(await outcomes(proxied)).toEqual(Array(3).fill(expect.stringMatching(/^unsent: .*certificate/)));
     const misnamed = { ...proxied, ...trusted(), 'tls-server-name': 'other.invalid' };

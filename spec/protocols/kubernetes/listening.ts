@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { connect, type AddressInfo } from 'node:net';
+import { connect, createServer as createTcpServer, type AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
 
@@ -22,10 +23,8 @@ export async function proxying() {
   const tunnels: IncomingMessage[] = [];
   proxy.server.on('connect', (request, client) => {
     tunnels.push(request);
-    const upstream = connect(Number(request.url!.split(':').at(-1)), '127.0.0.1');
     client.write('HTTP/1.1 200 OK\r\n\r\n');
-    for (const socket of [client, upstream]) socket.on('error', () => (client.destroy(), upstream.destroy()));
-    client.pipe(upstream).pipe(client);
+    tunnel(client, Number(request.url!.split(':').at(-1)));
   });
   return { ...proxy, tunnels };
 }
@@ -35,3 +34,23 @@ export const ask = (transport: Transport, request: Partial<HttpRequest> = {}): P
   new Promise((done) =>
     transport.request({ method: 'GET', path: '/api', ...request }, { answered: done, failed: done }),
   );
+
+/** A SOCKS5 proxy without a password, which also tunnels on loopback only. Resolves to its URL. */
+export async function socksProxying() {
+  const server = createTcpServer(async (client) => {
+    await once(client, 'data');
+    client.write(Buffer.from([5, 0]));
+    const [request] = await once(client, 'data');
+    client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    tunnel(client, request.readUInt16BE(request.length - 2));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return `socks5://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+function tunnel(client: Duplex, port: number) {
+  const upstream = connect(port, '127.0.0.1');
+  for (const socket of [client, upstream]) socket.on('error', () => (client.destroy(), upstream.destroy()));
+  client.pipe(upstream).pipe(client);
+}
