@@ -70,7 +70,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['changesMissed', 'at most', 0],
     ],
   },
-  client: { about: "CPU for each request, against node:https and the library's generated client" },
+  client: { about: "CPU for each request, against the library's generated client" },
   quota: { about: 'quota pools with many claims and namespaces' },
   autoscale: { about: 'a pool that follows demand, against a fixed one; it redraws docs/autoscale.svg' },
   silence: { about: 'recovery from a proxy that goes silent without closing', isSlow: true },
