@@ -6,8 +6,8 @@ import { parseQuantity, toNumber } from '../../protocols/quota/quantity.js';
 import type { QuotaClaim, QuotaPool, ResourceList } from '../../protocols/quota/resources.js';
 import type { Metrics } from '../../protocols/runtime/metrics.js';
 import { cutMiddle } from '../../protocols/runtime/text.js';
-import { claimProblem } from './claim/facts.js';
-import { readLedger, sumsByNamespace } from './pool/ledger.js';
+import { claimProblem } from '../rules/quota/claim.js';
+import { readLedger, sumsByNamespace } from '../rules/quota/ledger.js';
 
 /** The values of a gauge's own labels, then its value. */
 type Sample = readonly [labels: readonly string[], value: number];

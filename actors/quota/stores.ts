@@ -1,15 +1,20 @@
 // The four kinds that quota pools watch, and where their actors live.
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { ApiError } from '../../protocols/kubernetes/errors.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 import { NAMESPACE, poolNameOf, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../protocols/quota/names.js';
 import type { Namespace, QuotaClaim, QuotaPool, ResourceQuota } from '../../protocols/quota/resources.js';
+import type { Clock } from '../../protocols/runtime/clock.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Cached } from '../kernel/cached.js';
+import type { ControllerOptions } from '../kernel/controller-options.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
-import { poolsNamedBy } from './claim/facts.js';
-import { factsOf, type NamespaceFacts } from './pool/selection.js';
+import { Feed } from '../kernel/watch.js';
+import { poolsNamedBy } from '../rules/quota/claim.js';
+import type { Ruling, Rulings } from '../rules/quota/rulings.js';
+import { factsOf, type NamespaceFacts } from '../rules/quota/selection.js';
 
 export interface ClaimDigest {
   /** The pools that it names, the one that it is assigned to first. */
@@ -26,6 +31,15 @@ export interface QuotaStores {
   /** Claims that have yet to choose are under `NO_POOL`. */
   readonly claimsByPool: StoreIndex<QuotaClaim, ClaimDigest>;
   readonly quotasByPool: StoreIndex<ResourceQuota, string>;
+  readonly rulings: RulingStore;
+}
+
+/** What the actors of both kinds share. */
+export interface QuotaContext {
+  readonly api: KubernetesApi;
+  readonly clock: Clock;
+  readonly stores: QuotaStores;
+  readonly options: Pick<ControllerOptions<QuotaPool, unknown, unknown>, 'needs' | 'reporter'>;
 }
 
 export const NO_POOL = '';
@@ -64,6 +78,7 @@ export function openStores(kernel: Kernel): QuotaStores {
     namespaces,
     claimsByPool: new StoreIndex(claims, ({ digest }) => (digest.isBlank ? [NO_POOL, ...digest.pools] : digest.pools)),
     quotasByPool: new StoreIndex(quotas, ({ digest }) => digest),
+    rulings: new RulingStore(),
   };
 }
 
@@ -78,4 +93,19 @@ function explain({ apiVersion, kind }: Kind, log: Logger): (error: ApiError | un
     if (cure) log.warn({ apiVersion, kind }, `Quota pools are waiting for ${kind} (${apiVersion}): ${cure}`);
     else log.info({ apiVersion, kind }, `Quota pools can now watch ${kind} (${apiVersion})`);
   };
+}
+
+/** Each pool's latest rulings. Only its actor writes them, and it tells of those that are new. */
+export class RulingStore extends Feed<Ruling> {
+  readonly #byPool = new Map<string, Rulings>();
+
+  of(pool: string): Rulings {
+    return this.#byPool.get(pool) ?? new Map();
+  }
+
+  replace(pool: string, rulings: Rulings, fresh: readonly Ruling[]): void {
+    if (rulings.size > 0) this.#byPool.set(pool, rulings);
+    else this.#byPool.delete(pool);
+    for (const ruling of fresh) this.publish(ruling);
+  }
 }

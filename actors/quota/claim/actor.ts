@@ -1,51 +1,32 @@
-// A claim's actor, the only writer of that claim: it settles the assignment, then records what its pool has ruled.
-import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import type { Clock } from '../../../protocols/runtime/clock.js';
-import type { Turn } from '../../kernel/turn.js';
-import { withVerdicts } from '../conditions.js';
-import type { Ruling } from '../pool/rulings.js';
-import { nextStep, type Pools } from './assignment.js';
-import { eventsFor } from './events.js';
-import { poolsNamedBy } from './facts.js';
-import type { LivePools } from './live-pools.js';
+// Each quota claim's actor, the only writer of that claim: what wakes it, and what its reconcile reads (Q15).
+import { equal } from '../../../protocols/json/value.js';
+import type { Kernel } from '../../kernel/kernel.js';
+import { watch } from '../../kernel/watch.js';
+import { offerOf } from '../../rules/quota/assignment.js';
+import { NO_POOL, shardKeyOfClaim, shardKeyOfPool, type QuotaContext } from '../stores.js';
+import { LivePools } from './live-pools.js';
+import { reconcileClaim, type ClaimContext } from './reconcile.js';
 
-export interface ClaimContext {
-  readonly clock: Clock;
-  readonly cachedPools: Pools;
-  readonly livePools: LivePools;
-  rulingOn(claim: QuotaClaim): Ruling | undefined;
-}
-
-/** More than any assignment takes. It ends the reconcile on a schema that drops what is written. */
-const MAX_STEPS = 12;
-
-export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimContext): Promise<void> {
-  const { clock, cachedPools, livePools } = context;
-  const live = new Map<string, QuotaPool | undefined>();
-  const pools: Pools = { ...cachedPools, get: (name) => (live.has(name) ? live : cachedPools).get(name) };
-
-  for (let steps = 0; steps < MAX_STEPS; steps++) {
-    // The shard key of a claim follows its pool, so its own write can move it.
-    turn.assertOwned();
-    const step = nextStep(turn.object, pools, clock.now());
-    if (!step) break;
-    const named = [turn.object, ...(step.do === 'write' ? [step.claim] : [])].flatMap(poolsNamedBy);
-    const unread = [...new Set(named)].filter((name) => !live.has(name));
-    if (unread.length > 0) await Promise.all(unread.map(async (name) => live.set(name, await livePools.read(name))));
-    else if (step.do === 'write') await turn.write(step.claim);
-    else await report(turn, step.status, pools);
-  }
-
-  const ruling = context.rulingOn(turn.object);
-  if (ruling?.version !== turn.object.metadata.resourceVersion) return;
-  const { status } = turn.object;
-  await report(turn, { ...status, conditions: withVerdicts(status?.conditions, ruling.verdicts, clock.now()) }, pools);
-  // A claim that is no longer in use may now move.
-  if (nextStep(turn.object, pools, clock.now())) turn.wakeIn(0);
-}
-
-async function report(turn: Turn<QuotaClaim>, status: QuotaClaimStatus, pools: Pools): Promise<void> {
-  const before = turn.object.status;
-  await turn.writeStatus(status);
-  for (const event of eventsFor(before, status, pools.get)) turn.post(event);
+export function addClaimActors(kernel: Kernel, { clock, stores, options }: QuotaContext): void {
+  const { pools, claims, claimsByPool, rulings } = stores;
+  const context: ClaimContext = {
+    clock,
+    cachedPools: { get: (name) => pools.get(name), all: () => [...pools.entries()].map(({ object }) => object) },
+    livePools: new LivePools(clock, (name) => pools.read({ name }, { flow: shardKeyOfPool(name) })),
+    rulingOn: ({ metadata, status }) => status?.pool && rulings.of(status.pool.name).get(metadata.uid),
+  };
+  kernel.controller({
+    ...options,
+    name: 'quota-claim-controller',
+    for: claims,
+    watches: [
+      watch(rulings, ({ key }) => key),
+      watch(pools, ({ key, before, after }) => {
+        if (equal(before && offerOf(before.object), after && offerOf(after.object))) return false;
+        return [key, NO_POOL].flatMap((name) => claimsByPool.find(name)).map((claim) => claim.key);
+      }),
+    ],
+    shardKey: shardKeyOfClaim,
+    reconcile: (turn) => reconcileClaim(turn, context),
+  });
 }

@@ -1,12 +1,12 @@
 // A reconcile's proof that its ledger is the stored one. Quotas and claims are other objects than the pool, so the pool's
 // version cannot guard a write to them. Instead a reconcile first observes such an object, then proves its ledger current,
 // and then writes guarded by the version that it observed (Q28).
+import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { FENCE_ANNOTATION } from '../../../protocols/quota/names.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { QuotaStores } from '../stores.js';
-import { PoolChanged } from './failures.js';
 
 export class Authority {
   readonly #turn: Turn<QuotaPool, unknown>;
@@ -47,3 +47,6 @@ export class Authority {
     return this.#turn.object.metadata.resourceVersion !== this.#version;
   }
 }
+
+/** A conflict on the pool itself, after which nothing that the reconcile has worked out holds. */
+export class PoolChanged extends ApiError {}

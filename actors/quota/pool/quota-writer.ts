@@ -5,6 +5,7 @@
 //   take away. So a growth prepared earlier conflicts, and none starts until the pool has left that version.
 import {
   ApiError,
+  isAborted,
   isAlreadyExists,
   isConflict,
   isNamespaceTerminating,
@@ -13,11 +14,9 @@ import {
 import type { Amounts } from '../../../protocols/quota/amounts.js';
 import { quotaNameOf } from '../../../protocols/quota/names.js';
 import type { QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
+import { messageOf } from '../../../protocols/runtime/log.js';
 import { guarded, patchBetween } from '../../kernel/patch.js';
 import type { Turn } from '../../kernel/turn.js';
-import type { QuotaStores } from '../stores.js';
-import type { Authority } from './authority.js';
-import type { Failures } from './failures.js';
 import {
   belongsTo,
   fenced,
@@ -28,12 +27,14 @@ import {
   newQuota,
   otherControllerOf,
   type QuotaDraft,
-} from './quota.js';
+} from '../../rules/quota/resource-quota.js';
+import type { QuotaStores } from '../stores.js';
+import { PoolChanged, type Authority } from './authority.js';
 
 type Write = () => Promise<void>;
 
 export class QuotaWriter {
-  /** Namespaces whose quota needs another pass at once. */
+  /** Namespaces whose quota needs another reconcile at once. */
   readonly unsettled = new Set<string>();
   readonly #turn: Turn<QuotaPool, unknown>;
   readonly #store: QuotaStores['quotas'];
@@ -73,7 +74,7 @@ export class QuotaWriter {
     return [...reductions.keys()].filter((namespace) => this.#skipped.has(namespace));
   }
 
-  /** Brings every quota in the queue with the stored ledger, whose sums by namespace are `claimed` (Q29, Q32). */
+  /** Brings every quota in line with the stored ledger, whose sums by namespace are `claimed` (Q29, Q32). */
   async align(selected: ReadonlySet<string>, claimed: ReadonlyMap<string, Amounts>): Promise<void> {
     const pool = this.#turn.object;
     const writes = new Map<string, Write | undefined>();
@@ -183,4 +184,26 @@ export class QuotaWriter {
 function refusesOnlyNewScopes(error: unknown): boolean {
   const causes = (error instanceof ApiError && error.details.causes) || [];
   return causes.length > 0 && causes.every((it) => it.field === 'spec.scopes' && it.message?.includes('immutable'));
+}
+
+const MAX_LISTED = 3;
+
+/** What went wrong with single claims, namespaces and quotas in a reconcile that carried on without them (Q28). */
+export class Failures {
+  readonly #errors = new Map<string, unknown>();
+  #ended?: unknown;
+
+  add(subject: string, error: unknown): void {
+    if (isAborted(error) || error instanceof PoolChanged) this.#ended = error;
+    else this.#errors.set(`${subject}: ${messageOf(error)}`, error);
+  }
+
+  /** The text is sorted, so that the same failures do not cause a second write. */
+  throwIfAny(): void {
+    if (this.#ended) throw this.#ended;
+    const texts = [...this.#errors.keys()].sort();
+    if (texts.length === 0) return;
+    const more = texts.length > MAX_LISTED ? [`and ${texts.length - MAX_LISTED} more`] : [];
+    throw new Error([...texts.slice(0, MAX_LISTED), ...more].join('; '), { cause: this.#errors.get(texts[0]!) });
+  }
 }

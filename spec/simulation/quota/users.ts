@@ -1,7 +1,7 @@
 // Tenants, administrators and the ResourceQuota controller. No guard is installed, so claims in use are edited too.
-import type { Change } from '../../../protocols/testing/api/server.js';
 import { referenceTo, type Kind } from '../../../protocols/kubernetes/object.js';
 import { NAMESPACE, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../../protocols/quota/names.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import { claimManifest, namespaceManifest, namespaceRef, poolManifest, poolRef } from '../../support/quota/objects.js';
 import type { Stage, Step } from '../scenario.js';
 
@@ -63,7 +63,7 @@ export class Users {
         stage.clock.after(dice.span(10, 8000), () => resize(claim.spec.claim));
       }),
     };
-    // Races need several things to happen within one pass, or within one replica's absence.
+    // Races need several things to happen within one reconcile, or within one replica's absence.
     const weights = Object.fromEntries(Object.entries(single).map(([name, { weight }]) => [name, weight]));
     const flurry = () => {
       for (let left = dice.int(4, 16); left > 0; left--) {

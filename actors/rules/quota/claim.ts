@@ -1,10 +1,10 @@
 // What both kinds of actor read from a claim.
 import { own } from '../../../protocols/json/value.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { OwnerReference } from '../../../protocols/kubernetes/object.js';
 import { amountsProblem } from '../../../protocols/quota/amounts.js';
 import { isObjectName, isPoolKind, nameProblem, RELEASE_ANNOTATION } from '../../../protocols/quota/names.js';
 import type { QuotaClaim } from '../../../protocols/quota/resources.js';
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 
 const MAX_RESOURCES = 64;
 /** A qualified name: a DNS subdomain, a slash and 63 characters. */

@@ -1,6 +1,8 @@
 // Which pool a claim belongs to (Q10 to Q16) and when it leaves (Q32 to Q36), one write at a time.
 import { createHash } from 'node:crypto';
 import { equal, own } from '../../../protocols/json/value.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating, type OwnerReference } from '../../../protocols/kubernetes/object.js';
 import { covers, readAmounts } from '../../../protocols/quota/amounts.js';
 import {
@@ -11,10 +13,8 @@ import {
   RELEASED_ANNOTATION,
 } from '../../../protocols/quota/names.js';
 import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
-import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
-import { readiness, says, stamped, verdict, withVerdicts } from '../conditions.js';
-import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf } from './facts.js';
+import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf } from './claim.js';
+import { readiness, says, stamped, verdict, withVerdicts } from './conditions.js';
 
 export interface Pools {
   get(name: string): QuotaPool | undefined;
@@ -38,7 +38,7 @@ export function nextStep(stored: QuotaClaim, pools: Pools, now: number): Step | 
   return equal(claim.status, stored.status) ? undefined : { do: 'write-status', status: claim.status! };
 }
 
-/** Q10. */
+/** The first by name that has room, or else the first that offers every resource (Q10). */
 export function choosePool(claim: QuotaClaim, pools: readonly QuotaPool[]): string | undefined {
   const eligible = pools
     .filter((pool) => serves(pool, claim) && missingResource(pool, claim) === undefined)
@@ -48,7 +48,7 @@ export function choosePool(claim: QuotaClaim, pools: readonly QuotaPool[]): stri
   return (roomy ?? eligible[0])?.metadata.name;
 }
 
-/** Q11. */
+/** Why the pool that the claim names cannot take it (Q11). */
 function refusal(claim: QuotaClaim, pool: QuotaPool | undefined): string | undefined {
   const name = claim.spec.pool;
   if (!name) return 'no pool reference was defined';
@@ -160,4 +160,10 @@ function annotated(claim: QuotaClaim, key: string, value: string | undefined): Q
   return own(claim.metadata.annotations, key) === value
     ? claim
     : withMetadata(claim, { annotations: { [key]: value } });
+}
+
+/** What assignment depends on. The ledger is not part of it, or every grant would wake every claim. */
+export function offerOf({ metadata, spec, status }: QuotaPool): unknown {
+  const resources = Object.keys(status?.allocation?.hard ?? {}).sort();
+  return [metadata.deletionTimestamp, spec.config?.deleteBoundResources, status?.namespaces, resources];
 }

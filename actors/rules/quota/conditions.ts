@@ -1,7 +1,7 @@
 // Conditions as Capsule keeps them (Q5): unlike the kernel's, every rewrite renews `lastTransitionTime`.
-import { toTimestamp, type Condition } from '../../protocols/kubernetes/object.js';
-import { conditionOf, type Verdict } from '../../protocols/kubernetes/conditions.js';
-import { cutMiddle } from '../../protocols/runtime/text.js';
+import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { toTimestamp, type Condition } from '../../../protocols/kubernetes/object.js';
+import { cutMiddle } from '../../../protocols/runtime/text.js';
 
 /** The most that the status schemas take. */
 const MAX_MESSAGE_BYTES = 32_768;

@@ -7,24 +7,22 @@ import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { FINALIZER, QUOTA_CLAIM } from '../../../protocols/quota/names.js';
 import type { LedgerEntry, QuotaClaim, QuotaPool } from '../../../protocols/quota/resources.js';
 import type { Turn } from '../../kernel/turn.js';
-import { isObserved, poolOwnersOf } from '../claim/facts.js';
-import type { PoolContext, PoolMemory } from './actor.js';
-import { allocate, type Allocation } from './allocate.js';
+import { allocate, demandOf, type Allocation } from '../../rules/quota/allocate.js';
+import { isObserved, poolOwnersOf } from '../../rules/quota/claim.js';
+import { readLedger, reductions, sumsByNamespace } from '../../rules/quota/ledger.js';
+import { withAllocation } from '../../rules/quota/pool.js';
+import { grants, rulingsOf, type Rulings } from '../../rules/quota/rulings.js';
+import { factsOf, selectionOf } from '../../rules/quota/selection.js';
+import type { QuotaContext } from '../stores.js';
 import { Authority } from './authority.js';
-import { demandOf } from './demand.js';
-import { Failures } from './failures.js';
-import { readLedger, reductions, sumsByNamespace } from './ledger.js';
-import { QuotaWriter } from './quota-writer.js';
-import { grants, rulingsOf, type Rulings } from './rulings.js';
-import { factsOf, selectionOf } from './selection.js';
-import { withBooks } from './status.js';
+import { Failures, QuotaWriter } from './quota-writer.js';
 
 const OURS = { name: FINALIZER };
 const RECHECK_MS = 1000;
 
 export class PoolReconciler {
-  readonly #turn: Turn<QuotaPool, PoolMemory>;
-  readonly #context: PoolContext;
+  readonly #turn: Turn<QuotaPool, unknown>;
+  readonly #context: QuotaContext;
   readonly #failures = new Failures();
   readonly #authority: Authority;
   readonly #quotas: QuotaWriter;
@@ -32,7 +30,7 @@ export class PoolReconciler {
   /** Those assigned to the pool, by uid. */
   readonly #claims = new Map<string, QuotaClaim>();
 
-  constructor(turn: Turn<QuotaPool, PoolMemory>, context: PoolContext) {
+  constructor(turn: Turn<QuotaPool, unknown>, context: QuotaContext) {
     const { stores } = context;
     this.#turn = turn;
     this.#context = context;
@@ -42,14 +40,14 @@ export class PoolReconciler {
     for (const { object } of stores.claimsByPool.find(turn.object.metadata.name)) this.#note(object);
   }
 
-  /** Says whether it is finished, or another pass has to follow at once. */
+  /** Says whether it is finished, or another reconcile has to follow at once. */
   async run(): Promise<boolean> {
     const [turn, hard, quotas] = [this.#turn, this.#hard, this.#quotas];
     const namespaces = await this.#selectNamespaces();
     if (namespaces.size > 0) await turn.write(withFinalizer(turn.object, OURS));
 
     const allocation = await this.#allocate(namespaces);
-    await turn.writeStatus(withBooks(turn.object, hard, namespaces, allocation, this.#context.clock.now()));
+    await turn.writeStatus(withAllocation(turn.object, hard, namespaces, allocation, this.#context.clock.now()));
     await quotas.align(namespaces, sumsByNamespace(allocation.ledger));
 
     const { unsettled } = quotas;
@@ -125,12 +123,12 @@ export class PoolReconciler {
   }
 
   async #announce(rulings: Rulings): Promise<void> {
-    const known = this.#context.rulings.of(this.#turn.key);
+    const known = this.#context.stores.rulings.of(this.#turn.key);
     const fresh = [...rulings].filter(([uid, ruling]) => !equal(ruling, known.get(uid))).map(([, it]) => it);
     // A frozen replica may be about to drop an entry for what its claim asked earlier. After the promise it must not.
     if (fresh.some(grants)) await this.#authority.seize();
     else if (fresh.length > 0) await this.#authority.confirm();
-    if (this.#turn.isOwned) this.#context.rulings.replace(this.#turn.key, rulings, fresh);
+    if (this.#turn.isOwned) this.#context.stores.rulings.replace(this.#turn.key, rulings, fresh);
   }
 
   /** Waits for the claims first, or the garbage collector would take those that still name the pool as owner (Q38). */

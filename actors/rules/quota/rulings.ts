@@ -2,14 +2,11 @@
 // one that is lost in a crash or a handover is simply worked out again.
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
-import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import { amountOf, readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import type { QuotaClaim, ResourceQuota } from '../../../protocols/quota/resources.js';
-import { Feed } from '../../kernel/watch.js';
-import { unsaid, verdict } from '../conditions.js';
-import { inQueueOrder, type Allocation } from './allocate.js';
-import { placeOf } from './demand.js';
+import { inQueueOrder, placeOf, type Allocation, type Candidate } from './allocate.js';
+import { unsaid, verdict } from './conditions.js';
 import { byNamespace } from './ledger.js';
-import { claimsInUse } from './usage.js';
 
 export interface Ruling {
   readonly key: string;
@@ -21,21 +18,6 @@ export interface Ruling {
 
 /** By the claim's uid. */
 export type Rulings = ReadonlyMap<string, Ruling>;
-
-/** Each pool's latest rulings. Only its actor writes them, and it tells of those that are new. */
-export class RulingStore extends Feed<Ruling> {
-  readonly #byPool = new Map<string, Rulings>();
-
-  of(pool: string): Rulings {
-    return this.#byPool.get(pool) ?? new Map();
-  }
-
-  replace(pool: string, rulings: Rulings, fresh: readonly Ruling[]): void {
-    if (rulings.size > 0) this.#byPool.set(pool, rulings);
-    else this.#byPool.delete(pool);
-    for (const ruling of fresh) this.publish(ruling);
-  }
-}
 
 export interface Outcome {
   readonly hard: Amounts;
@@ -86,4 +68,32 @@ function usageOf({ hard, allocation, claims, quotas }: Outcome): Map<string, Ver
     for (const { uid } of holders) usage.set(uid, picked.has(uid) ? IN_USE : UNUSED);
   }
   return usage;
+}
+
+type Holder = Pick<Candidate, 'uid' | 'amounts'>;
+
+/** The uids of the claims that cover a namespace's usage (Q31). `claims` is in queue order, which breaks ties. */
+export function claimsInUse(used: Amounts, claims: readonly Holder[]): Set<string> {
+  const uncovered = new Map([...used].map(([resource, { nanos }]) => [resource, nanos]));
+  const share = (amounts: Amounts, resource: string): bigint => {
+    const [left, { nanos }] = [uncovered.get(resource) ?? 0n, amountOf(amounts, resource)];
+    return left < nanos ? left : nanos;
+  };
+  const scoreOf = (amounts: Amounts): bigint => [...amounts.keys()].reduce((sum, r) => sum + share(amounts, r), 0n);
+
+  const picked = new Set<string>();
+  const unpicked = new Set(claims.map((claim) => ({ ...claim, score: scoreOf(claim.amounts) })));
+  for (;;) {
+    let best: (Holder & { score: bigint }) | undefined;
+    for (const claim of unpicked) {
+      // Scores only fall, so one that could not win last time need not be worked out again.
+      if (claim.score <= (best?.score ?? 0n)) continue;
+      claim.score = scoreOf(claim.amounts);
+      if (claim.score > (best?.score ?? 0n)) best = claim;
+    }
+    if (!best) return picked;
+    unpicked.delete(best);
+    picked.add(best.uid);
+    for (const [resource, left] of uncovered) uncovered.set(resource, left - share(best.amounts, resource));
+  }
 }

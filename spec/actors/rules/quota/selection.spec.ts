@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { selectionOf } from '../../../../actors/quota/pool/selection.js';
+import { selectionOf } from '../../../../actors/rules/quota/selection.js';
 
 const selection = (selectors: any, metadata = {}) => selectionOf({ metadata, spec: { selectors } } as any);
 const namespace = { labels: { team: 'a', tier: '' }, isActive: true };

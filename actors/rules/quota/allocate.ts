@@ -1,8 +1,10 @@
-// The allocation pass (Q19 to Q27): a pure function from a budget, a ledger and claims to the next ledger.
-import { amountOf, sameAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
-import { add, atLeastZero, formatQuantity, type Quantity } from '../../../protocols/quota/quantity.js';
+// Allocation (Q19 to Q27): a pure function from a budget, a ledger and claims to the next ledger.
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
-import { verdict } from '../conditions.js';
+import { amountOf, readAmounts, sameAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import { add, atLeastZero, formatQuantity, type Quantity } from '../../../protocols/quota/quantity.js';
+import type { QuotaClaim, QuotaPool } from '../../../protocols/quota/resources.js';
+import { claimProblem, isInUse, isObserved } from './claim.js';
+import { verdict } from './conditions.js';
 import { entryFor, type Entry, type Ledger } from './ledger.js';
 
 export interface Candidate {
@@ -24,10 +26,7 @@ export interface Demand {
   readonly held: ReadonlySet<string>;
 }
 
-export interface Exhaustion {
-  readonly available: Quantity;
-  readonly requesting: Quantity;
-}
+export type Exhaustion = Readonly<Record<'available' | 'requesting', Quantity>>;
 
 export interface Allocation {
   readonly ledger: Ledger;
@@ -49,7 +48,7 @@ const LEDGER_FULL = verdict(
   'the ledger of the pool has reached its limit of 1 MiB',
 );
 
-/** Q19. */
+/** Oldest first, then by name, then by namespace (Q19). */
 export function inQueueOrder(a: Omit<Candidate, 'amounts' | 'keepsEntry'>, b: typeof a): number {
   const compare = (x: string, y: string): number => (x < y ? -1 : x > y ? 1 : 0);
   return a.createdAt - b.createdAt || compare(a.name, b.name) || compare(a.namespace, b.namespace);
@@ -59,19 +58,24 @@ export function inQueueOrder(a: Omit<Candidate, 'amounts' | 'keepsEntry'>, b: ty
 export function allocate({ hard, isOrdered, ledger, candidates, held }: Demand): Allocation {
   const queue = [...candidates].sort(inQueueOrder);
   const staying = new Set([...held, ...queue.map(({ uid }) => uid)]);
-  const books = new Books(hard);
-  for (const [uid, entry] of ledger) if (staying.has(uid)) books.put(uid, entry);
+  const running = new RunningLedger(hard);
+  for (const [uid, entry] of ledger) if (staying.has(uid)) running.put(uid, entry);
 
   for (;;) {
-    const changes = books.changes;
+    const changes = running.changes;
     const exhaustions = new Map<string, Exhaustion>();
-    const verdicts = new Map(queue.map((claim) => [claim.uid, decide(claim, books, exhaustions, isOrdered)]));
-    if (books.changes === changes) return { ledger: books.ledger, verdicts, exhaustions };
+    const verdicts = new Map(queue.map((claim) => [claim.uid, decide(claim, running, exhaustions, isOrdered)]));
+    if (running.changes === changes) return { ledger: running.ledger, verdicts, exhaustions };
   }
 }
 
-function decide(claim: Candidate, books: Books, exhaustions: Map<string, Exhaustion>, isOrdered: boolean): Verdict {
-  const entry = books.ledger.get(claim.uid);
+function decide(
+  claim: Candidate,
+  running: RunningLedger,
+  exhaustions: Map<string, Exhaustion>,
+  isOrdered: boolean,
+): Verdict {
+  const entry = running.ledger.get(claim.uid);
   if (entry && sameAmounts(entry.amounts, claim.amounts)) return FITS;
 
   const resources = [...claim.amounts.keys()].sort();
@@ -85,20 +89,20 @@ function decide(claim: Candidate, books: Books, exhaustions: Map<string, Exhaust
   const queued = isOrdered && !entry ? resources.filter((resource) => exhaustions.has(resource)) : [];
   if (queued.length > 0) return waits('QueueExhausted', queued, 'queued', (r) => exhaustions.get(r)!.requesting);
 
-  const free = new Map(resources.map((resource) => [resource, books.freeOf(resource, entry)]));
+  const free = new Map(resources.map((resource) => [resource, running.freeOf(resource, entry)]));
   const short = resources.filter((r) => amountOf(free, r).nanos === 0n || amountOf(free, r).nanos < requested(r).nanos);
   const granted = short.length === 0 ? entryFor(claim, claim.amounts) : undefined;
-  if (granted && books.hasRoomFor(granted, entry)) {
-    books.put(claim.uid, granted);
+  if (granted && running.hasRoomFor(granted, entry)) {
+    running.put(claim.uid, granted);
     return FITS;
   }
   if (granted) return LEDGER_FULL;
 
-  if (entry && !claim.keepsEntry) books.put(claim.uid, undefined);
+  if (entry && !claim.keepsEntry) running.put(claim.uid, undefined);
   for (const resource of short) {
     const first = exhaustions.get(resource);
     if (first) exhaustions.set(resource, { ...first, requesting: add(first.requesting, requested(resource)) });
-    else if (books.hard.has(resource) || exhaustions.size < books.hard.size + MAX_FOREIGN_EXHAUSTIONS) {
+    else if (running.hard.has(resource) || exhaustions.size < running.hard.size + MAX_FOREIGN_EXHAUSTIONS) {
       exhaustions.set(resource, { available: amountOf(free, resource), requesting: requested(resource) });
     }
   }
@@ -106,7 +110,7 @@ function decide(claim: Candidate, books: Books, exhaustions: Map<string, Exhaust
 }
 
 /** A ledger with running totals. */
-class Books {
+class RunningLedger {
   readonly ledger = new Map<string, Entry>();
   changes = 0;
   readonly #used = new Map<string, bigint>();
@@ -144,4 +148,38 @@ class Books {
 
 function sizeOf(entry: Entry | undefined): number {
   return entry ? JSON.stringify(entry.stored).length + 1 : 0;
+}
+
+export interface Situation {
+  readonly pool: QuotaPool;
+  readonly hard: Amounts;
+  readonly ledger: Ledger;
+  readonly namespaces: ReadonlySet<string>;
+  /** The claims that are assigned to the pool, by uid. */
+  readonly claims: ReadonlyMap<string, QuotaClaim>;
+  /** Uids whose entries cannot be changed now, because the claim could not be read or its quota not lowered. */
+  readonly stuck: ReadonlySet<string>;
+}
+
+/**
+ * An entry outlasts its claim's word that it holds it: in a deselected namespace it stays until the claim's actor has
+ * disassociated the claim, and a resize waits until that actor has seen the spec, which may also move the claim.
+ */
+export function demandOf({ pool, hard, ledger, namespaces, claims, stuck }: Situation): Demand {
+  const candidates: Candidate[] = [];
+  for (const [uid, claim] of claims) {
+    if (stuck.has(uid) || !namespaces.has(claim.metadata.namespace) || claimProblem(claim)) continue;
+    if (ledger.has(uid) && !isObserved(claim)) continue;
+    // While capacity is stuck, a resize may fall short only for the moment, and must not cost the allocation.
+    const keepsEntry = isInUse(claim) || stuck.size > 0;
+    candidates.push({ ...placeOf(claim), amounts: readAmounts(claim.spec.claim), keepsEntry });
+  }
+  const held = new Set([...stuck, ...claims.keys()]);
+  return { hard, isOrdered: pool.spec.config?.orderedQueue === true, ledger, candidates, held };
+}
+
+/** What gives a claim its place in the queue. */
+export function placeOf({ metadata }: QuotaClaim): Omit<Candidate, 'amounts' | 'keepsEntry'> {
+  const { uid, name, namespace, creationTimestamp } = metadata;
+  return { uid, name, namespace, createdAt: Date.parse(creationTimestamp) };
 }

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { allocate, MAX_LEDGER_BYTES, type Candidate, type Demand } from '../../../../actors/quota/pool/allocate.js';
-import { entryFor, readLedger, writeLedger } from '../../../../actors/quota/pool/ledger.js';
-import { claimsInUse } from '../../../../actors/quota/pool/usage.js';
+import { allocate, MAX_LEDGER_BYTES, type Candidate, type Demand } from '../../../../actors/rules/quota/allocate.js';
+import { entryFor, readLedger, writeLedger } from '../../../../actors/rules/quota/ledger.js';
+import { claimsInUse } from '../../../../actors/rules/quota/rulings.js';
 import { amountOf, readAmounts, sumAmounts, writeAmounts } from '../../../../protocols/quota/amounts.js';
 
 const claim = (name: string, amounts: any, rest: Partial<Candidate> = {}): Candidate => ({
@@ -16,7 +16,7 @@ const claim = (name: string, amounts: any, rest: Partial<Candidate> = {}): Candi
 });
 const ledgerOf = (...claims: Candidate[]) => new Map(claims.map((it) => [it.uid, entryFor(it, it.amounts)]));
 
-function pass(hard: any, candidates: Candidate[], rest: Partial<Demand> = {}) {
+function allocated(hard: any, candidates: Candidate[], rest: Partial<Demand> = {}) {
   const result = allocate({
     hard: readAmounts(hard),
     candidates,
@@ -34,7 +34,7 @@ function pass(hard: any, candidates: Candidate[], rest: Partial<Demand> = {}) {
   };
 }
 
-describe('the allocation pass', () => {
+describe('allocation', () => {
   it('goes by age, then name, then namespace (Q19)', () => {
     const claims = [
       claim('a', { cpu: 1 }, { createdAt: 2 }),
@@ -42,7 +42,7 @@ describe('the allocation pass', () => {
       claim('b', { cpu: 1 }, { createdAt: 1, namespace: 'z', uid: 'b-z' }),
       claim('b', { cpu: 1 }, { createdAt: 1, namespace: 'y', uid: 'b-y' }),
     ];
-    expect(pass({ cpu: 3 }, claims).uids).toEqual(['b-y', 'b-z', 'c']);
+    expect(allocated({ cpu: 3 }, claims).uids).toEqual(['b-y', 'b-z', 'c']);
   });
 
   it('grants everything or nothing, and zero only while something is free (Q20)', () => {
@@ -52,7 +52,7 @@ describe('the allocation pass', () => {
       claim('c', { cpu: 1 }),
       claim('d', { cpu: 0 }),
     ];
-    const { uids, says } = pass({ cpu: 1 }, claims);
+    const { uids, says } = allocated({ cpu: 1 }, claims);
     expect(uids).toEqual(['a', 'c']);
     expect(says('b')).toBe('requested: cpu=1, available: cpu=0; requested: gpu=1, available: gpu=0');
     expect(says('d')).toBe('requested: cpu=0, available: cpu=0');
@@ -60,14 +60,14 @@ describe('the allocation pass', () => {
 
   it('pre-empts nobody, even in a pool shrunk below its ledger (Q21, Q54)', () => {
     const holder = claim('z', { cpu: 4 });
-    const { uids, says } = pass({ cpu: 1 }, [claim('a', { cpu: 1 }), holder], { ledger: ledgerOf(holder) });
+    const { uids, says } = allocated({ cpu: 1 }, [claim('a', { cpu: 1 }), holder], { ledger: ledgerOf(holder) });
     expect([uids, says('a')]).toEqual([['z'], 'requested: cpu=1, available: cpu=0']);
   });
 
   it('resizes in place and ahead of the queue (Q22)', () => {
     const ledger = ledgerOf(claim('b', { cpu: 1 }), claim('c', { cpu: 1 }));
     const claims = [claim('a', { cpu: 9 }), claim('b', { cpu: 3 }), claim('c', { cpu: 1 })];
-    expect(pass({ cpu: 4 }, claims, { ledger, isOrdered: true }).granted).toEqual([
+    expect(allocated({ cpu: 4 }, claims, { ledger, isOrdered: true }).granted).toEqual([
       ['b', { cpu: '3' }],
       ['c', { cpu: '1' }],
     ]);
@@ -75,27 +75,27 @@ describe('the allocation pass', () => {
 
   it('takes the allocation from a resize that does not fit, unless it is in use (Q22, Q54)', () => {
     const ledger = ledgerOf(claim('a', { cpu: 2 }));
-    const unused = pass({ cpu: 4 }, [claim('a', { cpu: 5 })], { ledger });
-    const used = pass({ cpu: 4 }, [claim('a', { cpu: 5 }, { keepsEntry: true })], { ledger });
+    const unused = allocated({ cpu: 4 }, [claim('a', { cpu: 5 })], { ledger });
+    const used = allocated({ cpu: 4 }, [claim('a', { cpu: 5 }, { keepsEntry: true })], { ledger });
     expect([unused.granted, used.granted]).toEqual([[], [['a', { cpu: '2' }]]]);
     for (const { says } of [unused, used]) expect(says('a')).toBe('requested: cpu=5, available: cpu=4');
   });
 
   it('lets a queued claim block nobody on its other resources (Q23, Q24)', () => {
     const claims = [claim('a', { cpu: 3 }), claim('b', { cpu: 1, gpu: 1 }), claim('c', { gpu: 1 })];
-    const { uids, says, exhaustions } = pass({ cpu: 2, gpu: 1 }, claims, { isOrdered: true });
+    const { uids, says, exhaustions } = allocated({ cpu: 2, gpu: 1 }, claims, { isOrdered: true });
     expect([uids, says('b'), [...exhaustions.keys()]]).toEqual([['c'], 'requested: cpu=1, queued: cpu=3', ['cpu']]);
   });
 
-  it('frees what has left in the same pass, and leaves held entries alone (Q33)', () => {
+  it('frees what has left in the same reconcile, and leaves held entries alone (Q33)', () => {
     const ledger = ledgerOf(claim('gone', { cpu: 1 }), claim('held', { cpu: 1 }));
     const claims = [claim('a', { cpu: 1 }), claim('b', { cpu: 1 })];
-    expect(pass({ cpu: 2 }, claims, { ledger, held: new Set(['held']) }).uids).toEqual(['held', 'a']);
+    expect(allocated({ cpu: 2 }, claims, { ledger, held: new Set(['held']) }).uids).toEqual(['held', 'a']);
   });
 
   it('stops granting before the ledger is too large to store', () => {
     const claims = Array.from({ length: 4000 }, (_, index) => claim(`${index}`.padStart(150, '0'), { cpu: 1 }));
-    const { ledger, says } = pass({ cpu: '1M' }, claims);
+    const { ledger, says } = allocated({ cpu: '1M' }, claims);
     expect(JSON.stringify(writeLedger(ledger)).length / MAX_LEDGER_BYTES).toBeCloseTo(1, 2);
     expect(says(claims.at(-1)!.uid)).toBe('the ledger of the pool has reached its limit of 1 MiB');
   });
@@ -114,7 +114,7 @@ describe('the allocation pass', () => {
       let ledger: Demand['ledger'] = new Map();
       for (const wishes of rounds) {
         const claims = wishes.map(([wish, keepsEntry], index) => claim(`c${index}`, wish, { keepsEntry }));
-        const run = (queue: Candidate[]) => pass({ cpu: 9, gpu: 9 }, queue, { ledger, isOrdered });
+        const run = (queue: Candidate[]) => allocated({ cpu: 9, gpu: 9 }, queue, { ledger, isOrdered });
         const first = run(claims);
         expect(run(claims.toReversed()).granted).toEqual(first.granted);
         ledger = first.ledger;

@@ -1,15 +1,17 @@
-// A pool's status (Q39, Q40), in its two parts: the books, stored before any quota grows, and the outcome of the reconcile.
-import { amountOf, sumAmounts, writeAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+// What a pool's spec asks for, and its status in two parts: the ledger and totals, stored before any quota grows,
+// and the outcome of the reconcile (Q39, Q40).
+import { amountOf, amountsProblem, sumAmounts, writeAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import { nameProblem } from '../../../protocols/quota/names.js';
 import { atLeastZero, formatQuantity, subtract, ZERO } from '../../../protocols/quota/quantity.js';
 import type { QuotaPool, QuotaPoolStatus } from '../../../protocols/quota/resources.js';
-import { readiness, verdict, withVerdicts } from '../conditions.js';
 import type { Allocation } from './allocate.js';
+import { readiness, verdict, withVerdicts } from './conditions.js';
 import { sumsByNamespace, writeLedger } from './ledger.js';
 
 const EXHAUSTED = verdict('Exhausted', true, 'PoolExhausted', 'Pool has exhaustions');
 const NOT_EXHAUSTED = verdict('Exhausted', false, 'NoExhaustions', 'no exhaustions');
 
-export function withBooks(
+export function withAllocation(
   pool: QuotaPool,
   hard: Amounts,
   namespaces: ReadonlySet<string>,
@@ -49,4 +51,21 @@ export function withOutcome(pool: QuotaPool, problem: string | undefined, now: n
     observedGeneration: pool.metadata.generation,
     conditions: withVerdicts(pool.status?.conditions, [readiness(problem)], now),
   };
+}
+
+/** Why the pool cannot be evaluated (Q55). */
+export function poolProblem({ metadata, spec }: QuotaPool): string | undefined {
+  return (
+    nameProblem(metadata.name) ??
+    amountsProblem('spec.quota.hard', spec.quota.hard) ??
+    amountsProblem('spec.defaults', spec.defaults)
+  );
+}
+
+/** Under `defaultsZero`, a default of zero for each resource of the budget that has none (Q44). */
+export function withZeroDefaults(pool: QuotaPool): QuotaPool {
+  const { spec } = pool;
+  const zeros = Object.keys(spec.quota.hard ?? {}).map((resource) => [resource, '0']);
+  if (!spec.config?.defaultsZero || zeros.length === 0) return pool;
+  return { ...pool, spec: { ...spec, defaults: { ...Object.fromEntries(zeros), ...spec.defaults } } };
 }
