@@ -94,11 +94,6 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     }
   }
 
-  /** For leaving a note that the next reconcile will find. Undefined if the object has no actor here. */
-  memoryOf(key: string): Memory | undefined {
-    return this.#actorOf(key)?.memory;
-  }
-
   /** Puts a message in the mailbox of the object's actor. Rejects with a Refusal if there is none here. */
   async ask<Body, Reply>(type: LocalMessage<Body, Reply>, key: string, body: Body): Promise<Reply> {
     const actor = this.#actorOf(key);

@@ -1,8 +1,8 @@
 // Runs an operator on the real kernel and client, against the in-memory API and a manual clock. Each method that
 // changes something also lets everything run that can without time passing, so a spec reads top to bottom.
-import type { Blueprint } from '../../actors/framework/declarative/declaration.js';
-import type { KindOf } from '../../actors/framework/operator/kinds.js';
-import type { Fields } from '../../actors/framework/operator/object-patch.js';
+import type { Blueprint } from '../../actors/framework/definition/declaration.js';
+import type { KindOf } from '../../actors/framework/object/kinds.js';
+import type { Fields } from '../../actors/framework/object/object-patch.js';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { JsonObject } from '../../protocols/json/value.js';

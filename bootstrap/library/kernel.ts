@@ -1,23 +1,24 @@
 // `poolkeeper/kernel`. Nothing that this imports may know claims, pools or templates.
-export { dependent } from '../../actors/framework/declarative/declaration.js';
+export { dependent } from '../../actors/framework/definition/declaration.js';
 export type {
   Assessment,
   Blueprint,
   Declaration,
   Dependent,
   DependentOptions,
+  DependentCondition,
   Found,
-} from '../../actors/framework/declarative/declaration.js';
-export type { DependentCondition, Summary } from '../../actors/framework/declarative/summary.js';
+  Summary,
+} from '../../actors/framework/definition/declaration.js';
 export type { ObjectEvent } from '../../actors/kernel/events.js';
-export type { Difference } from '../../actors/framework/handlers/diff.js';
-export type { Essence } from '../../actors/framework/handlers/essence.js';
-export type { FieldPath } from '../../actors/framework/handlers/fields.js';
-export { ABSENT, PRESENT, type Filter, type Matcher } from '../../actors/framework/handlers/filters.js';
-export { allAtOnce, oneByOne, type Order } from '../../actors/framework/handlers/order.js';
-export { PermanentError, TemporaryError, type RetryOptions } from '../../actors/framework/handlers/outcome.js';
-export type { Cause } from '../../actors/framework/handlers/plan.js';
-export type { ControllerBuilder } from '../../actors/framework/operator/builder.js';
+export type { Difference } from '../../actors/framework/object/essence.js';
+export type { Essence } from '../../actors/framework/object/essence.js';
+export type { FieldPath } from '../../actors/framework/object/fields.js';
+export { ABSENT, PRESENT, type Filter, type Matcher } from '../../actors/framework/object/filters.js';
+export { allAtOnce, oneByOne, type Order } from '../../actors/framework/definition/definition.js';
+export { PermanentError, TemporaryError, type RetryOptions } from '../../actors/framework/definition/outcome.js';
+export type { Cause } from '../../actors/framework/definition/context.js';
+export type { ControllerBuilder } from '../../actors/framework/definition/builder.js';
 export type {
   Cache,
   ChangeContext,
@@ -26,10 +27,10 @@ export type {
   ObjectContext,
   StopReason,
   TaskContext,
-} from '../../actors/framework/operator/context.js';
-export type { HandlerOptions, Schedule, Settings, TaskOptions } from '../../actors/framework/operator/definition.js';
-export { defineKind, type KindOf, type UntypedObject } from '../../actors/framework/operator/kinds.js';
-export type { Fields, Patch } from '../../actors/framework/operator/object-patch.js';
+} from '../../actors/framework/definition/context.js';
+export type { HandlerOptions, Schedule, Settings, TaskOptions } from '../../actors/framework/definition/definition.js';
+export { defineKind, type KindOf, type UntypedObject } from '../../actors/framework/object/kinds.js';
+export type { Fields, Patch } from '../../actors/framework/object/object-patch.js';
 export type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 export { ApiError, isAlreadyExists, isConflict, isNotFound } from '../../protocols/kubernetes/errors.js';
 export type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from '../../protocols/kubernetes/object.js';

@@ -1,4 +1,4 @@
-import type { StopReason } from '../../actors/framework/operator/context.js';
+import type { StopReason } from '../../actors/framework/definition/context.js';
 import type { Kernel } from '../../actors/kernel/kernel.js';
 import type { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 

@@ -1,11 +1,11 @@
 // A user's operator: a name and its controllers. Declaring one does no I/O, so the same value runs against a
 // cluster with `run` and in memory under the harness.
-import { ControllerBuilder } from '../../actors/framework/operator/builder.js';
-import type { StopReason } from '../../actors/framework/operator/context.js';
-import { Definition, type Settings } from '../../actors/framework/operator/definition.js';
-import type { KindOf, UntypedObject } from '../../actors/framework/operator/kinds.js';
-import { RunningController, type Surroundings } from '../../actors/framework/operator/running-controller.js';
-import { SharedStores } from '../../actors/framework/operator/shared-stores.js';
+import { ControllerBuilder } from '../../actors/framework/definition/builder.js';
+import type { StopReason } from '../../actors/framework/definition/context.js';
+import { Definition, type Settings } from '../../actors/framework/definition/definition.js';
+import type { KindOf, UntypedObject } from '../../actors/framework/object/kinds.js';
+import { RunningController, type Surroundings } from '../../actors/framework/running-controller.js';
+import { SharedStores } from '../../actors/framework/shared-stores.js';
 import type { Kernel } from '../../actors/kernel/kernel.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { runOperator, startOperator, type RunningOperator, type RunOptions } from './run.js';

@@ -1,6 +1,6 @@
 // A kind and a harness for the kernel's specs. Harnesses are stopped when their test ends.
 import { onTestFinished } from 'vitest';
-import type { Settings } from '../../actors/framework/operator/definition.js';
+import type { Settings } from '../../actors/framework/definition/definition.js';
 import type { ControllerOptions } from '../../actors/kernel/controller-options.js';
 import {
   createOperator,

@@ -4,11 +4,11 @@ import { aborted, isAborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { sleep, type Clock, type Timer } from '../../../protocols/runtime/clock.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
-import { withField } from '../handlers/fields.js';
-import { logOutcome, outcomeOfError, type Outcome, type Spent } from '../handlers/outcome.js';
-import type { ObjectContext, StopReason, TaskContext } from '../operator/context.js';
-import type { TaskHandler } from '../operator/definition.js';
-import { ObjectPatch } from '../operator/object-patch.js';
+import type { ObjectContext, StopReason, TaskContext } from '../definition/context.js';
+import type { TaskHandler } from '../definition/definition.js';
+import { logOutcome, outcomeOfError, type Outcome, type Spent } from '../definition/outcome.js';
+import { withField } from '../object/fields.js';
+import { ObjectPatch } from '../object/object-patch.js';
 
 export interface TaskHost<T extends KubernetesObject, Memo> {
   readonly clock: Clock;

@@ -5,12 +5,15 @@ import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/error
 import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { guarded, patchBetween } from '../../kernel/patch.js';
 import type { Turn } from '../../kernel/turn.js';
-import { PermanentError } from '../handlers/outcome.js';
-import { edited } from '../operator/object-patch.js';
-import type { Lease } from '../operator/shared-stores.js';
-import type { Assessment, Dependent, Found } from './declaration.js';
+import type { Assessment, Dependent, Found } from '../definition/declaration.js';
+import { PermanentError } from '../definition/outcome.js';
+import { edited } from '../object/object-patch.js';
+import type { Lease } from '../shared-stores.js';
 
-type OwnerTurn = Pick<Turn<KubernetesObject, unknown>, 'object' | 'call' | 'memory' | 'signal' | 'assertOwned' | 'log'>;
+type OwnerTurn = Pick<
+  Turn<KubernetesObject, unknown>,
+  'object' | 'call' | 'ownCall' | 'signal' | 'assertOwned' | 'log'
+>;
 
 export class DependentObject implements Found {
   readonly apiVersion: string;
@@ -41,11 +44,16 @@ export class DependentObject implements Found {
     const { namespaced } = await this.#api.resolve(this.declared.kind, this.#turn.call);
     if (!namespaced) this.namespace = undefined;
     else if (!this.namespace) throw new PermanentError('it needs a namespace, since its owner has none');
-    const shardKey = this.#turn.object.metadata.namespace;
+    const ownerNamespace = this.#turn.object.metadata.namespace;
     // The garbage collector would take such a reference for a missing owner, and delete the dependent (R77).
-    if (this.declared.owned && this.declared.created && shardKey !== undefined && shardKey !== this.namespace)
+    if (
+      this.declared.owned &&
+      this.declared.created &&
+      ownerNamespace !== undefined &&
+      ownerNamespace !== this.namespace
+    )
       throw new PermanentError(
-        `it cannot be owned from the namespace ${shardKey}: set owned: false, and add a cleanup`,
+        `it cannot be owned from the namespace ${ownerNamespace}: set owned: false, and add a cleanup`,
       );
   }
 
@@ -73,15 +81,11 @@ export class DependentObject implements Found {
     return this.declared.assess?.(object) ?? { type: 'Ready' };
   }
 
-  get #options(): OwnerTurn['call'] & { author: unknown } {
-    return { ...this.#turn.call, author: this.#turn.memory };
-  }
-
   async #read(): Promise<void> {
     const { apiVersion, kind, name, namespace } = this;
     const reference = { apiVersion, kind, name, namespace };
     this.object = frozen(
-      await (this.lease?.store.read(reference, this.#options) ?? this.#api.get(reference, this.#options)),
+      await (this.lease?.store.read(reference, this.#turn.ownCall) ?? this.#api.get(reference, this.#turn.ownCall)),
     );
   }
 
@@ -104,7 +108,7 @@ export class DependentObject implements Found {
     const draft = { ...built, apiVersion, kind, metadata };
     this.#turn.assertOwned();
     try {
-      this.object = frozen(await (this.lease?.store ?? this.#api).create(draft, this.#options));
+      this.object = frozen(await (this.lease?.store ?? this.#api).create(draft, this.#turn.ownCall));
       this.#turn.log.info({}, `Created ${kind} '${name}'`);
       return true;
     } catch (error) {
@@ -122,8 +126,8 @@ export class DependentObject implements Found {
     if (!difference) return;
     const patch = guarded(difference, object.metadata.resourceVersion);
     try {
-      const answer = await (lease?.store.patch(object, patch, this.#options) ??
-        this.#api.patch({ apiVersion, kind, name, namespace }, patch, this.#options));
+      const answer = await (lease?.store.patch(object, patch, this.#turn.ownCall) ??
+        this.#api.patch({ apiVersion, kind, name, namespace }, patch, this.#turn.ownCall));
       if (!answer) throw new Error('it went while it was being updated');
       this.object = frozen(answer);
     } catch (error) {

@@ -1,57 +1,50 @@
 // Which owners wait on which dependents. It holds the watch of a kind for as long as any of them does (R53).
 // Going by declared name, and not only by owner reference, also wakes those that wait for someone else's object.
 import { keyOf, type Kind, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Name } from '../operator/definition.js';
-import { groupAndVersionOf } from '../operator/kinds.js';
-import type { Lease, SharedStores } from '../operator/shared-stores.js';
 import type { Change } from '../../kernel/store.js';
-
-export interface Interest {
-  readonly watch: Watched;
-  readonly key: string;
-}
-
-/** An owner's memory. It is the `author` of the owner's writes to dependents, which need not wake it. */
-export interface Holder {
-  interests?: readonly Interest[];
-}
+import { Feed } from '../../kernel/watch.js';
+import type { Name } from '../definition/definition.js';
+import { groupAndVersionOf } from '../object/kinds.js';
+import type { Lease, SharedStores } from '../shared-stores.js';
 
 interface Watched {
   readonly id: string;
   readonly lease: Lease;
   readonly unsubscribe: () => void;
-  /** By the dependent's key, the holders and their own keys. */
-  readonly holders: Map<string, Map<Holder, string>>;
+  /** By the dependent's key, the uids and keys of the owners that wait on it. */
+  readonly holders: Map<string, Map<string, string>>;
 }
 
-export class Interests {
+/** Publishes the key of each owner that a change concerns, and who made the change. */
+export class Interests extends Feed<{ readonly key: string; readonly author: unknown }> {
   readonly #stores: SharedStores;
   readonly #ownerKind: Kind;
-  readonly #wake: (key: string) => void;
+  readonly #byOwner = new Map<string, readonly { watch: Watched; key: string }[]>();
   readonly #watched = new Map<string, Watched>();
 
-  constructor(stores: SharedStores, ownerKind: Kind, wake: (key: string) => void) {
+  constructor(stores: SharedStores, ownerKind: Kind) {
+    super();
     this.#stores = stores;
     this.#ownerKind = ownerKind;
-    this.#wake = wake;
   }
 
-  /** Returns a lease for each, in order. They stay valid until the holder's interests are next replaced. */
-  replace(holder: Holder, ownerKey: string, wanted: readonly (Kind & Name)[]): Lease[] {
-    const old = holder.interests ?? [];
+  /** Returns a lease for each, in order. They stay valid until the owner's interests are next replaced. */
+  replace(uid: string, ownerKey: string, wanted: readonly (Kind & Name)[]): Lease[] {
+    const old = this.#byOwner.get(uid) ?? [];
     for (const { watch, key } of old) {
-      if (watch.holders.get(key)?.delete(holder) && watch.holders.get(key)?.size === 0) watch.holders.delete(key);
+      if (watch.holders.get(key)?.delete(uid) && watch.holders.get(key)?.size === 0) watch.holders.delete(key);
     }
     const interests = wanted.map((dependent) => ({ watch: this.#watchOf(dependent), key: keyOf(dependent) }));
     for (const { watch, key } of interests) {
-      watch.holders.set(key, (watch.holders.get(key) ?? new Map<Holder, string>()).set(holder, ownerKey));
+      watch.holders.set(key, (watch.holders.get(key) ?? new Map<string, string>()).set(uid, ownerKey));
     }
     for (const { watch } of old) {
       if (watch.holders.size > 0 || !this.#watched.delete(watch.id)) continue;
       watch.unsubscribe();
       watch.lease.release();
     }
-    holder.interests = interests.length > 0 ? interests : undefined;
+    if (interests.length > 0) this.#byOwner.set(uid, interests);
+    else this.#byOwner.delete(uid);
     return interests.map(({ watch }) => watch.lease);
   }
 
@@ -69,15 +62,12 @@ export class Interests {
   }
 
   #changed(holders: Watched['holders'], { key, before, after, author }: Change<KubernetesObject>): void {
-    const interested = holders.get(key);
-    for (const [holder, ownerKey] of interested ?? []) if (holder !== author) this.#wake(ownerKey);
-    if (interested?.has(author as Holder)) return;
+    for (const ownerKey of holders.get(key)?.values() ?? []) this.publish({ key: ownerKey, author });
     const { namespace, ownerReferences = [] } = (after ?? before)!.object.metadata;
     const { group } = groupAndVersionOf(this.#ownerKind);
     const owner = ownerReferences.find(({ controller }) => controller);
     if (owner?.kind !== this.#ownerKind.kind || groupAndVersionOf(owner).group !== group) return;
     // A reference does not say whether the owner is namespaced; only one of the two keys can exist.
-    this.#wake(keyOf({ name: owner.name, namespace }));
-    this.#wake(owner.name);
+    for (const key of [keyOf({ name: owner.name, namespace }), owner.name]) this.publish({ key, author });
   }
 }

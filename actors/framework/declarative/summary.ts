@@ -1,28 +1,10 @@
 // The status of a declarative resource: one condition per checked dependent, and what they add up to (R54 to R56).
 import { equal, isObject } from '../../../protocols/json/value.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { fieldAt } from '../handlers/fields.js';
-import { groupAndVersionOf } from '../operator/kinds.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
-import type { Assessment, Found } from './declaration.js';
-
-export interface DependentCondition {
-  dependentType: { group: string; version: string; kind: string };
-  dependentName: string;
-  type: Assessment['type'];
-  reason: string;
-  message: string;
-  lastTransitionTime: string;
-  attributes?: { name: string; value: string }[];
-}
-
-/** Extend it for the status of your kind. */
-export interface Summary {
-  reason?: string;
-  message?: string;
-  lastUpdate?: string;
-  conditions?: DependentCondition[];
-}
+import type { Assessment, DependentCondition, Found, Summary } from '../definition/declaration.js';
+import { fieldAt } from '../object/fields.js';
+import { groupAndVersionOf } from '../object/kinds.js';
 
 export interface Findings {
   /** Without any, the conditions stay as they are. */

@@ -2,14 +2,12 @@
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { hasFinalizer } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { ChangeHandler, Definition } from '../operator/definition.js';
-import { differences, type Difference } from './diff.js';
-import { essenceOf, fingerprintOf } from './essence.js';
-import { fieldAt, withField } from './fields.js';
-import { isMatch, passes } from './filters.js';
-import { parseJson, type Progress } from './records.js';
-
-export type Cause = 'free' | 'delete' | 'create' | 'resume' | 'no-op' | 'update';
+import type { Cause } from '../definition/context.js';
+import type { ChangeHandler, Definition } from '../definition/definition.js';
+import { differences, essenceOf, fingerprintOf, type Difference } from '../object/essence.js';
+import { fieldAt, withField } from '../object/fields.js';
+import { isMatch, passes } from '../object/filters.js';
+import { parseJson, type Progress } from '../object/records.js';
 
 /** One handler's part in a cause. */
 export interface Job<T extends KubernetesObject, Memo> {

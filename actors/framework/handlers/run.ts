@@ -4,11 +4,11 @@ import { normalise } from '../../../protocols/json/value.js';
 import { aborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
-import type { Cycle } from '../operator/cycle.js';
-import { withField } from './fields.js';
-import { exhausted, logOutcome, outcomeOfError, type Outcome } from './outcome.js';
+import type { Cycle } from '../cycle.js';
+import { exhausted, logOutcome, outcomeOfError, type Outcome } from '../definition/outcome.js';
+import { withField } from '../object/fields.js';
+import { instantOf, type Progress } from '../object/records.js';
 import { isFinished, sightOf, type Job, type Plan } from './plan.js';
-import { instantOf, type Progress } from './records.js';
 
 const MAX_MESSAGE_BYTES = 512;
 

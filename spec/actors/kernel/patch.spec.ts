@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ObjectPatch } from '../../../actors/framework/operator/object-patch.js';
+import { ObjectPatch } from '../../../actors/framework/object/object-patch.js';
 import { guarded, patchBetween, untracking } from '../../../actors/kernel/patch.js';
 import { canonical, normalise } from '../../../protocols/json/value.js';
 import { jsonPatch, mergePatch } from '../../../protocols/testing/api/patches.js';

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
-import { differences } from '../../../../actors/framework/handlers/diff.js';
-import { essenceOf } from '../../../../actors/framework/handlers/essence.js';
+import { differences, essenceOf } from '../../../../actors/framework/object/essence.js';
 import { ABSENT, createOperator, PermanentError, TemporaryError } from '../../../../bootstrap/library/kernel.js';
 import {
   DIFF_BASE,

@@ -1,7 +1,7 @@
 // The part of an object whose changes are updates (R13). Nothing that the kernel writes may be in it, or every
 // write would cause another (R17).
 import { createHash } from 'node:crypto';
-import { canonical, isObject, type JsonObject } from '../../../protocols/json/value.js';
+import { canonical, equal, isObject, own, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import type { DraftMetadata } from '../../../protocols/kubernetes/object.js';
 import { fieldAt, isEmptyMap, withField, withoutField } from './fields.js';
 
@@ -63,4 +63,23 @@ function withoutRecords(annotations: unknown): JsonObject | undefined {
     [DIFF_BASE_SUFFIX, PROGRESS_SUFFIX].some((suffix) => key.endsWith(suffix)) ||
     ['kopf.zalando.org/', ...kopfPrefixes].some((prefix) => key.startsWith(prefix));
   return Object.fromEntries(Object.entries(annotations).filter(([key]) => !isRecord(key)));
+}
+
+/** Unlike an operation of a JSON Patch, it carries the old value and never looks inside an array. */
+export interface Difference {
+  readonly operation: 'add' | 'change' | 'remove';
+  readonly path: readonly string[];
+  readonly before?: Json;
+  readonly after?: Json;
+}
+
+export function differences(from: Json | undefined, to: Json | undefined, path: readonly string[] = []): Difference[] {
+  const [before, after] = [from ?? undefined, to ?? undefined];
+  if (isObject(before) && isObject(after)) {
+    const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+    return [...keys].flatMap((key) => differences(own(before, key), own(after, key), [...path, key]));
+  }
+  if (equal(before, after)) return [];
+  if (before === undefined) return [{ operation: 'add', path, after }];
+  return [after === undefined ? { operation: 'remove', path, before } : { operation: 'change', path, before, after }];
 }

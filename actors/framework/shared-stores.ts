@@ -1,8 +1,8 @@
 // One watch per kind, however many controllers and objects need it, and none once nothing does (R53).
-import { aborted } from '../../../protocols/kubernetes/errors.js';
-import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Kernel } from '../../kernel/kernel.js';
-import type { Store } from '../../kernel/store.js';
+import { aborted } from '../../protocols/kubernetes/errors.js';
+import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { Kernel } from '../kernel/kernel.js';
+import type { Store } from '../kernel/store.js';
 
 export interface Lease<D extends KubernetesObject = KubernetesObject> {
   readonly store: Store<D>;

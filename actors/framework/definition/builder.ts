@@ -1,10 +1,11 @@
 // How a user declares a controller. Mistakes are refused here, where the stack still points at them.
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Declaration } from '../declarative/declaration.js';
-import type { Essence } from '../handlers/essence.js';
-import { keysOf, type FieldOf, type FieldPath } from '../handlers/fields.js';
-import type { Filter, Matcher } from '../handlers/filters.js';
+import type { Essence } from '../object/essence.js';
+import { keysOf, type FieldOf, type FieldPath } from '../object/fields.js';
+import type { Filter, Matcher } from '../object/filters.js';
+import type { KindOf } from '../object/kinds.js';
 import type { ChangeContext, EventContext, Handler, ObjectContext, Result, TaskContext } from './context.js';
+import type { Declaration } from './declaration.js';
 import type {
   ChangeHandler,
   Definition,
@@ -15,7 +16,6 @@ import type {
   TaskOptions,
   WatchedKind,
 } from './definition.js';
-import type { KindOf } from './kinds.js';
 
 const LEAST = {
   attempts: 1,

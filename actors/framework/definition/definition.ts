@@ -1,14 +1,14 @@
 // Everything that a user has declared for one controller. It holds no state, so one definition can run on many kernels.
+import { equal } from '../../../protocols/json/value.js';
 import type { Finalizer } from '../../../protocols/kubernetes/metadata.js';
 import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Declaration } from '../declarative/declaration.js';
-import type { EssenceRules } from '../handlers/essence.js';
-import { keysOf } from '../handlers/fields.js';
-import type { Filter } from '../handlers/filters.js';
-import { allAtOnce, type Order } from '../handlers/order.js';
-import type { RetryOptions } from '../handlers/outcome.js';
-import { Records, type RecordPlaces } from '../handlers/records.js';
+import { essenceOf, type EssenceRules } from '../object/essence.js';
+import { keysOf } from '../object/fields.js';
+import type { Filter } from '../object/filters.js';
+import { Records, type RecordPlaces } from '../object/records.js';
 import type { ChangeContext, EventContext, Handler, ObjectContext, TaskContext } from './context.js';
+import type { Declaration } from './declaration.js';
+import type { RetryOptions } from './outcome.js';
 
 export interface Settings<Memo> {
   /** `<lowercase kind>-controller` unless given. Its finalizer and annotations are named after it. */
@@ -111,6 +111,11 @@ export class Definition<T extends KubernetesObject, Memo> {
     return this.changeHandlers.some(({ on }) => on === 'create' || on === 'update');
   }
 
+  differInEssence(before: T, after: T): boolean {
+    const { rules } = this;
+    return !equal(essenceOf(before, rules), essenceOf(after, rules));
+  }
+
   get rules(): EssenceRules {
     const named = this.changeHandlers.flatMap(({ field, options }) => [
       ...(field ? [field] : []),
@@ -119,3 +124,16 @@ export class Definition<T extends KubernetesObject, Memo> {
     return { named, records: this.records.places };
   }
 }
+
+export interface Due {
+  readonly id: string;
+  readonly retries: number;
+}
+
+/** Picks, from the due handlers in declared order, at least one to run now. The rest wait until progress is written. */
+export type Order = <D extends Due>(due: readonly D[]) => readonly D[];
+
+export const allAtOnce: Order = (due) => due;
+
+/** One handler a cycle, fewest retries first. A crash then repeats one handler at most. */
+export const oneByOne: Order = (due) => due.toSorted((a, b) => a.retries - b.retries).slice(0, 1);

@@ -5,8 +5,8 @@ import { aborted, isConflict, type ApiError } from '../../../protocols/kubernete
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import type { Store } from '../../kernel/store.js';
 import { mainOf, unversioned, type Turn } from '../../kernel/turn.js';
-import type { Records } from '../handlers/records.js';
 import type { ObjectPatch } from './object-patch.js';
+import type { Records } from './records.js';
 
 const MAX_CONFLICTS = 16;
 

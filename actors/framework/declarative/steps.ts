@@ -4,13 +4,14 @@ import { ApiError, isNamespaceTerminating, isStale } from '../../../protocols/ku
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
 import { TerminalError } from '../../kernel/errors.js';
-import { PermanentError, TemporaryError } from '../handlers/outcome.js';
-import { commit } from '../operator/commit.js';
-import type { Cycle } from '../operator/cycle.js';
-import { isSameKind } from '../operator/kinds.js';
-import { edited, ObjectPatch } from '../operator/object-patch.js';
-import type { Assessment, Declaration, Found, LookUp } from './declaration.js';
+import type { Cycle } from '../cycle.js';
+import type { Assessment, Declaration, Found, LookUp } from '../definition/declaration.js';
+import { PermanentError, TemporaryError } from '../definition/outcome.js';
+import { commit } from '../object/commit.js';
+import { isSameKind } from '../object/kinds.js';
+import { edited, ObjectPatch } from '../object/object-patch.js';
 import { DependentObject } from './dependents.js';
+import type { Interests } from './interests.js';
 import { readSummary, summarise, writeSummary, type Findings } from './summary.js';
 
 const UNWATCHED_POLL_MS = 30_000;
@@ -30,7 +31,7 @@ export async function applyDefaults<T extends KubernetesObject, Memo>(
       throw new PermanentError('the defaults change the object each time they are applied');
     const patch = new ObjectPatch<T>();
     patch.edit(defaults);
-    await commit({ turn, store: cycle.host.store }, patch);
+    await commit(cycle, patch);
   } catch (error) {
     fail(cycle, declaration, error);
     return true;
@@ -58,6 +59,7 @@ export async function isValid<T extends KubernetesObject, Memo>(
 export async function reconcileDependents<T extends KubernetesObject, Memo>(
   cycle: Cycle<T, Memo>,
   declaration: Declaration<T, Memo>,
+  interests: Interests,
 ): Promise<void> {
   let all: DependentObject[] = [];
   let assessed: Findings['assessed'];
@@ -65,7 +67,7 @@ export async function reconcileDependents<T extends KubernetesObject, Memo>(
   try {
     const declared = (await declaration.dependents?.(context)) ?? [];
     all = declared.map((dependent) => new DependentObject(dependent, context.api, cycle.turn));
-    const handled = await handle(cycle, all);
+    const handled = await handle(cycle, all, interests);
     assessed = handled.assessed;
     if (handled.error) throw handled.error;
     const fields = await declaration.status?.(context);
@@ -80,12 +82,13 @@ export async function reconcileDependents<T extends KubernetesObject, Memo>(
 async function handle<T extends KubernetesObject, Memo>(
   cycle: Cycle<T, Memo>,
   all: readonly DependentObject[],
+  interests: Interests,
 ): Promise<{ assessed: [Found, Assessment][]; error?: Error }> {
-  const { turn, host } = cycle;
+  const { turn, body } = cycle;
   const unlocated = new Map<DependentObject, unknown>();
   for (const one of all) await one.locate().catch((error: unknown) => unlocated.set(one, error));
   const watched = all.filter((one) => one.declared.watched && !unlocated.has(one));
-  host.interests.replace(turn.memory, turn.key, watched).forEach((lease, index) => (watched[index]!.lease = lease));
+  interests.replace(body.metadata.uid, turn.key, watched).forEach((lease, index) => (watched[index]!.lease = lease));
 
   const assessed: [Found, Assessment][] = [];
   let first: Error | undefined;

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { createOperator, PermanentError, PRESENT } from '../../../../bootstrap/library/kernel.js';
+import { createOperator, PermanentError, PRESENT } from '../../../bootstrap/library/kernel.js';
 import {
   fails,
   FINALIZER,
@@ -10,7 +10,7 @@ import {
   PROGRESS,
   SECOND,
   Widgets,
-} from '../../../support/widgets.js';
+} from '../../support/widgets.js';
 
 const OTHER = 'example.com/other';
 

@@ -1,10 +1,9 @@
 // What a user declares in the declarative style (R47 to R57).
 import type { Draft, DraftMetadata, Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Filter } from '../handlers/filters.js';
-import type { ChangeContext, CycleContext, Handler } from '../operator/context.js';
-import type { KindOf } from '../operator/kinds.js';
-import type { Fields } from '../operator/object-patch.js';
-import type { Summary } from './summary.js';
+import type { Filter } from '../object/filters.js';
+import type { KindOf } from '../object/kinds.js';
+import type { Fields } from '../object/object-patch.js';
+import type { ChangeContext, CycleContext, Handler } from './context.js';
 
 export interface Declaration<T extends KubernetesObject, Memo> extends Filter<T> {
   /** Fills in a copy of the object. Applying it twice must change nothing more. */
@@ -87,4 +86,22 @@ export function dependent<D extends KubernetesObject>(
   if (updated && !update) throw new TypeError(`A dependent ${kind} that is updated needs update`);
   const functions = options as unknown as DependentOptions<KubernetesObject>;
   return { ...functions, kind: { apiVersion, kind }, watched, owned, created, updated, checked };
+}
+
+export interface DependentCondition {
+  dependentType: { group: string; version: string; kind: string };
+  dependentName: string;
+  type: Assessment['type'];
+  reason: string;
+  message: string;
+  lastTransitionTime: string;
+  attributes?: { name: string; value: string }[];
+}
+
+/** Extend it for the status of your kind. */
+export interface Summary {
+  reason?: string;
+  message?: string;
+  lastUpdate?: string;
+  conditions?: DependentCondition[];
 }

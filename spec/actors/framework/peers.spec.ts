@@ -1,7 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
-import { shardOf } from '../../../../actors/sharding/shards.js';
-import { createOperator, defineKind } from '../../../../bootstrap/library/kernel.js';
-import { sleep } from '../../../../protocols/runtime/clock.js';
+import { shardOf } from '../../../actors/sharding/shards.js';
+import { createOperator, defineKind } from '../../../bootstrap/library/kernel.js';
+import { sleep } from '../../../protocols/runtime/clock.js';
 import {
   DIFF_BASE,
   FINALIZER,
@@ -14,7 +14,7 @@ import {
   SECOND,
   widgetOperator,
   Widgets,
-} from '../../../support/widgets.js';
+} from '../../support/widgets.js';
 
 /** Replicas on one bus, each of which notes what it does under its own name. */
 function fleet() {

@@ -3,11 +3,9 @@ import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import type { Logger } from '../../../protocols/runtime/log.js';
 import type { ObjectEvent } from '../../kernel/events.js';
-import type { Difference } from '../handlers/diff.js';
-import type { Essence } from '../handlers/essence.js';
-import type { Cause } from '../handlers/plan.js';
-import type { KindOf } from './kinds.js';
-import type { Patch } from './object-patch.js';
+import type { Difference, Essence } from '../object/essence.js';
+import type { KindOf } from '../object/kinds.js';
+import type { Patch } from '../object/object-patch.js';
 
 /** The cached objects of a watched kind. A miss is not proof of absence: use `api.get` before acting on one. */
 export interface Cache<D extends KubernetesObject> {
@@ -80,3 +78,5 @@ export type Result<T extends KubernetesObject, Id extends string> = unknown exte
     : void;
 
 export type Handler<Context, R = void> = (context: Context) => R | Promise<R>;
+
+export type Cause = 'free' | 'delete' | 'create' | 'resume' | 'no-op' | 'update';

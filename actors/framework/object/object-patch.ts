@@ -1,8 +1,8 @@
 // What one cycle, or one run of a timer or daemon, wants changed. It is a list of functions of the body rather than
 // a difference, so that it can be applied again to a newer body after a conflict (R31, R32).
 import { isObject, normalise, own, put, type Json, type JsonObject } from '../../../protocols/json/value.js';
-import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 
 /** Any part of a value. As in a merge patch, `null` removes a field and a list is replaced whole. */
 export type Fields<V> = V extends readonly unknown[]

@@ -1,0 +1,145 @@
+// Puts one definition on one kernel: a core controller whose `reconcile` runs a cycle, and the watches around it.
+import { frozen } from '../../protocols/json/frozen.js';
+import { keyOf, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { LocalMessage } from '../../protocols/messages/message.js';
+import type { LogFields, Logger } from '../../protocols/runtime/log.js';
+import type { Runtime } from '../../protocols/runtime/runtime.js';
+import type { Cached } from '../kernel/cached.js';
+import { receive } from '../kernel/controller-options.js';
+import type { ObjectEvent } from '../kernel/events.js';
+import type { Kernel } from '../kernel/kernel.js';
+import type { Change, Store } from '../kernel/store.js';
+import type { Turn } from '../kernel/turn.js';
+import { watch } from '../kernel/watch.js';
+import { Tasks } from './background/tasks.js';
+import { Cycle, ObjectMemory, type Host } from './cycle.js';
+import { Interests } from './declarative/interests.js';
+import type { Cache, ObjectContext, StopReason } from './definition/context.js';
+import type { Definition } from './definition/definition.js';
+import { isSameKind, type KindOf } from './object/kinds.js';
+import { reconcile, reconcileGone } from './reconcile.js';
+import type { SharedStores } from './shared-stores.js';
+
+export interface Surroundings {
+  readonly kernel: Kernel;
+  readonly stores: SharedStores;
+  /** Why this replica is letting go of objects that still exist. */
+  readonly whyLettingGo: () => StopReason;
+}
+
+/** What has happened to an object since its last turn. */
+interface News<T extends KubernetesObject> {
+  readonly type: Change<T>['type'];
+  readonly isNew: boolean;
+  /** The object before the first change that someone else made. */
+  readonly before: Cached<T> | undefined;
+}
+
+export class RunningController<T extends KubernetesObject, Memo> implements Host<T, Memo> {
+  readonly kernel: Kernel;
+  readonly runtime: Runtime;
+  readonly store: Store<T>;
+  readonly #caches: Store<KubernetesObject>[];
+
+  constructor(
+    readonly definition: Definition<T, Memo>,
+    { kernel, stores, whyLettingGo }: Surroundings,
+  ) {
+    const { kind, name, settings, watched } = definition;
+    this.kernel = kernel;
+    this.runtime = kernel.runtime;
+    this.store = stores.require<T>(kind, (key) => kernel.group.owns(key));
+    this.#caches = watched.map(({ kind }) => stores.require(kind));
+    const tasks: Tasks<T, Memo> = new Tasks(this, () => core);
+    const interests = new Interests(stores, kind);
+    const news = receive({ name: 'object.changed' } as LocalMessage<News<T>>, {
+      merge: (first, next) => ({
+        type: next.type,
+        isNew: first.isNew || next.isNew,
+        before: first.before ?? next.before,
+      }),
+      handle: (turn: Turn<T, ObjectMemory<Memo>>, news) => this.#hear(turn, news),
+    });
+    const hasLastCycle = definition.eventHandlers.length + definition.goneHooks.length > 0;
+    const isGone = ({ key, uid }: Cached<T>): boolean => this.store.entry(key)?.uid !== uid;
+    const core = kernel.controller({
+      name,
+      for: this.store,
+      owns: [watch(interests, ({ key }) => key)],
+      watches: [
+        watch(
+          this.store,
+          ({ key, type, before, after, author }) =>
+            after && {
+              key,
+              type: news.type,
+              body: { type, isNew: type === 'ADDED', before: author ? undefined : before },
+            },
+        ),
+        ...watched.map(({ wakes }, index) =>
+          watch(this.#caches[index]!, ({ before, after }) =>
+            [before, after].flatMap((cached) => (cached && wakes ? [...wakes(frozen(cached.object))].map(keyOf) : [])),
+          ),
+        ),
+      ],
+      receives: [news, tasks.receiver],
+      needs: this.#caches,
+      concurrency: settings.concurrency,
+      memory: () => new ObjectMemory((settings.memo ? settings.memo() : {}) as Memo),
+      reconcile: (turn) => reconcile(new Cycle(this, turn), tasks, interests),
+      gone: hasLastCycle ? (turn) => reconcileGone(new Cycle(this, turn), tasks) : undefined,
+      releasing: (_, cached) => tasks.stop(cached.uid, isGone(cached) ? 'gone' : whyLettingGo()),
+      released: (_, { uid, key }) => {
+        interests.replace(uid, key, []);
+        return tasks.drain(uid, kernel.graceMs);
+      },
+    });
+  }
+
+  contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'> {
+    const { name, namespace, uid } = body.metadata;
+    const { postLogsFrom } = this.definition.settings;
+    const post = (event: ObjectEvent): void => this.kernel.events.post(body, event);
+    const plain = this.runtime.log.child({ object: { ...referenceTo(body), uid } });
+    const log = postLogsFrom ? postingLogger(plain, postLogsFrom, post) : plain;
+    return { name, namespace, memo, log, post, api: this.kernel.api, cache: (kind) => this.#cacheOf(kind) };
+  }
+
+  #hear(turn: Turn<T, ObjectMemory<Memo>>, { type, isNew, before }: News<T>): void {
+    const { memory } = turn;
+    memory.event = type;
+    if (isNew) [memory.resumed, memory.mayBeStale] = [undefined, false];
+    // To the core a named status field is mere status, which does not end a backoff, even during its last retry (R26).
+    if (
+      before &&
+      (memory.isFailing || memory.wasFailing) &&
+      this.definition.differInEssence(before.object, turn.object)
+    )
+      turn.requeue();
+  }
+
+  #cacheOf<D extends KubernetesObject>(kind: KindOf<D>): Cache<D> {
+    const store = [this.store, ...this.#caches].find((one) => isSameKind(one.kind, kind)) as Store<D> | undefined;
+    if (!store) throw new TypeError(`${this.definition.name} has no cache of ${kind.kind}: declare it with watch()`);
+    return {
+      get: (name, namespace) => frozen(store.get(keyOf({ name, namespace }))),
+      list: () => [...store.entries()].map(({ object }) => frozen(object)),
+    };
+  }
+}
+
+const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+type Level = (typeof LEVELS)[number];
+
+/** A logger that also posts its lines as events, from that level up (R45). Fields are not posted. */
+function postingLogger(log: Logger, from: Level, post: (event: ObjectEvent) => void): Logger {
+  const at =
+    (level: Level) =>
+    (fields: LogFields, message: string): void => {
+      log[level](fields, message);
+      if (LEVELS.indexOf(level) < LEVELS.indexOf(from)) return;
+      post({ type: level === 'info' ? 'Normal' : 'Warning', reason: 'Logging', message });
+    };
+  const child = (fields: LogFields): Logger => postingLogger(log.child(fields), from, post);
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), child };
+}
