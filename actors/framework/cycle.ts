@@ -37,7 +37,7 @@ export interface Host<T extends KubernetesObject, Memo> {
   contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'>;
 }
 
-export class Cycle<T extends KubernetesObject, Memo> {
+export class Cycle<T extends KubernetesObject, Memo, Extra = unknown> {
   readonly patch = new ObjectPatch<T>();
   /** Run once the patch is written. One that throws fails the cycle, with its status already stored (R56). */
   readonly afterwards: (() => void)[] = [];
@@ -47,7 +47,7 @@ export class Cycle<T extends KubernetesObject, Memo> {
   backsOff = false;
 
   constructor(
-    readonly host: Host<T, Memo>,
+    readonly host: Host<T, Memo> & Extra,
     readonly turn: Turn<T, ObjectMemory<Memo>>,
   ) {
     this.definition = host.definition;

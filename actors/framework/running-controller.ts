@@ -6,18 +6,19 @@ import type { LogFields, Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from '../kernel/cached.js';
 import { receive } from '../kernel/controller-options.js';
+import type { Controller } from '../kernel/controller.js';
 import type { ObjectEvent } from '../kernel/events.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Change, Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch } from '../kernel/watch.js';
 import { Tasks } from './background/tasks.js';
-import { Cycle, ObjectMemory, type Host } from './cycle.js';
+import { ObjectMemory, type Host } from './cycle.js';
 import { Interests } from './declarative/interests.js';
 import type { Cache, ObjectContext, StopReason } from './definition/context.js';
 import type { Definition } from './definition/definition.js';
 import { isSameKind, type KindOf } from './object/kinds.js';
-import { reconcile, reconcileGone } from './reconcile.js';
+import { Reconcile } from './reconcile.js';
 import type { SharedStores } from './shared-stores.js';
 
 export interface Surroundings {
@@ -39,6 +40,8 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   readonly kernel: Kernel;
   readonly runtime: Runtime;
   readonly store: Store<T>;
+  readonly tasks: Tasks<T, Memo>;
+  readonly interests: Interests;
   readonly #caches: Store<KubernetesObject>[];
 
   constructor(
@@ -50,32 +53,23 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
     this.runtime = kernel.runtime;
     this.store = stores.require<T>(kind, (key) => kernel.group.owns(key));
     this.#caches = watched.map(({ kind }) => stores.require(kind));
-    const tasks: Tasks<T, Memo> = new Tasks(this, () => core);
-    const interests = new Interests(stores, kind);
+    const tasks = (this.tasks = new Tasks(this, () => core));
+    const interests = (this.interests = new Interests(stores, kind));
     const news = receive({ name: 'object.changed' } as LocalMessage<News<T>>, {
-      merge: (first, next) => ({
-        type: next.type,
-        isNew: first.isNew || next.isNew,
-        before: first.before ?? next.before,
-      }),
+      merge: (old, next) => ({ ...next, isNew: old.isNew || next.isNew, before: old.before ?? next.before }),
       handle: (turn: Turn<T, ObjectMemory<Memo>>, news) => this.#hear(turn, news),
     });
     const hasLastCycle = definition.eventHandlers.length + definition.goneHooks.length > 0;
     const isGone = ({ key, uid }: Cached<T>): boolean => this.store.entry(key)?.uid !== uid;
-    const core = kernel.controller({
+    const core: Controller<T, undefined, ObjectMemory<Memo>> = kernel.controller({
       name,
       for: this.store,
       owns: [watch(interests, ({ key }) => key)],
       watches: [
-        watch(
-          this.store,
-          ({ key, type, before, after, author }) =>
-            after && {
-              key,
-              type: news.type,
-              body: { type, isNew: type === 'ADDED', before: author ? undefined : before },
-            },
-        ),
+        watch(this.store, ({ key, type, before, after, author }) => {
+          const body: News<T> = { type, isNew: type === 'ADDED', before: author ? undefined : before };
+          return after && { key, type: news.type, body };
+        }),
         ...watched.map(({ wakes }, index) =>
           watch(this.#caches[index]!, ({ before, after }) =>
             [before, after].flatMap((cached) => (cached && wakes ? [...wakes(frozen(cached.object))].map(keyOf) : [])),
@@ -86,8 +80,8 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
       needs: this.#caches,
       concurrency: settings.concurrency,
       memory: () => new ObjectMemory((settings.memo ? settings.memo() : {}) as Memo),
-      reconcile: (turn) => reconcile(new Cycle(this, turn), tasks, interests),
-      gone: hasLastCycle ? (turn) => reconcileGone(new Cycle(this, turn), tasks) : undefined,
+      reconcile: (turn) => new Reconcile(this, turn).run(),
+      gone: hasLastCycle ? (turn) => new Reconcile(this, turn).runGone() : undefined,
       releasing: (_, cached) => tasks.stop(cached.uid, isGone(cached) ? 'gone' : whyLettingGo()),
       released: (_, { uid, key }) => {
         interests.replace(uid, key, []);
@@ -110,12 +104,8 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
     memory.event = type;
     if (isNew) [memory.resumed, memory.mayBeStale] = [undefined, false];
     // To the core a named status field is mere status, which does not end a backoff, even during its last retry (R26).
-    if (
-      before &&
-      (memory.isFailing || memory.wasFailing) &&
-      this.definition.differInEssence(before.object, turn.object)
-    )
-      turn.requeue();
+    if (!before || !(memory.isFailing || memory.wasFailing)) return;
+    if (this.definition.differInEssence(before.object, turn.object)) turn.requeue();
   }
 
   #cacheOf<D extends KubernetesObject>(kind: KindOf<D>): Cache<D> {
@@ -133,13 +123,11 @@ type Level = (typeof LEVELS)[number];
 
 /** A logger that also posts its lines as events, from that level up (R45). Fields are not posted. */
 function postingLogger(log: Logger, from: Level, post: (event: ObjectEvent) => void): Logger {
-  const at =
-    (level: Level) =>
-    (fields: LogFields, message: string): void => {
-      log[level](fields, message);
-      if (LEVELS.indexOf(level) < LEVELS.indexOf(from)) return;
-      post({ type: level === 'info' ? 'Normal' : 'Warning', reason: 'Logging', message });
-    };
+  const at = (level: Level) => (fields: LogFields, message: string) => {
+    log[level](fields, message);
+    if (LEVELS.indexOf(level) < LEVELS.indexOf(from)) return;
+    post({ type: level === 'info' ? 'Normal' : 'Warning', reason: 'Logging', message });
+  };
   const child = (fields: LogFields): Logger => postingLogger(log.child(fields), from, post);
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), child };
 }

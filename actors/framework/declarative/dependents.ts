@@ -2,7 +2,7 @@
 import { frozen } from '../../../protocols/json/frozen.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
-import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { isTerminating, keyOf, referenceTo, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { guarded, patchBetween } from '../../kernel/patch.js';
 import type { Turn } from '../../kernel/turn.js';
 import type { Assessment, Dependent, Found } from '../definition/declaration.js';
@@ -44,16 +44,11 @@ export class DependentObject implements Found {
     const { namespaced } = await this.#api.resolve(this.declared.kind, this.#turn.call);
     if (!namespaced) this.namespace = undefined;
     else if (!this.namespace) throw new PermanentError('it needs a namespace, since its owner has none');
-    const ownerNamespace = this.#turn.object.metadata.namespace;
+    const { namespace } = this.#turn.object.metadata;
     // The garbage collector would take such a reference for a missing owner, and delete the dependent (R77).
-    if (
-      this.declared.owned &&
-      this.declared.created &&
-      ownerNamespace !== undefined &&
-      ownerNamespace !== this.namespace
-    )
+    if (this.declared.owned && this.declared.created && namespace !== undefined && namespace !== this.namespace)
       throw new PermanentError(
-        `it cannot be owned from the namespace ${ownerNamespace}: set owned: false, and add a cleanup`,
+        `it cannot be owned from the namespace ${namespace}: set owned: false, and add a cleanup`,
       );
   }
 
@@ -94,12 +89,7 @@ export class DependentObject implements Found {
     const { apiVersion, kind, name, namespace, declared } = this;
     const owner = this.#turn.object;
     const built = await declared.build!();
-    const reference = {
-      apiVersion: owner.apiVersion,
-      kind: owner.kind,
-      name: owner.metadata.name,
-      uid: owner.metadata.uid,
-    };
+    const reference = { ...referenceTo(owner), namespace: undefined, uid: owner.metadata.uid };
     const ownerReferences = [
       ...(built.metadata?.ownerReferences ?? []),
       ...(declared.owned ? [{ ...reference, controller: true }] : []),

@@ -17,16 +17,8 @@ import type {
   WatchedKind,
 } from './definition.js';
 
-const LEAST = {
-  attempts: 1,
-  timeoutMs: 1,
-  intervalMs: 1,
-  idleMs: 0,
-  backoffMs: 0,
-  graceMs: 0,
-  cancelTimeoutMs: 0,
-  initialDelayMs: 0,
-};
+const AT_LEAST_ONE = ['attempts', 'timeoutMs', 'intervalMs'];
+const AT_LEAST_ZERO = ['idleMs', 'backoffMs', 'graceMs', 'cancelTimeoutMs', 'initialDelayMs'];
 
 export class ControllerBuilder<T extends KubernetesObject, Memo> {
   readonly #definition: Definition<T, Memo>;
@@ -162,7 +154,8 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
 function check(what: string, run: unknown, options: { readonly fields?: object }): void {
   if (typeof run !== 'function') throw new TypeError(`${what} needs a function`);
   Object.keys(options.fields ?? {}).forEach(keysOf);
-  for (const [name, least] of Object.entries(LEAST)) {
+  for (const name of [...AT_LEAST_ONE, ...AT_LEAST_ZERO]) {
+    const least = AT_LEAST_ONE.includes(name) ? 1 : 0;
     const value = (options as Record<string, unknown>)[name];
     if (value === undefined || (name === 'initialDelayMs' && typeof value === 'function')) continue;
     if (typeof value !== 'number' || !Number.isFinite(value) || value < least)

@@ -19,8 +19,15 @@ describe('poolkeeper/kernel', () => {
       await import('poolkeeper/kernel');
       await import('poolkeeper/testing');`);
     const found = (pattern: RegExp) => [...new Set([...stdout.matchAll(pattern)].map(([, name]) => name))].sort();
-    expect(found(/\/dist\/actors\/([^/\n]+)/g)).toEqual(['kernel', 'sharding']);
-    expect(found(/\/dist\/protocols\/([^/\n]+)/g)).toEqual(['bus', 'json', 'kubernetes', 'messages', 'runtime']);
+    expect(found(/\/dist\/actors\/([^/\n]+)/g)).toEqual(['framework', 'kernel', 'sharding']);
+    expect(found(/\/dist\/protocols\/([^/\n]+)/g)).toEqual([
+      'bus',
+      'json',
+      'kubernetes',
+      'messages',
+      'runtime',
+      'testing',
+    ]);
     expect(found(/\/node_modules\/(eta|nats|ajv|prom-client|@jmespath-community|@kubernetes)\//g)).toEqual([]);
   });
 
