@@ -19,8 +19,6 @@ import { cleanUp, reconcile } from './reconcile.js';
 
 /** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
 export const REFILL_DELAY_MS = 50;
-/** Each reconcile walks the whole pool, and in a burst there is room for few new members anyway. */
-const BURST_REFILL_DELAY_MS = 1000;
 
 export function addPools(replica: Replica): void {
   const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = replica;
@@ -78,10 +76,7 @@ function poolsConcerned(replica: Replica, { before, after }: Change<Handle, Hand
   const [was, is] = [before?.digest, after?.digest];
   const isMemberChange = !equal(was?.member, is?.member);
   if (!isMemberChange && was?.pool === is?.pool) return [];
-  if (was?.member && is?.claim)
-    return [
-      { key: replica.key(was.member.pool), afterMs: replica.burst.isOn ? BURST_REFILL_DELAY_MS : REFILL_DELAY_MS },
-    ];
+  if (was?.member && is?.claim) return [{ key: replica.key(was.member.pool), afterMs: REFILL_DELAY_MS }];
   const keys = [was?.pool, is?.pool].flatMap((name) => (name ? replica.key(name) : []));
   return keys.filter((key) => isMemberChange || isCapped(replica.pools.get(key)));
 }

@@ -14,8 +14,6 @@ export interface ClaimDigest {
   readonly shardKey: string;
   /** Neither bound nor terminating. */
   readonly wantsHandle: boolean;
-  /** It wants a handle, and has no status yet. */
-  readonly isUnanswered: boolean;
   /** It has a handle, or has been told to wait for one. */
   readonly hasAsked: boolean;
   /** The capped pool that is to build it a handle. */
@@ -44,7 +42,6 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   return {
     shardKey: claimShardKey(keyOf(metadata)),
     wantsHandle,
-    isUnanswered: wantsHandle && !status && !names.isIgnored(claim),
     hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
     awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
   };

@@ -11,7 +11,6 @@ import type { Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Context } from '../rules/provider/context.js';
-import { BurstDetector } from './burst-detector.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
@@ -41,7 +40,6 @@ export class Replica {
   readonly tenantTime: TenantTime;
   /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
   readonly reconciles = new Limiter(64, 1, 16);
-  readonly burst: BurstDetector;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -77,9 +75,6 @@ export class Replica {
     this.providers = kernel.store({ kind: kinds.provider, scope });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
-    this.burst = new BurstDetector(this.claims, kernel.runtime.clock);
-    this.burst.subscribe((isOn) => this.reconciles.setYielding(isOn));
-    kernel.add({ stop: () => this.burst.stop() });
     this.handlesByClaim = new StoreIndex(this.handles, ({ digest }) => digest.claim);
     this.handlesByScaling = new StoreIndex(this.handles, ({ digest }) => digest.scalingUid);
     this.handlesByPool = new StoreIndex(this.handles, ({ digest }) => digest.pool);

@@ -53,7 +53,6 @@ export class Limiter {
   readonly #reservedSlots: number;
   readonly #levels: Level[] = PRIORITIES.map(() => ({ flows: new Map(), waiting: 0, running: 0 }));
   #dispatching = false;
-  #isYielding = false;
 
   /**
    * @param slots how much work may run at once
@@ -72,12 +71,6 @@ export class Limiter {
 
   get running(): number {
     return this.#levels.reduce((sum, level) => sum + level.running, 0);
-  }
-
-  /** While this is on, lower priorities keep only their yielding slots, as if urgent work were queueing. */
-  setYielding(isOn: boolean): void {
-    this.#isYielding = isOn;
-    this.#dispatch();
   }
 
   /** Calls `start` when a slot is free, which may be before this returns. */
@@ -157,7 +150,6 @@ export class Limiter {
     if (top && top.waiting > 0 && top.running === 0) return top;
     const starved = this.#levels.find((level) => level.waiting > 0 && level.running < this.#yieldingSlots);
     if (starved) return starved;
-    if (this.#isYielding) return urgent.waiting > 0 ? urgent : undefined;
     let ahead = 0;
     for (const level of this.#levels) {
       const room = ahead === 0 ? Infinity : this.#slots - this.#reservedSlots - SLOTS_YIELDED_EACH * ahead;

@@ -96,15 +96,4 @@ describe('Limiter', () => {
     await expect(limiter.run({}, () => Promise.reject(new Error('no')))).rejects.toThrow('no');
     expect(await limiter.run({}, async () => 'next')).toBe('next');
   });
-
-  it('leaves each lower priority one slot while it is told to yield, and urgent work all of them', () => {
-    const limiter = new Limiter(16);
-    const { started, enter } = queue(limiter);
-    limiter.setYielding(true);
-    for (const priority of ['normal', 'background', 'urgent'] as const)
-      for (const serial of [1, 2]) enter(`${priority} ${serial}`, { priority });
-    expect(started).toEqual(['normal 1', 'background 1', 'urgent 1', 'urgent 2']);
-    limiter.setYielding(false);
-    expect(started.slice(4)).toEqual(['normal 2', 'background 2']);
-  });
 });
