@@ -1,6 +1,7 @@
 // The operator's settings (O13, O14). Anything wrong stops start-up with one line that names the variable.
 import type { Settings } from '../actors/replica/replica.js';
 import { DEFAULT_DOMAIN, Names } from '../protocols/api/names.js';
+import type { KubernetesApi } from '../protocols/kubernetes/api.js';
 import { choiceFrom, integerFrom, switchFrom, textFrom, type Env } from './env.js';
 
 export interface Config extends Settings {
@@ -48,4 +49,15 @@ export function configFrom(env: Env, podNamespace?: string): Config {
     metricsEnabled: (env.METRICS_ENABLED?.trim() || 'true').toLowerCase() === 'true',
     metricsPort: integerFrom(env, 'METRICS_PORT', 0, 65_535) ?? 9091,
   };
+}
+
+/**
+ * What scopes an installation's subjects and bucket on NATS. It holds the uid of the operator's namespace, so that
+ * installations in two clusters can share a NATS although they have the same domain and namespace.
+ */
+export async function installationId(api: KubernetesApi, names: Names, env: Env): Promise<string> {
+  if (env.NATS_INSTALLATION) return env.NATS_INSTALLATION;
+  const namespace = await api.get({ apiVersion: 'v1', kind: 'Namespace', name: names.namespace });
+  if (!namespace) throw new Error(`The operator's namespace, ${names.namespace}, does not exist`);
+  return `${names.domain}/${namespace.metadata.uid}`;
 }

@@ -7,10 +7,9 @@ import { freeShards, isVouchedFor, overdueShards, updateWaits, type Wait } from 
 import { Link } from './link.js';
 import { decodeAnnouncement, encodeMember, type Holdings, type Member } from './member.js';
 import { Peers } from './peers.js';
-import type { Placement } from './placement.js';
-import { NO_SHARDS, type Shards, shardsIn } from './shards.js';
+import { View, type Placement } from './placement.js';
+import { NO_SHARDS, shardsIn, type Shards } from './shards.js';
 import type { Timing } from './timing.js';
-import { View } from './view.js';
 
 export interface MembershipOptions {
   readonly runtime: Runtime;

@@ -1,7 +1,7 @@
 // Who should have each shard. Rendezvous hashing needs no coordinator, and a member that comes or goes moves only
 // its own share. It goes by identity, so a restarted replica gets the same shards back.
 import type { Member } from './member.js';
-import { hash, hasShard, mix, SHARD_COUNT, type Shards, shardSet } from './shards.js';
+import { hash, hasShard, mix, NO_SHARDS, SHARD_COUNT, shardSet, type Shards } from './shards.js';
 
 export type Candidate = Pick<Member, 'address' | 'identity' | 'priority' | 'paused' | 'leaving'>;
 
@@ -42,4 +42,36 @@ export function route(placement: Placement, members: readonly Pick<Member, 'addr
     const owners = members.filter(({ owned }) => hasShard(owned, shard));
     return (owners.find(({ address }) => address === rightful) ?? owners[0])?.address;
   });
+}
+
+/** Placement and routes, worked out again only when their inputs change, which a heartbeat does not do. */
+export class View {
+  #placementKey = '';
+  #placement: Placement = [];
+  #share = NO_SHARDS;
+  #routesKey = '';
+  #routes: Placement = [];
+
+  /** The shards that are placed on `self`. */
+  share(self: Member, peers: readonly Member[]): Shards {
+    const members = [self, ...peers];
+    const key = members.map(({ address, paused, leaving }) => `${address} ${paused.toString(16)} ${leaving}`).join();
+    if (key !== this.#placementKey) {
+      this.#placementKey = key;
+      this.#placement = place(members);
+      this.#share = shareOf(this.#placement, self.address);
+      this.#routesKey = 'stale';
+    }
+    return this.#share;
+  }
+
+  /** Which peer owns each shard. It is the same array for as long as no owner changes. */
+  routes(peers: readonly Member[]): Placement {
+    const key = peers.map(({ address, owned }) => `${address} ${owned.toString(16)}`).join();
+    if (key !== this.#routesKey) {
+      this.#routesKey = key;
+      this.#routes = route(this.#placement, peers);
+    }
+    return this.#routes;
+  }
 }

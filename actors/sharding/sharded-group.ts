@@ -1,5 +1,5 @@
-// The Cluster that the kernel runs on. Membership says which shards this replica may own; this holds them, tells the
-// listeners, and lets go of a shard only when they have drained it.
+// The ReplicaGroup that the kernel runs on. Membership says which shards this replica may own; this holds them, tells
+// the listeners, and lets go of a shard only when they have drained it.
 import type { Bus } from '../../protocols/bus/bus.js';
 import type { MessageType } from '../../protocols/messages/message.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';

@@ -75,10 +75,6 @@ function wrap(text: string, columns: number): string[] {
   return [...lines, rest];
 }
 
-export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? '' : 's'}`;
-}
-
 /** In at most two units, such as `7h59m`. */
 export function span(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Json, JsonObject } from '../../protocols/json/value.js';
 import { MAX_CLAIMS, MAX_WORKERS, RANGES, SHAPES } from '../load/scenario.js';
-import type * as Session from '../load/session.js';
+import type * as Run from './load/run.js';
 import { withConnectionFlags, withTargetFlags } from './connection.js';
 import { withOutputFlag } from './output.js';
 
@@ -20,7 +20,7 @@ It needs:
     and to list providers and pools, and list and watch handles, in the operator's namespace
 Its claims take warm handles as any others do, and those handles are deleted with them.`;
 
-const session = (): Promise<typeof Session> => import('../load/session.js');
+const runs = (): Promise<typeof Run> => import('./load/run.js');
 
 export function command(): Command {
   const cluster = withRunFlags(new Command('cluster'), { rate: 1, count: 10, hold: 5, timeout: 120 })
@@ -30,15 +30,15 @@ export function command(): Command {
     .option('--pool <name>', 'have the claims name this ResourcePool')
     .option('--max-claims <count>', 'refuse a scenario with more claims', whole(1, MAX_CLAIMS), 500)
     .addHelpText('after', CLUSTER_HELP)
-    .action(async (flags) => (await session()).loadCluster(flags));
+    .action(async (flags) => (await runs()).loadCluster(flags));
   const bus = withRunFlags(new Command('bus'), { rate: 50, count: 200, hold: 1, timeout: 60 })
     .description('load replicas of its own, over NATS and on an in-memory API; it touches no cluster')
     .option('--replicas <count>', 'how many replicas (default: 2 with NATS, else 1)', whole(1, 16))
     .option('--pool-size <count>', 'how many handles are kept warm', whole(0, 20_000), 200)
-    .action(async (flags) => (await session()).loadBus(flags));
+    .action(async (flags) => (await runs()).loadBus(flags));
   const worker = withNatsFlags(new Command('worker'))
     .description("make a share of one run's claims for a coordinator; the cluster target needs --context here too")
-    .action(async (flags) => (await session()).loadWorker(flags));
+    .action(async (flags) => (await runs()).loadWorker(flags));
 
   const load = new Command('load')
     .description('load-test an installation, and write a report')

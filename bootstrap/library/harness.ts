@@ -20,8 +20,7 @@ import {
 } from '../../protocols/testing/api/server.js';
 import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
-import { whyLettingGo } from './letting-go.js';
-import type { Installable } from './operator.js';
+import { whyLettingGo, type Installable } from './installable.js';
 
 export interface HarnessOptions {
   readonly seed?: number;
@@ -44,7 +43,7 @@ export interface TestReplica {
   readonly group: ShardedGroup;
   /** @deprecated Another name for `group`. */
   readonly cluster: ShardedGroup;
-  /** Its line to the API, on which faults and lag can be set. */
+  /** Its connection to the API, on which faults and lag can be set. */
   readonly transport: MemoryTransport;
   /** Shuts down as on SIGTERM, moving the clock as far as that needs. */
   stop(): Promise<void>;
@@ -92,7 +91,7 @@ export class Harness {
 
   /** Starts a replica. With a bus, it also gives it three seconds to join. */
   async start(options: ReplicaOptions = {}): Promise<TestReplica> {
-    const { identity = `replica-${++this.#started}`, operator = this.#operator, namespace, ...standing } = options;
+    const { identity = `replica-${++this.#started}`, operator = this.#operator, namespace, ...membership } = options;
     let isDead = false;
     const clock: Clock = {
       now: () => this.clock.now(),
@@ -103,7 +102,7 @@ export class Harness {
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);
     const bus = this.network?.connect(identity);
-    const group = new ShardedGroup({ runtime, bus, identity, ...standing });
+    const group = new ShardedGroup({ runtime, bus, identity, ...membership });
     const kernel = new Kernel({ api, group, runtime, reporter: { component: operator.name, instance: identity } });
     operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, group) });
     const crash = (): void => {

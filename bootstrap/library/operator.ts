@@ -1,30 +1,13 @@
 // A user's operator: a name and its controllers. Declaring one does no I/O, so the same value runs against a
 // cluster with `run` and in memory under the harness.
 import { ControllerBuilder } from '../../actors/framework/definition/builder.js';
-import type { StopReason } from '../../actors/framework/definition/context.js';
 import { Definition, type Settings } from '../../actors/framework/definition/definition.js';
 import type { KindOf, UntypedObject } from '../../actors/framework/object/kinds.js';
 import { RunningController, type Surroundings } from '../../actors/framework/running-controller.js';
 import { SharedStores } from '../../actors/framework/shared-stores.js';
-import type { Kernel } from '../../actors/kernel/kernel.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { Installable, Seat } from './installable.js';
 import { runOperator, startOperator, type RunningOperator, type RunOptions } from './run.js';
-
-/** This replica's place among its peers. */
-export interface Seat {
-  readonly kernel: Kernel;
-  /** The one namespace to serve, if not all. */
-  readonly namespace?: string;
-  readonly whyLettingGo: () => StopReason;
-}
-
-/** What `run` and the harness need of an operator. */
-export interface Installable {
-  readonly name: string;
-  /** The kinds that it cannot start without. */
-  readonly kinds: readonly Kind[];
-  install(seat: Seat): void;
-}
 
 export class Operator implements Installable {
   readonly #controllers = new Map<string, { kinds: () => Kind[]; start: (surroundings: Surroundings) => unknown }>();

@@ -7,8 +7,7 @@ import { integerFrom, textFrom, type Env } from '../env.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { closeServer, serveProbes } from '../probes.js';
 import { connectKernel, exitOnSignals, systemRuntime } from '../process.js';
-import { whyLettingGo } from './letting-go.js';
-import type { Installable } from './operator.js';
+import { whyLettingGo, type Installable } from './installable.js';
 
 export interface RunOptions {
   readonly kubeconfig?: string;

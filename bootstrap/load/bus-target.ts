@@ -6,23 +6,25 @@ import { SHARD_COUNT } from '../../actors/sharding/shards.js';
 import { Names } from '../../protocols/api/names.js';
 import type { Handle } from '../../protocols/api/resources.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { settlesWithin } from '../../protocols/runtime/clock.js';
+import { settlesWithin, waitUntil } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
+import { serve, type ServedApi } from '../../protocols/testing/api/serve.js';
+import { MemoryApiServer, type Manifest } from '../../protocols/testing/api/server.js';
 import type { Env } from '../env.js';
-import type { Line } from './line.js';
-import { serveMemoryApi } from './memory-api.js';
+import { shippedCrds } from '../manifests/kinds.js';
+import type { Channel } from './channel.js';
 import type { ThreadData, ThreadMessage } from './replica-thread.js';
-import * as sample from './sample.js';
+import { MACHINE } from './sample.js';
 import type { Target } from './target.js';
-import { waitUntil } from './wait.js';
+import * as sample from './sample.js';
 
 export interface BusOptions {
   readonly run: string;
   readonly replicas: number;
   readonly poolSize: number;
   /** Absent without NATS, and then the one replica is standalone. */
-  readonly line?: Line;
+  readonly channel?: Channel;
   /** Its `NATS_` variables are passed to the replicas. */
   readonly env: Env;
   readonly signal: AbortSignal;
@@ -33,7 +35,7 @@ const STOP_MS = 5000;
 const MAX_ERRORS = 5;
 
 export async function openBus(options: BusOptions, runtime: Runtime): Promise<Target> {
-  const { run, replicas, poolSize, line, signal } = options;
+  const { run, replicas, poolSize, channel, signal } = options;
   const names = new Names('poolkeeper');
   // Its subjects and bucket are the run's own, so no real installation hears it.
   const installation = `load-${run}`;
@@ -67,7 +69,7 @@ export async function openBus(options: BusOptions, runtime: Runtime): Promise<Ta
   const warm = (): number => handles().filter(({ spec, status }) => !spec.resourceClaim && status?.ready).length;
   const target: Target = {
     kind: 'bus',
-    description: `${line ? `${replicas} replica${replicas > 1 ? 's' : ''} over NATS` : 'one replica without NATS'}, on the in-memory API, with a pool of ${poolSize}`,
+    description: `${channel ? `${replicas} replica${replicas > 1 ? 's' : ''} over NATS` : 'one replica without NATS'}, on the in-memory API, with a pool of ${poolSize}`,
     api,
     names,
     provider: sample.sampleChoice(),
@@ -96,7 +98,7 @@ export async function openBus(options: BusOptions, runtime: Runtime): Promise<Ta
       for (const thread of threads) thread.postMessage('stop');
       await settlesWithin(runtime.clock, STOP_MS, Promise.all(exits.filter((exit) => exit !== undefined)));
       await Promise.all(threads.map((thread) => thread.terminate()));
-      await line?.deleteBucket(`poolkeeper-${installation}`);
+      await channel?.deleteBucket(`poolkeeper-${installation}`);
       api.close();
       await served.close();
     },
@@ -110,4 +112,12 @@ export async function openBus(options: BusOptions, runtime: Runtime): Promise<Ta
   signal.throwIfAborted();
   const cause = isShared() ? 'the pool did not fill' : 'they did not share the shards';
   throw new Error(`the replicas did not start: ${[...errors][0] ?? cause}`);
+}
+
+/** An in-memory API with poolkeeper's CRDs and the sample's kind, served on loopback for replicas to run against. */
+export async function serveMemoryApi({ clock, random }: Runtime): Promise<ServedApi & { server: MemoryApiServer }> {
+  const server = new MemoryApiServer({ clock, random, recordRequests: false });
+  for (const crd of shippedCrds<Manifest>()) server.create(crd);
+  server.define(MACHINE);
+  return { ...(await serve(server, { name: 'operator' })), server };
 }

@@ -2,8 +2,8 @@
 import { settlesWithin, sleep, type Clock } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Audit } from './audit.js';
-import type { Ground } from './ground.js';
-import type { Hand, Slice } from './plan.js';
+import type { RunNamespaces } from './namespaces.js';
+import type { WorkerControl, Slice } from './plan.js';
 import type { Result } from './result.js';
 import { longestSeconds, type Scenario } from './scenario.js';
 import type { Target } from './target.js';
@@ -13,8 +13,8 @@ export interface RunOptions {
   readonly run: string;
   readonly scenario: Scenario;
   readonly target: Target;
-  readonly ground: Ground;
-  readonly hands: readonly Hand[];
+  readonly namespaces: RunNamespaces;
+  readonly workers: readonly WorkerControl[];
   /** A ramp ends when claims queue for longer than this. */
   readonly patienceSeconds: number;
   readonly settleSeconds: number;
@@ -25,7 +25,7 @@ export interface RunOptions {
 }
 
 interface Account {
-  readonly hand: Hand;
+  readonly worker: WorkerControl;
   /** Received, and not merged yet. */
   readonly pending: Slice[];
   received: number;
@@ -50,20 +50,28 @@ export class Coordinator {
 
   constructor(options: RunOptions) {
     this.#options = options;
-    this.#audit = options.ground.audit;
-    this.#accounts = options.hands.map((hand) => ({ hand, pending: [], received: 0, isDone: false, isLost: false }));
+    this.#audit = options.namespaces.audit;
+    this.#accounts = options.workers.map((worker) => ({
+      worker,
+      pending: [],
+      received: 0,
+      isDone: false,
+      isLost: false,
+    }));
   }
 
   /** Throws only if the run could not begin. */
   async run(): Promise<Result> {
-    const { run, scenario, target, ground, hands, clock, signal } = this.#options;
+    const { run, scenario, target, namespaces, workers, clock, signal } = this.#options;
     let begun: { startedAt: string; busy?: Record<string, number> };
     try {
-      const site = await ground.prepare();
-      await Promise.all(hands.map((hand, index) => hand.prepare({ site, scenario, index, workers: hands.length })));
+      const site = await namespaces.prepare();
+      await Promise.all(
+        workers.map((worker, index) => worker.prepare({ site, scenario, index, workers: workers.length })),
+      );
       signal.throwIfAborted();
       const [startedAt, busy] = [new Date(clock.now()).toISOString(), target.meterThreads?.()];
-      await Promise.all(hands.map((hand) => hand.start()));
+      await Promise.all(workers.map((worker) => worker.start()));
       await this.#follow();
       begun = { startedAt, busy: busy?.() };
     } finally {
@@ -82,7 +90,7 @@ export class Coordinator {
       ...begun,
       target: { kind: target.kind, description: target.description },
       scenario,
-      workers: hands.map(({ name }) => name),
+      workers: workers.map(({ name }) => name),
       claims: { ...totals, ...this.#audit.served },
       boundMs: waits.bound.percentiles(),
       readyMs: waits.ready.percentiles(),
@@ -123,7 +131,7 @@ export class Coordinator {
   async #collect(account: Account): Promise<void> {
     const from = account.received;
     try {
-      const { slices, isDone } = await account.hand.progress(from);
+      const { slices, isDone } = await account.worker.progress(from);
       if (account.received !== from || account.isDone) return;
       account.pending.push(...slices);
       account.received += slices.length;
@@ -143,7 +151,7 @@ export class Coordinator {
 
   /** A second is merged when every worker has sent it or has finished. */
   #merge(): void {
-    const { scenario, patienceSeconds, hands, onSecond, say } = this.#options;
+    const { scenario, patienceSeconds, workers, onSecond, say } = this.#options;
     const accounts = this.#accounts;
     while (
       accounts.some(({ pending }) => pending[0]) &&
@@ -155,22 +163,23 @@ export class Coordinator {
       this.#saturation = this.#timeline.saturation(patienceSeconds);
       if (!this.#saturation) continue;
       say('Saturated: no more claims are made');
-      void Promise.allSettled(hands.map((hand) => hand.halt()));
+      void Promise.allSettled(workers.map((worker) => worker.halt()));
     }
   }
 
   async #clear(): Promise<void> {
-    const { ground, clock, settleSeconds, say } = this.#options;
+    const { namespaces, clock, settleSeconds, say } = this.#options;
     const stop = async (account: Account): Promise<void> => {
       if (account.isLost) return;
-      await account.hand.stop().catch((error: unknown) => this.#lose(account, error));
+      await account.worker.stop().catch((error: unknown) => this.#lose(account, error));
       while (!account.isDone) await this.#collect(account);
     };
     await settlesWithin(clock, STOP_MS, Promise.all(this.#accounts.map(stop)));
     for (const account of this.#accounts) account.isDone = true;
     say('Cleaning up');
-    const failures = await ground.clear(clock, 1000 * settleSeconds);
-    if (failures.length > 0) failures.push(`Remove what is left with: kubectl delete namespace -l ${ground.selector}`);
+    const failures = await namespaces.clear(clock, 1000 * settleSeconds);
+    if (failures.length > 0)
+      failures.push(`Remove what is left with: kubectl delete namespace -l ${namespaces.selector}`);
     failures.forEach(say);
     this.#failures.push(...failures);
     this.#merge();

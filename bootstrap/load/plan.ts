@@ -49,7 +49,7 @@ export interface Progress {
 }
 
 /** A worker, in this process or another. Each call can be repeated. */
-export interface Hand {
+export interface WorkerControl {
   readonly name: string;
   prepare(plan: Plan): Promise<void>;
   start(): Promise<void>;

@@ -2,8 +2,8 @@
 // moment at which the claim was due, so a worker that falls behind cannot hide it.
 import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import type { Desk, OpenDesk, Sighting } from './desk.js';
-import type { Counts, Hand, Plan, Progress } from './plan.js';
+import type { ClaimClient, OpenClaims, Sighting } from './claim-client.js';
+import type { Counts, WorkerControl, Plan, Progress } from './plan.js';
 import { Recorder } from './recorder.js';
 import { arrivalsOf, MAX_WORKERS, type Arrival } from './scenario.js';
 
@@ -23,13 +23,13 @@ interface Ticket {
 /** So that a reply stays far below the size of a NATS message. */
 const MAX_SLICES = 20;
 
-export class Worker implements Hand {
+export class Worker implements WorkerControl {
   readonly #tickets = new Map<string, Ticket>();
   readonly #requests = new Set<Promise<unknown>>();
   /** The keys of claims that have gone. */
   readonly #freed: string[] = [];
   #plan!: Plan;
-  #desk?: Desk;
+  #client?: ClaimClient;
   #prepared?: Promise<void>;
   #recorder!: Recorder;
   /** Those still to come, the next one last. */
@@ -42,7 +42,7 @@ export class Worker implements Hand {
 
   constructor(
     readonly name: string,
-    private readonly openDesk: OpenDesk,
+    private readonly openClaims: OpenClaims,
     private readonly clock: Clock,
   ) {}
 
@@ -52,7 +52,7 @@ export class Worker implements Hand {
 
   async start(): Promise<void> {
     if (this.#state !== 'new') return;
-    if (!this.#desk) throw new Error('The worker has no plan');
+    if (!this.#client) throw new Error('The worker has no plan');
     this.#state = 'running';
     this.#recorder = new Recorder(this.clock);
     this.#timer = this.clock.after(0, () => this.#arrive());
@@ -78,7 +78,7 @@ export class Worker implements Hand {
     }
     this.#finish();
     await this.#prepared?.catch(() => undefined);
-    this.#desk?.close();
+    this.#client?.close();
     await Promise.all(this.#requests);
   }
 
@@ -97,7 +97,7 @@ export class Worker implements Hand {
     this.#arrivals = arrivalsOf(scenario)
       .filter((_, position) => position % workers === index)
       .reverse();
-    this.#desk = await this.openDesk(plan, (sighting) => this.#see(sighting));
+    this.#client = await this.openClaims(plan, (sighting) => this.#see(sighting));
   }
 
   #finish(): void {
@@ -126,7 +126,7 @@ export class Worker implements Hand {
     ticket.timer = this.#at(arrival.atMs + (arrival.abandonAfterMs ?? 1000 * scenario.timeoutSeconds), () =>
       arrival.abandonAfterMs === undefined ? this.#timeOut(ticket) : this.#release(ticket, 'abandoned'),
     );
-    ticket.created = this.#request('create', this.#desk!.create(key));
+    ticket.created = this.#request('create', this.#client!.create(key));
     void ticket.created.then((isCreated) => isCreated || this.#release(ticket, 'failed'));
   }
 
@@ -172,7 +172,7 @@ export class Worker implements Hand {
 
   #release(ticket: Ticket, outcome: keyof Counts): void {
     if (!this.#end(ticket, outcome)) return;
-    const deleting = ticket.created!.then((isCreated) => (isCreated ? this.#desk!.delete(ticket.key) : undefined));
+    const deleting = ticket.created!.then((isCreated) => (isCreated ? this.#client!.delete(ticket.key) : undefined));
     ticket.deleted = this.#request('delete', deleting);
   }
 

@@ -1,3 +1,7 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { parse } from 'yaml';
 import { closest } from '../../actors/rules/lint/finding.js';
 import { Names, type KindName } from '../../protocols/api/names.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
@@ -25,4 +29,12 @@ export function kindRecogniser(
     const misspeltFor = closest(object.kind, KIND_NAMES.keys());
     return misspeltFor ? { misspeltFor } : undefined;
   };
+}
+
+/** The CRDs that ship with the package. */
+export function shippedCrds<T>(): T[] {
+  const folder = join(dirname(createRequire(import.meta.url).resolve('poolkeeper/package.json')), 'deploy', 'crds');
+  return readdirSync(folder)
+    .filter((file) => /^resource\w+\.yaml$/.test(file))
+    .map((file) => parse(readFileSync(join(folder, file), 'utf8')) as T);
 }

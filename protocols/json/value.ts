@@ -48,3 +48,13 @@ export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return limit === 0 || Object.values(value).some((item) => nestsDeeperThan(item, limit - 1));
 }
+
+/** By their names in a schema's `type`. */
+export const TYPES = new Map<Json, (value: Json) => boolean>([
+  ['array', Array.isArray],
+  ['boolean', (value) => typeof value === 'boolean'],
+  ['integer', Number.isInteger],
+  ['number', (value) => typeof value === 'number'],
+  ['object', isObject],
+  ['string', (value) => typeof value === 'string'],
+]);

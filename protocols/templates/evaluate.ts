@@ -1,6 +1,6 @@
 // Expressions.
 
-import { Writer, reserveList, step } from './budget.js';
+import { reserveList, step, Writer } from './budget.js';
 import { getAttribute, getItem, getSlice } from './builtins/access.js';
 import { asString } from './builtins/define.js';
 import { FILTERS } from './builtins/filters.js';
@@ -8,23 +8,23 @@ import { TESTS } from './builtins/tests.js';
 import { TEXT_FILTERS } from './builtins/text-filters.js';
 import { callTimestamp } from './builtins/time.js';
 import { asFault, fail } from './errors.js';
-import { MacroFunction, type Operand, type Scope, StringVar, textOf, truthOf, valueOf } from './scope.js';
+import { MacroFunction, StringVar, textOf, truthOf, valueOf, type Operand, type Scope } from './scope.js';
 import type { Application, Arguments, Expression } from './syntax/nodes.js';
 import { failUnknown } from './syntax/parse.js';
-import { Timestamp } from './time/values.js';
 import { applySign, calculate } from './values/arithmetic.js';
 import { COMPARISONS } from './values/compare.js';
 import { listOf } from './values/sequences.js';
+import { Timestamp } from './values/time.js';
 import {
   Callable,
   Dict,
   NO_NAMES,
-  type Named,
+  numeric,
   Sequence,
   Undefined,
-  type Value,
-  numeric,
   wrongType,
+  type Named,
+  type Value,
 } from './values/value.js';
 
 export function evaluate(node: Expression, scope: Scope): Operand {

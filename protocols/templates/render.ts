@@ -8,11 +8,11 @@ import { TIME_GLOBALS } from './builtins/time.js';
 import { evaluate } from './evaluate.js';
 import { execute } from './execute.js';
 import { Job, type RenderOptions } from './job.js';
-import { type Operand, Scope, StringVar } from './scope.js';
+import { Scope, StringVar, type Operand } from './scope.js';
 import { normalise } from './syntax/lexer.js';
 import { compileCondition, compileTemplate } from './syntax/parse.js';
-import { DateTime, Timestamp } from './time/values.js';
 import { typedResult } from './typing.js';
+import { DateTime, Timestamp } from './values/time.js';
 import { readHost } from './values/value.js';
 
 const GLOBALS = table<(job: Job) => Operand>({

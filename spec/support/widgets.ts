@@ -2,13 +2,13 @@
 import { onTestFinished } from 'vitest';
 import type { Settings } from '../../actors/framework/definition/definition.js';
 import type { ControllerOptions } from '../../actors/kernel/controller-options.js';
+import type { Installable } from '../../bootstrap/library/installable.js';
 import {
   createOperator,
   defineKind,
   type ControllerBuilder,
   type KubernetesObject,
 } from '../../bootstrap/library/kernel.js';
-import type { Installable } from '../../bootstrap/library/operator.js';
 import { Harness, type HarnessOptions, type KindOptions } from '../../bootstrap/library/testing.js';
 
 export interface Widget extends KubernetesObject {

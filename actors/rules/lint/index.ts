@@ -1,6 +1,48 @@
 // Static checks, shared by `poolkeeper lint` and the providers' own conditions.
-export { lintClaim } from './claim.js';
-export type { Environment, Finding } from './finding.js';
-export { lintHandle } from './shared.js';
-export { lintPool } from './pool.js';
-export { lintProvider } from './provider.js';
+import type { KindName } from '../../../protocols/api/names.js';
+import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
+import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { lintClaim } from './claim.js';
+import type { Environment, Finding } from './finding.js';
+import { lintPool } from './pool.js';
+import { lintProvider } from './provider.js';
+import { lintHandle } from './shared.js';
+
+export { lintClaim, lintHandle, lintPool, lintProvider, type Finding };
+
+export interface Subject {
+  readonly kind: KindName;
+  readonly object: KubernetesObject;
+}
+
+export type Settings = Pick<Environment, 'etaEnabled' | 'isPartial' | 'isMove'>;
+
+/** Gives the function that checks any one of the subjects in the light of the others. */
+export function linterOf(subjects: readonly Subject[], settings: Settings): (subject: Subject) => Finding[] {
+  const all = <T extends KubernetesObject>(...kinds: KindName[]) =>
+    subjects.filter(({ kind }) => kinds.includes(kind)).map(({ object }) => object as T);
+  const providers = new Map(all<Provider>('provider').map((provider) => [provider.metadata.name, provider]));
+  const holders = all<Pool | Handle>('pool', 'handle');
+
+  const vars = new Set(holders.flatMap(({ spec }) => Object.keys(spec.vars ?? {})));
+  const values = new Map<string, Set<string>>();
+  const choices: ProviderChoice[] = [
+    ...holders.flatMap(({ spec }) => spec.provider ?? []),
+    ...[...providers.values()].flatMap(({ spec }) => spec.linkedResourceProviders ?? []),
+  ];
+  for (const { name, parameterValues = {} } of choices) {
+    values.set(name, new Set([...(values.get(name) ?? []), ...Object.keys(parameterValues)]));
+  }
+
+  const environment: Environment = {
+    ...settings,
+    provider: (name) => providers.get(name),
+    suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),
+  };
+  return ({ kind, object }) => {
+    if (kind === 'provider') return lintProvider(object as Provider, environment);
+    if (kind === 'pool') return lintPool(object as Pool, environment);
+    if (kind === 'handle') return lintHandle(object as Handle, environment);
+    return kind === 'claim' ? lintClaim(object as Claim, environment) : [];
+  };
+}

@@ -1,9 +1,8 @@
 // Faults in a schema itself (P14). The API server stores any map there, and the validator skips what it cannot use.
 import { escapeSegment } from '../../../protocols/json/pointer.js';
-import { isObject, own, type Json, type JsonObject } from '../../../protocols/json/value.js';
+import { isObject, own, TYPES, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { ProviderError } from '../provider/errors.js';
 import { Pattern } from '../provider/patterns.js';
-import { TYPES } from '../provider/schema-keywords.js';
 import { resolveReference, schemaError } from '../provider/schema.js';
 import { closest, didYouMean, error, warning, type Finding } from './finding.js';
 

@@ -24,7 +24,7 @@ export function defaultedTemplate(context: Context, provider: Provider, claim: C
   return schema ? fill(filled, schemaDefaults(schema)) : filled;
 }
 
-/** P12. */
+/** The `default` of each property. Defaults found inside an object beat its own, and create missing parents (P12). */
 const schemaDefaults: (schema: JsonObject) => JsonObject = cached(({ properties }: JsonObject) => {
   const defaults: JsonObject = {};
   for (const [name, property] of Object.entries(isObject(properties) ? properties : {})) {

@@ -93,7 +93,7 @@ function refuseChange({ handle }: DefinitionInput, field: string, from: string, 
   throw new ProviderError('InvalidDefinition', message);
 }
 
-/** T15, T23. */
+/** The provider's `override`, which is a template only if `template.enable` says so (T15, T23). */
 function overrideOf(context: Context, provider: Provider, input: DefinitionInput): JsonObject {
   const { override, template } = provider.spec;
   if (!override || !template?.enable) return override ?? {};
@@ -127,7 +127,7 @@ function withoutRequester({ keys }: Names, template: JsonObject): JsonObject {
   );
 }
 
-/** O16. */
+/** What leads from a managed object back to its handle, provider, claim and requester (O16). */
 function annotationsOf(
   { keys, namespace }: Names,
   provider: Provider,

@@ -25,7 +25,7 @@ export function entryNameOf(link: Link): string {
   return link.resourceName || link.name;
 }
 
-/** P21. */
+/** A provider without one only bundles those that it links to (P21). */
 export function hasOwnEntry({ spec }: Provider): boolean {
   return spec.override !== undefined || spec.template?.definition !== undefined;
 }

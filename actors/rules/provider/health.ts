@@ -13,7 +13,7 @@ export interface Assessment {
   problems: ProviderError[];
 }
 
-/** P43, T16. */
+/** Runs the provider's checks on an entry's state. What is missing or unhealthy is never ready (P43, T16). */
 export function assess(context: Context, provider: Provider, handle: Handle, state: State | undefined): Assessment {
   if (!state) return { ready: false, problems: [] };
   const result: Assessment = { problems: [] };

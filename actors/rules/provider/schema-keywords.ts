@@ -1,19 +1,10 @@
 // The keywords that judge a value by itself, without descending into it, and their wording (P16).
-import { canonical, equal, isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
+import { canonical, equal, isObject, TYPES, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { show } from './python-notation.js';
 
 /** The first line of an error. Most are never read, as under `anyOf`, so it is worded only on demand. */
 export type Complaint = () => string;
 type Assertion = (value: Json, argument: Json, schema: JsonObject) => Complaint | undefined;
-
-export const TYPES = new Map<Json, (value: Json) => boolean>([
-  ['array', Array.isArray],
-  ['boolean', (value) => typeof value === 'boolean'],
-  ['integer', Number.isInteger],
-  ['number', (value) => typeof value === 'number'],
-  ['object', isObject],
-  ['string', (value) => typeof value === 'string'],
-]);
 
 const unless = (passes: boolean, value: Json, words: string): Complaint | undefined =>
   passes ? undefined : () => `${show(value)} ${words}`;

@@ -119,7 +119,7 @@ function viewOfHandle(names: Names, handle: Handle): View {
   });
 }
 
-/** P18. */
+/** The default that needs no rendering. Null is no default, but `0`, `false` and empty text are (P18). */
 export function staticDefaultOf(parameter: Parameter): Json | undefined {
   return parameter.default?.value ?? parameter.validation?.openAPIV3Schema?.default ?? undefined;
 }

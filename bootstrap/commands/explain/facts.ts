@@ -1,8 +1,8 @@
+import type { ClaimEvent, Facts } from '../../../actors/rules/explain/explanation.js';
 import { didYouMean } from '../../../actors/rules/lint/finding.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
-import type { ClaimEvent, Facts } from './explanation.js';
 
 interface Event extends KubernetesObject {
   type?: string;

@@ -1,7 +1,7 @@
+import { explanationOf } from '../../../actors/rules/explain/explanation.js';
 import { openApi, type ConnectionFlags } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';
-import { explanationOf } from './explanation.js';
 import { readFacts } from './facts.js';
 import { explanationText } from './text.js';
 

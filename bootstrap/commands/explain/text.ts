@@ -1,11 +1,11 @@
+import type { Explanation } from '../../../actors/rules/explain/explanation.js';
+import type { Difference, Fit, PoolMatch } from '../../../actors/rules/explain/matching.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
-import { shorten } from '../../../protocols/runtime/text.js';
-import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
+import { count, shorten } from '../../../protocols/runtime/text.js';
+import { line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
 import { STATE_STYLES } from '../output.js';
-import type { Explanation } from './explanation.js';
-import type { Difference, Fit, PoolMatch } from './matching.js';
 
 /** JSON output has everything. */
 const MOST = { names: 4, groups: 5, differences: 8, otherPools: 12, characters: 80, values: 20 };

@@ -1,11 +1,11 @@
 // Checks a live installation, whichever operator runs it. It only reads.
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
+import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { commonest } from '../reading.js';
-import { linterOf, type Subject } from './objects.js';
 import { reportOf, type Located, type Report } from './report.js';
 
 export interface ClusterOptions {

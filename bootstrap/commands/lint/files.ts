@@ -1,10 +1,10 @@
 import { error, warning, type Finding } from '../../../actors/rules/lint/finding.js';
+import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
 import { kindRecogniser } from '../../manifests/kinds.js';
 import type { Manifest, ReadResult } from '../../manifests/manifest.js';
-import { linterOf, type Subject } from './objects.js';
 import { reportOf, type Located, type Report } from './report.js';
 
 export function lintFiles(

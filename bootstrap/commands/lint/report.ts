@@ -1,6 +1,6 @@
 import type { Finding } from '../../../actors/rules/lint/index.js';
 import { segmentsOf } from '../../../protocols/json/pointer.js';
-import { count } from '../layout.js';
+import { count } from '../../../protocols/runtime/text.js';
 import { printable, type Paint } from '../output.js';
 
 /** A finding with its place. One from a cluster has no file, and one about a file's syntax has no object. */

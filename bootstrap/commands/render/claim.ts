@@ -61,14 +61,14 @@ function bindCold(
     validate(context, undefined),
   );
   if (admitted.hold) throw new Problem(admitted.hold.reason, admitted.hold.message);
-  const wish = matchRequestOf(context, admitted.claim);
-  if (wish.waits) notes.push('No handle is built for this claim: it waits for a warm one, which may differ.');
+  const request = matchRequestOf(context, admitted.claim);
+  if (request.waits) notes.push('No handle is built for this claim: it waits for a warm one, which may differ.');
 
   const at = wholeSeconds(context.now);
-  const wanting = withWantedEntries(admitted.claim, wish.entries);
+  const wanting = withWantedEntries(admitted.claim, request.entries);
   const name = drawHandleName(seededRandom(parseInt(context.seed!.slice(0, 8), 16)));
-  const draft = handleFor(context, wanting, wish.entries, name, at);
-  const created = { uid: standInUid(wish.claim), resourceVersion: '1', creationTimestamp: toTimestamp(at) };
+  const draft = handleFor(context, wanting, request.entries, name, at);
+  const created = { uid: standInUid(request.claim), resourceVersion: '1', creationTimestamp: toTimestamp(at) };
   const stored = { ...draft, metadata: { ...draft.metadata, ...created } };
   const claim = withLifespanOf(context, committed(context, wanting, stored, at), stored, []);
   return { claim, handle: regenerated(context, stored, claim).handle };

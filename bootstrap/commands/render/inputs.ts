@@ -53,11 +53,11 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
   }
 
   const placed = found.provider.flatMap(([, { metadata }]) => metadata.namespace || []);
-  const home = (!options.isOperatorNamespaceGiven && commonest(placed)) || options.names.namespace;
+  const operatorNamespace = (!options.isOperatorNamespaceGiven && commonest(placed)) || options.names.namespace;
   const distinct = <T extends Claim | Provider>(kind: keyof typeof found): [Manifest, T][] => {
     const byKey = new Map<string, [Manifest, T]>();
     for (const [manifest, given] of found[kind]) {
-      const namespace = kind === 'claim' ? given.metadata.namespace || options.namespace : home;
+      const namespace = kind === 'claim' ? given.metadata.namespace || options.namespace : operatorNamespace;
       // An API server sorts keys, and a template that loops over a map follows that order.
       const object = JSON.parse(canonical(asCreated(given, namespace, options.now))) as T;
       const earlier = byKey.get(keyOf(object.metadata));
@@ -71,7 +71,7 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
   };
 
   const claims = distinct<Claim>('claim').map(([manifest, claim]) => {
-    const names = new Names(home, groupOf(claim), claim.apiVersion.split('/')[1]);
+    const names = new Names(operatorNamespace, groupOf(claim), claim.apiVersion.split('/')[1]);
     return { claim, names, manifest };
   });
   const providers = new Map(distinct<Provider>('provider').map(([, provider]) => [provider.metadata.name, provider]));

@@ -1,11 +1,11 @@
 // Reads what `status` shows, once or through watches. Of claims and handles only summaries are kept.
+import { summariseHandle } from '../../../actors/rules/explain/pool-level.js';
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
 import { summariseClaim, type Holdings } from './overview.js';
-import { summariseHandle } from './pools.js';
 
 /** Without `namespace`, the claims are everyone's; or those of the context's namespace, if that is all that is allowed. */
 export async function readHoldings(reader: Reader, namespace: string | undefined): Promise<Holdings> {

@@ -1,9 +1,9 @@
 // What `status` says, as data. This is also its JSON output.
 import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
+import { levelOf, type HandleSummary, type PoolLevel } from '../../../actors/rules/explain/pool-level.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
-import { levelOf, type HandleSummary, type PoolLevel } from './pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
 export interface ClaimSummary extends ClaimVerdict {

@@ -4,7 +4,7 @@ import { connectNats } from '../../../protocols/bus/connect-nats.js';
 import { natsOptionsFrom, type NatsOptions } from '../../../protocols/bus/nats-options.js';
 import { isForbidden } from '../../../protocols/kubernetes/errors.js';
 import { sleep } from '../../../protocols/runtime/clock.js';
-import { installationId } from '../../installation-id.js';
+import { installationId } from '../../config.js';
 import { openApi, type ConnectionFlags, type OpenApi } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';

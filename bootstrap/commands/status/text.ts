@@ -1,10 +1,10 @@
 import type { ClaimState } from '../../../actors/rules/claim/state.js';
+import type { PoolLevel } from '../../../actors/rules/explain/pool-level.js';
 import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
-import { cutMiddle } from '../../../protocols/runtime/text.js';
-import { count, line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
+import { count, cutMiddle } from '../../../protocols/runtime/text.js';
+import { line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
 import { STATE_STYLES, type Style } from '../output.js';
 import type { ClaimSummary, Overview } from './overview.js';
-import type { PoolLevel } from './pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
 const BAR_WIDTH = 12;

@@ -1,23 +1,24 @@
 // `x.name`, `x[key]` and `x[a:b]`. Each gives JavaScript's `undefined` for what is not there.
 
 import { step } from '../budget.js';
-import { TimeValue } from '../time/values.js';
 import { sliceList, sliceText } from '../values/sequences.js';
 import { codePoints, split } from '../values/text.js';
+import { TimeValue } from '../values/time.js';
 import {
   Bag,
   Callable,
   Dict,
+  numeric,
   Sequence,
-  UNDEFINED,
   Undefined,
+  UNDEFINED,
+  wrongType,
   type Value,
   type World,
-  numeric,
-  wrongType,
 } from '../values/value.js';
+import { braceFormat } from './brace-format.js';
 import { LIST_METHODS, MAP_METHODS, TUPLE_METHODS } from './collections.js';
-import { type Builtin, type Optional, asCount, bind, unlessNone } from './define.js';
+import { asCount, bind, unlessNone, type Builtin, type Optional } from './define.js';
 import { STRING_METHODS } from './string-methods.js';
 import { timeMember } from './time.js';
 
@@ -26,10 +27,14 @@ function method<Self>(methods: ReadonlyMap<string, Builtin<Self>>, name: string,
   return builtin && bind(name, builtin, self);
 }
 
+const format: Builtin<string> = (self, args, named, world) =>
+  braceFormat(self, args, named, { member: (value, name) => member(value, name, world), element });
+const TEXT_METHODS = new Map(STRING_METHODS).set('format', format);
+
 /** A method or attribute, never a key. */
 export function member(value: Value, name: string, world: World): Optional {
   if (value instanceof Dict) return method(MAP_METHODS, name, value);
-  if (typeof value === 'string') return method(STRING_METHODS, name, value);
+  if (typeof value === 'string') return method(TEXT_METHODS, name, value);
   if (Array.isArray(value)) return method(LIST_METHODS, name, value);
   if (value instanceof Bag) return value.attributes.get(name);
   if (value instanceof TimeValue) return timeMember(value, name, world);

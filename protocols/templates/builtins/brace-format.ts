@@ -5,8 +5,7 @@ import { fail } from '../errors.js';
 import { formatValue } from '../values/format-spec.js';
 import { represent, representInAscii, toText } from '../values/print.js';
 import { rewrite } from '../values/text.js';
-import { Callable, type Named, type Value, type World } from '../values/value.js';
-import { element, member } from './access.js';
+import { Callable, type Named, type Value } from '../values/value.js';
 
 /** An escaped brace, a field (whose specification may hold fields of its own), or a stray brace. */
 const PIECE = /\{\{|\}\}|\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)\}|[{}]/g;
@@ -16,7 +15,13 @@ const LONGEST_FIELD = 1024;
 
 const isIndex = (name: string): boolean => /^\d+$/.test(name);
 
-export function braceFormat(format: string, args: Value[], named: Named, world: World): string {
+/** How a field's `.name` and `[key]` are read. */
+interface Access {
+  member(value: Value, name: string): Value | undefined;
+  element(value: Value, key: Value): Value | undefined;
+}
+
+export function braceFormat(format: string, args: Value[], named: Named, { member, element }: Access): string {
   let automatic = 0;
   let manual = false;
 
@@ -36,7 +41,7 @@ export function braceFormat(format: string, args: Value[], named: Named, world: 
       let value = argument(name);
       for (const [, attribute, key = ''] of accessors.matchAll(ACCESSOR)) {
         step(4);
-        value = found(attribute ? member(value, attribute, world) : element(value, isIndex(key) ? BigInt(key) : key));
+        value = found(attribute ? member(value, attribute) : element(value, isIndex(key) ? BigInt(key) : key));
         if (value instanceof Callable) fail('a format field names a method');
       }
       if (conversion) value = (conversion === 's' ? toText : conversion === 'r' ? represent : representInAscii)(value);

@@ -2,18 +2,15 @@
 
 import { step } from '../budget.js';
 import { fail } from '../errors.js';
-import { search } from '../query/search.js';
-import { Delta } from '../time/values.js';
 import { calculate } from '../values/arithmetic.js';
 import { escapeUnit, writeJson } from '../values/json.js';
 import { abs, round, truncate } from '../values/numbers.js';
 import { listOf } from '../values/sequences.js';
 import { repeat, rewrite } from '../values/text.js';
-import { Undefined, type Value, isTrue } from '../values/value.js';
+import { Delta } from '../values/time.js';
+import { isTrue, Undefined, type Value } from '../values/value.js';
 import { attributeReader } from './access.js';
 import {
-  type Builtin,
-  type Optional,
   asCount,
   asFlag,
   asNumber,
@@ -21,8 +18,11 @@ import {
   define,
   table,
   unlessNone,
+  type Builtin,
+  type Optional,
 } from './define.js';
 import { LIST_FILTERS } from './list-filters.js';
+import { search } from './query/search.js';
 import { TESTS } from './tests.js';
 import { TEXT_FILTERS } from './text-filters.js';
 

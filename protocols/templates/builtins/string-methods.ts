@@ -1,10 +1,9 @@
 import { crawl, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { itemsOf } from '../values/sequences.js';
-import * as text from '../values/text.js';
 import { isTuple, tuple } from '../values/value.js';
-import { braceFormat } from './brace-format.js';
-import { type Builtin, type Optional, asCount, asFlag, asString, define, table, unlessNone } from './define.js';
+import { asCount, asFlag, asString, define, table, unlessNone, type Builtin, type Optional } from './define.js';
+import * as text from '../values/text.js';
 
 type Method = Builtin<string>;
 
@@ -80,7 +79,6 @@ export const STRING_METHODS = table<Method>({
   }),
   endswith: hasAffix('endsWith'),
   find: define('sub start? end? /', (self, args) => find(self, args)),
-  format: braceFormat,
   index: define('sub start? end? /', (self, args) => {
     const at = find(self, args);
     return at < 0n ? fail('the substring was not found') : at;

@@ -3,16 +3,16 @@
 import { crawl, made, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { generate } from '../strgen.js';
-import { parseInterval } from '../time/arithmetic.js';
-import { strptime } from '../time/strptime.js';
 import { formatValue } from '../values/format-spec.js';
 import { readFloat, readInt, toFloat, truncate } from '../values/numbers.js';
 import { percentFormat } from '../values/percent-format.js';
 import { toText } from '../values/print.js';
 import { itemsOf, sizeOf, unpack } from '../values/sequences.js';
+import { strptime } from '../values/strptime.js';
+import { parseInterval } from '../values/time-arithmetic.js';
+import { Dict, isTrue, numeric, Sequence, Undefined, wrongType, type Value, type World } from '../values/value.js';
+import { asCount, asFlag, asString, define, unlessNone, type Builtin, type Optional } from './define.js';
 import * as text from '../values/text.js';
-import { Dict, Sequence, Undefined, type Value, type World, isTrue, numeric, wrongType } from '../values/value.js';
-import { type Builtin, type Optional, asCount, asFlag, asString, define, unlessNone } from './define.js';
 
 const onText = (signature: string, body: (self: string, args: Optional[], world: World) => Value): Builtin =>
   define(signature, (value, args, world) => body(toText(value), args, world));

@@ -1,28 +1,26 @@
 // `now`, `datetime`, `timedelta`, `timezone` and `timestamp`, and the attributes of their values.
 
 import { fail } from '../errors.js';
-import { addToTimestamp, microsIn } from '../time/arithmetic.js';
-import { strftime } from '../time/strftime.js';
-import { fromIsoFormat, strptime } from '../time/strptime.js';
+import { divideInts } from '../values/arithmetic.js';
+import { strftime } from '../values/strftime.js';
+import { fromIsoFormat, strptime } from '../values/strptime.js';
+import { lengthOf } from '../values/text.js';
+import { addToTimestamp, microsIn } from '../values/time-arithmetic.js';
 import {
   CalendarDate,
-  DAY,
   DateTime,
+  DAY,
   Delta,
   FIELDS,
-  type Fields,
   SECOND,
   Timestamp,
   UTC,
   Zone,
+  type Fields,
   type TimeValue,
-} from '../time/values.js';
-import { divideInts } from '../values/arithmetic.js';
-import { lengthOf } from '../values/text.js';
-import { type Value, type World, isTrue, tuple, wrongType } from '../values/value.js';
+} from '../values/time.js';
+import { isTrue, tuple, wrongType, type Value, type World } from '../values/value.js';
 import {
-  type Builtin,
-  type Optional,
   asCount,
   asFlag,
   asNumber,
@@ -31,6 +29,8 @@ import {
   define,
   table,
   unlessNone,
+  type Builtin,
+  type Optional,
 } from './define.js';
 
 const asZone = (value: Optional): Zone | undefined =>

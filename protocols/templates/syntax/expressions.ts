@@ -1,9 +1,8 @@
 // Recursive descent over Jinja's expression grammar, loosest binding first.
 
 import { fail, quoted } from '../errors.js';
-import type { Operator } from '../values/arithmetic.js';
 import type { Comparison } from '../values/compare.js';
-import { readInt } from '../values/numbers.js';
+import { readInt, type Operator } from '../values/numbers.js';
 import type { Cursor } from './cursor.js';
 import type { Application, Arguments, Expression, Mention } from './nodes.js';
 

@@ -1,7 +1,7 @@
 // The syntax tree. `at` is an offset into the source after its line endings were normalised.
 
-import type { Operator } from '../values/arithmetic.js';
 import type { Comparison } from '../values/compare.js';
+import type { Operator } from '../values/numbers.js';
 
 export interface Arguments {
   positional: Expression[];

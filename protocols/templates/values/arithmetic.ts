@@ -1,13 +1,21 @@
 import { reserveList, reserveString, step } from '../budget.js';
 import { fail } from '../errors.js';
-import { timeArithmetic } from '../time/arithmetic.js';
-import { Delta, TimeValue } from '../time/values.js';
-import { abs, checkBits, checkedInt, floorDivide, floorModulo, ratioOf, roughBits, toFloat } from './numbers.js';
+import {
+  abs,
+  checkBits,
+  checkedInt,
+  floorDivide,
+  floorModulo,
+  ratioOf,
+  roughBits,
+  toFloat,
+  type Operator,
+} from './numbers.js';
 import { percentFormat } from './percent-format.js';
 import { repeat } from './text.js';
-import { Sequence, Undefined, type Value, aType, isTuple, numeric, wrongType } from './value.js';
-
-export type Operator = '+' | '-' | '*' | '/' | '//' | '%' | '**';
+import { timeArithmetic } from './time-arithmetic.js';
+import { Delta, TimeValue } from './time.js';
+import { aType, isTuple, numeric, Sequence, Undefined, wrongType, type Value } from './value.js';
 
 export function calculate(operator: Operator, a: Value, b: Value): Value {
   const [x, y] = [numeric(a), numeric(b)];

@@ -1,8 +1,8 @@
 import { nested, scan, step } from '../budget.js';
 import { fail } from '../errors.js';
-import { DateTime, TimeValue, Timestamp, Zone } from '../time/values.js';
 import { chargeSearch, compareText } from './text.js';
-import { Dict, Sequence, Undefined, type Value, aType, isTuple, numeric, wrongType } from './value.js';
+import { DateTime, Timestamp, TimeValue, Zone } from './time.js';
+import { aType, Dict, isTuple, numeric, Sequence, Undefined, wrongType, type Value } from './value.js';
 
 export function equals(a: Value, b: Value): boolean {
   step(0.5);

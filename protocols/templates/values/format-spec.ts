@@ -2,12 +2,12 @@
 
 import { crawl, reserveString, step } from '../budget.js';
 import { fail } from '../errors.js';
-import { strftime } from '../time/strftime.js';
-import { CalendarDate, DateTime } from '../time/values.js';
 import { abs, exponentSuffix, fixed, printFloat, printInt, significant, toFloat } from './numbers.js';
 import { toText } from './print.js';
+import { strftime } from './strftime.js';
 import { pad, strip, substring } from './text.js';
-import { type Value, aType, numeric } from './value.js';
+import { CalendarDate, DateTime } from './time.js';
+import { aType, numeric, type Value } from './value.js';
 
 export interface Spec {
   fill: string;

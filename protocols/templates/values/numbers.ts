@@ -1,5 +1,4 @@
 // Reading, rounding and printing numbers as Python does. JavaScript's toFixed sends exact halves up, Python to even.
-
 import { crawl, currentLimits, reserveString, step } from '../budget.js';
 import { fail } from '../errors.js';
 import { strip } from './text.js';
@@ -152,3 +151,5 @@ export function readFloat(text: string): number | undefined {
   const plain = trimmed.replaceAll('_', '');
   return /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/.test(plain) ? Number(plain) : undefined;
 }
+
+export type Operator = '+' | '-' | '*' | '/' | '//' | '%' | '**';

@@ -1,9 +1,9 @@
 // Python's `str` and `repr`.
 
-import { Writer, nested, step } from '../budget.js';
-import { TimeValue } from '../time/values.js';
+import { nested, step, Writer } from '../budget.js';
 import { printFloat, printInt } from './numbers.js';
 import { rewrite } from './text.js';
+import { TimeValue } from './time.js';
 import { Bag, Callable, Dict, Sequence, Undefined, type Value } from './value.js';
 
 export function toText(value: Value): string {

@@ -3,8 +3,8 @@
 
 import { allocate, checkList, nested, scan, step } from '../budget.js';
 import { fail, quoted } from '../errors.js';
-import { DateTime, Delta, TimeValue } from '../time/values.js';
 import { printInt } from './numbers.js';
+import { DateTime, Delta, TimeValue } from './time.js';
 
 export type Value =
   null | boolean | bigint | number | string | Value[] | Sequence | Dict | Undefined | Callable | Bag | TimeValue;

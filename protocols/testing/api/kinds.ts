@@ -1,9 +1,8 @@
 // What the in-memory API knows about a kind, and how a CRD says it.
 import type { JsonObject } from '../../json/value.js';
 import type { ResourceInfo } from '../../kubernetes/api.js';
+import type { Schema } from '../../kubernetes/crd-schema.js';
 import type { Kind, KubernetesObject } from '../../kubernetes/object.js';
-import type { NameRule } from './metadata.js';
-import type { Schema } from './schema.js';
 
 /** Any object at all. */
 export type AnyObject = KubernetesObject & Record<string, unknown>;
@@ -126,3 +125,6 @@ function renamed<T extends Kind>(object: T, apiVersion: string, fields: (readonl
   const entries = Object.entries(object).map(([key, value]) => [names.get(key) ?? key, value as unknown]);
   return { ...(Object.fromEntries(entries) as T), apiVersion };
 }
+
+/** `path` is the loosest: RBAC kinds and core Events take any name that fits in a URL. */
+export type NameRule = 'subdomain' | 'label' | 'path';

@@ -2,10 +2,8 @@
 import { isObject, type JsonObject } from '../../json/value.js';
 import type { StatusCause } from '../../kubernetes/errors.js';
 import type { DraftMetadata } from '../../kubernetes/object.js';
+import type { NameRule } from './kinds.js';
 import { cause, refusal } from './refusals.js';
-
-/** `path` is the loosest: RBAC kinds and core Events take any name that fits in a URL. */
-export type NameRule = 'subdomain' | 'label' | 'path';
 
 const NAMES: Record<NameRule, [RegExp, string]> = {
   subdomain: [

@@ -1,15 +1,15 @@
 // What a create, an update and a delete mean (R68, R69, R74-R79).
 import { equal, isObject, normalise, type Json, type JsonObject } from '../../json/value.js';
-import type { Clock } from '../../runtime/clock.js';
-import type { Random } from '../../runtime/random.js';
 import type { DeleteOptions } from '../../kubernetes/api.js';
 import type { StatusCause } from '../../kubernetes/errors.js';
 import { isTerminating, toTimestamp, type Metadata } from '../../kubernetes/object.js';
+import type { Clock } from '../../runtime/clock.js';
+import type { Random } from '../../runtime/random.js';
 import { DEFINITIONS, NAMESPACES } from './built-ins.js';
 import { fromStored, toStored, type AnyObject, type Served } from './kinds.js';
 import { metadataViolations, nameViolations, writableMetadata } from './metadata.js';
 import { alreadyExists, cause, conflict, forbidden, invalid, notFound, refusal } from './refusals.js';
-import { conform, violations } from './schema.js';
+import { conform } from './schema.js';
 import { copyOf, type Entry, type Store } from './store.js';
 
 export const POLICY_FINALIZERS = { Background: undefined, Foreground: 'foregroundDeletion', Orphan: 'orphan' };
@@ -108,9 +108,9 @@ export class Writes {
       throw forbidden(served, name, 'create not allowed while custom resource definition is terminating');
     }
     if (!served.namespaced) return;
-    const home = this.store.get(NAMESPACES, '', namespace ?? '');
-    if (!home) throw notFound(NAMESPACES, namespace ?? '');
-    if (!isTerminating(home.object)) return;
+    const parent = this.store.get(NAMESPACES, '', namespace ?? '');
+    if (!parent) throw notFound(NAMESPACES, namespace ?? '');
+    if (!isTerminating(parent.object)) return;
     throw forbidden(
       served,
       name,
@@ -161,10 +161,7 @@ function shape(
   const object = { ...body, apiVersion: served.apiVersion, kind: served.kind, metadata } as unknown as JsonObject;
   served.prepare?.(object);
   causes.push(...metadataViolations(metadata));
-  if (served.schema) {
-    conform(object, served.schema);
-    causes.push(...violations(object, served.schema, old as JsonObject | undefined));
-  }
+  const shaped = served.schema ? conform(object, served.schema, causes, old as JsonObject | undefined) : object;
   if (causes.length > 0) throw invalid(served, metadata.name, causes);
-  return object as unknown as AnyObject;
+  return shaped as unknown as AnyObject;
 }

@@ -15,10 +15,10 @@ function setUp() {
 it('R59 owns everything from join to leave, and arms no timer', async () => {
   const { clock, replica, group } = setUp();
   const after = vi.spyOn(clock, 'after');
-  await expect(group.ask(WHO, 'home', {})).rejects.toMatchObject({ reason: 'no-route' });
+  await expect(group.ask(WHO, 'key', {})).rejects.toMatchObject({ reason: 'no-route' });
   group.join();
   expect([replica.owned, replica.changes]).toEqual([SHARD_KEYS, 1]);
-  expect(await group.ask(WHO, 'home', {})).toBe('solo');
+  expect(await group.ask(WHO, 'key', {})).toBe('solo');
   expect(group.describe()).toEqual({
     bus: 'none',
     members: [{ identity: 'solo', priority: 0, state: 'active', shards: 256 }],

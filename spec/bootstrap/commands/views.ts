@@ -1,5 +1,5 @@
 // What `status` and `explain` say of a World.
-import { explanationOf } from '../../../bootstrap/commands/explain/explanation.js';
+import { explanationOf } from '../../../actors/rules/explain/explanation.js';
 import { readFacts } from '../../../bootstrap/commands/explain/facts.js';
 import { explanationText } from '../../../bootstrap/commands/explain/text.js';
 import { screenOf } from '../../../bootstrap/commands/layout.js';
@@ -9,9 +9,9 @@ import { unknownReplicas } from '../../../bootstrap/commands/status/replicas.js'
 import { statusText } from '../../../bootstrap/commands/status/text.js';
 import { Names } from '../../../protocols/api/names.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
-import type { RequestInfo } from '../../../protocols/testing/api/server.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
+import type { RequestInfo } from '../../../protocols/testing/api/server.js';
 import type { World } from '../../support/world.js';
 
 export const PIPE = screenOf({});

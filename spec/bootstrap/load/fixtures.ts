@@ -1,9 +1,8 @@
+import { claimsOn } from '../../../bootstrap/load/claim-client.js';
 import { Coordinator } from '../../../bootstrap/load/coordinator.js';
-import { deskOn } from '../../../bootstrap/load/desk.js';
-import { Ground } from '../../../bootstrap/load/ground.js';
-import type { Hand } from '../../../bootstrap/load/plan.js';
+import { RunNamespaces } from '../../../bootstrap/load/namespaces.js';
+import type { WorkerControl } from '../../../bootstrap/load/plan.js';
 import type { Result } from '../../../bootstrap/load/result.js';
-import * as sample from '../../../bootstrap/load/sample.js';
 import type { Scenario } from '../../../bootstrap/load/scenario.js';
 import type { Target } from '../../../bootstrap/load/target.js';
 import { Worker } from '../../../bootstrap/load/worker.js';
@@ -11,6 +10,7 @@ import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { World } from '../../support/world.js';
+import * as sample from '../../../bootstrap/load/sample.js';
 
 export const scenario = (changes: object = {}): Scenario => ({
   ...{ shape: 'steady', seed: 1, rate: 4, seconds: 5, count: 10, holdSeconds: 1, until: 'ready', timeoutSeconds: 20 },
@@ -50,14 +50,20 @@ export class Trial {
   }
 
   worker(name = 'worker'): Worker {
-    return new Worker(name, deskOn(this.api), this.world.clock);
+    return new Worker(name, claimsOn(this.api), this.world.clock);
   }
 
-  async run(changes: object = {}, hands: Hand[] = [this.worker()]): Promise<Result> {
+  async run(changes: object = {}, workers: WorkerControl[] = [this.worker()]): Promise<Result> {
     const { target, world } = this;
     const ignore = () => undefined;
     const running = new Coordinator({
-      ...{ run: 'test', scenario: scenario(changes), target, ground: new Ground(target, 'test', 2), hands },
+      ...{
+        run: 'test',
+        scenario: scenario(changes),
+        target,
+        namespaces: new RunNamespaces(target, 'test', 2),
+        workers,
+      },
       ...{ patienceSeconds: 1, settleSeconds: 5, clock: world.clock, signal: this.interruption.signal },
       ...{ onSecond: ignore, say: ignore },
     }).run();

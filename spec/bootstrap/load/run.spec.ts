@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { deskOn } from '../../../bootstrap/load/desk.js';
-import { Ground } from '../../../bootstrap/load/ground.js';
+import { summaryOf } from '../../../bootstrap/commands/load/text.js';
+import { claimsOn } from '../../../bootstrap/load/claim-client.js';
+import { RunNamespaces } from '../../../bootstrap/load/namespaces.js';
 import { reportOf } from '../../../bootstrap/load/report/index.js';
 import type { Result } from '../../../bootstrap/load/result.js';
 import { arrivalsOf } from '../../../bootstrap/load/scenario.js';
-import { summaryOf } from '../../../bootstrap/load/text.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { scenario, Trial } from './fixtures.js';
 
@@ -129,12 +129,12 @@ describe('a load run', () => {
   });
 });
 
-describe("a worker's desk", () => {
+describe("a worker's client", () => {
   it('refuses a namespace that the run did not make', async () => {
     const { api, target, world } = new Trial();
-    const site = await new Ground(target, 'test', 1).prepare();
+    const site = await new RunNamespaces(target, 'test', 1).prepare();
     const open = (namespaces: any) =>
-      deskOn(api)({ site: { ...site, namespaces }, scenario: scenario(), index: 0, workers: 1 }, () => undefined);
+      claimsOn(api)({ site: { ...site, namespaces }, scenario: scenario(), index: 0, workers: 1 }, () => undefined);
     const { metadata } = world.server.get({ apiVersion: 'v1', kind: 'Namespace', name: 'team' })!;
     await expect(open([metadata])).rejects.toThrow("the run's namespace team is not there");
     await expect(open([{ ...site.namespaces[0], uid: 'of another cluster' }])).rejects.toThrow('is not there');

@@ -1,6 +1,6 @@
 // The API server under a benchmark: a real one, or for sizes beyond that, the in-memory one. The in-memory one lives
 // in the benchmark's process, so none of its heap or CPU counts as a replica's.
-import { serveMemoryApi } from '../../../bootstrap/load/memory-api.js';
+import { serveMemoryApi } from '../../../bootstrap/load/bus-target.js';
 import { MACHINE } from '../../../bootstrap/load/sample.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';

@@ -2,27 +2,27 @@
 import { accessSync, constants, mkdirSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
-import { messageOf, silentLogger } from '../../protocols/runtime/log.js';
-import type { TargetFlags } from '../commands/connection.js';
-import { painter, printable, printJson, type OutputFlags } from '../commands/output.js';
-import type { Env } from '../env.js';
-import { systemRuntime } from '../process.js';
-import { openBus } from './bus-target.js';
+import { natsOptionsFrom } from '../../../protocols/bus/nats-options.js';
+import { messageOf, silentLogger } from '../../../protocols/runtime/log.js';
+import type { Env } from '../../env.js';
+import { openBus } from '../../load/bus-target.js';
+import { Channel } from '../../load/channel.js';
+import { claimsOn } from '../../load/claim-client.js';
+import { Coordinator } from '../../load/coordinator.js';
+import { RunNamespaces } from '../../load/namespaces.js';
+import { RemoteWorkers } from '../../load/remote-workers.js';
+import { reportOf } from '../../load/report/index.js';
+import type { Result } from '../../load/result.js';
+import { arrivalsOf, describeScenario, MAX_CLAIMS, type Scenario } from '../../load/scenario.js';
+import type { Target } from '../../load/target.js';
+import type { Second } from '../../load/timeline.js';
+import { work } from '../../load/worker-process.js';
+import { Worker } from '../../load/worker.js';
+import { systemRuntime } from '../../process.js';
+import type { TargetFlags } from '../connection.js';
+import { painter, printable, printJson, type OutputFlags } from '../output.js';
 import { openCluster, openContext, type ClusterFlags } from './cluster-target.js';
-import { Coordinator } from './coordinator.js';
-import { Crew } from './crew.js';
-import { deskOn } from './desk.js';
-import { Ground } from './ground.js';
-import { Line } from './line.js';
-import { work } from './remote-worker.js';
-import { reportOf } from './report/index.js';
-import type { Result } from './result.js';
-import { arrivalsOf, describeScenario, MAX_CLAIMS, type Scenario } from './scenario.js';
-import type { Target } from './target.js';
 import { PROGRESS_HEADING, progressLine, summaryOf } from './text.js';
-import type { Second } from './timeline.js';
-import { Worker } from './worker.js';
 
 export interface NatsFlags {
   readonly nats?: string;
@@ -69,48 +69,54 @@ export function loadBus(flags: BusFlags): Promise<void> {
 
 export function loadWorker(flags: NatsFlags & TargetFlags): Promise<void> {
   return interruptibly(async (signal) => {
-    const line = await openLine(flags);
+    const channel = await openChannel(flags);
     let api;
     try {
       api = flags.context ? await openContext(flags, runtime) : undefined;
-      await work({ line, api, name: `${hostname()}:${process.pid}`, waitMs: 1000 * flags.wait, signal, say }, runtime);
+      await work(
+        { channel, api, name: `${hostname()}:${process.pid}`, waitMs: 1000 * flags.wait, signal, say },
+        runtime,
+      );
     } finally {
       api?.close();
-      await line.close();
+      await channel.close();
     }
   });
 }
 
-type OpenTarget = (context: { run: string; line?: Line; signal: AbortSignal }) => Promise<Target>;
+type OpenTarget = (context: { run: string; channel?: Channel; signal: AbortSignal }) => Promise<Target>;
 
 async function load(flags: RunFlags, needsNats: boolean, openTarget: OpenTarget): Promise<void> {
   const scenario = scenarioOf(flags);
   const { clock, random } = runtime;
   const run = random.hex(4);
   await interruptibly(async (signal) => {
-    const line = needsNats ? await openLine(flags) : undefined;
-    const crew = line && flags.workers > 0 ? new Crew(line, run, clock) : undefined;
+    const channel = needsNats ? await openChannel(flags) : undefined;
+    const remote = channel && flags.workers > 0 ? new RemoteWorkers(channel, run, clock) : undefined;
     let target: Target | undefined;
     try {
-      target = await openTarget({ run, line, signal });
+      target = await openTarget({ run, channel, signal });
       checkFolder(flags.out);
-      if (crew) say(`Waiting for ${flags.workers === 1 ? 'a worker' : `${flags.workers} workers`}`);
-      await crew?.hire(flags.workers, 1000 * flags.wait, signal);
-      if (target.kind === 'bus') crew?.shareApi(target.api);
-      const hands = crew?.hands ?? [new Worker('in-process', deskOn(target.api), clock)];
-      const ground = new Ground(target, run, flags.namespaces);
+      if (remote) say(`Waiting for ${flags.workers === 1 ? 'a worker' : `${flags.workers} workers`}`);
+      await remote?.hire(flags.workers, 1000 * flags.wait, signal);
+      if (target.kind === 'bus') remote?.shareApi(target.api);
+      const workers = remote?.workers ?? [new Worker('in-process', claimsOn(target.api), clock)];
+      const namespaces = new RunNamespaces(target, run, flags.namespaces);
       say(`Run ${run}: ${describeScenario(scenario)}, against ${target.description}`);
-      if (target.kind === 'cluster') say(`Its namespaces and claims have the label ${ground.selector}`);
+      if (target.kind === 'cluster') say(`Its namespaces and claims have the label ${namespaces.selector}`);
       const onSecond = (second: Second): void => {
         if (second.second % 30 === 1) say(PROGRESS_HEADING);
         say(progressLine(second, scenario));
       };
       const timing = { patienceSeconds: flags.patience, settleSeconds: flags.settle, clock, signal };
-      publish(await new Coordinator({ run, scenario, target, ground, hands, ...timing, onSecond, say }).run(), flags);
+      publish(
+        await new Coordinator({ run, scenario, target, namespaces, workers, ...timing, onSecond, say }).run(),
+        flags,
+      );
     } finally {
-      crew?.dismiss();
+      remote?.dismiss();
       await target?.close();
-      await line?.close();
+      await channel?.close();
     }
   });
 }
@@ -126,10 +132,10 @@ function scenarioOf(flags: RunFlags): Scenario {
   return scenario;
 }
 
-async function openLine(flags: NatsFlags): Promise<Line> {
+async function openChannel(flags: NatsFlags): Promise<Channel> {
   const options = natsOptionsFrom(envOf(flags));
   if (!options) throw new Error('workers and replicas meet over NATS: give --nats or set NATS_URL');
-  return Line.open(options, flags.group, runtime);
+  return Channel.open(options, flags.group, runtime);
 }
 
 /** Before the run, so that its figures are not lost to a typing mistake. */

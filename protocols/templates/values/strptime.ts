@@ -3,7 +3,7 @@
 import { step } from '../budget.js';
 import { fail } from '../errors.js';
 import { MONTHS, WEEKDAYS } from './strftime.js';
-import { DAY, DateTime, type Fields, SECOND, Zone } from './values.js';
+import { DAY, DateTime, type Fields, SECOND, Zone } from './time.js';
 
 const abbreviated = (names: string[]): string[] => names.map((name) => name.slice(0, 3));
 

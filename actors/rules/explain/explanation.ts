@@ -1,15 +1,15 @@
 // What `explain` says, as data. This is also its JSON output.
-import { assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
-import { matchRequestOf } from '../../../actors/rules/claim/request.js';
-import { asOf, stateOfClaim, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
-import { attempt, type Problem } from '../../../actors/rules/problems.js';
-import type { Context } from '../../../actors/rules/provider/context.js';
-import { entryNameOf } from '../../../actors/rules/provider/entries.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { assignProviders, initialise, runStages, validate } from '../claim/admission.js';
+import { matchRequestOf } from '../claim/request.js';
+import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
+import { attempt, type Problem } from '../problems.js';
+import type { Context } from '../provider/context.js';
+import { entryNameOf } from '../provider/entries.js';
 import { adviceOn } from './advice.js';
 import { matchingOf, type Matching } from './matching.js';
 
@@ -58,15 +58,15 @@ export interface Explanation extends ClaimVerdict {
 export function explanationOf(facts: Facts, now: number, etaEnabled = false): Explanation {
   const { names, claim, providers } = facts;
   const { metadata, spec, status = {} } = claim;
-  const standing = asOf(stateOfClaim(names, claim), now);
+  const verdict = asOf(stateOfClaim(names, claim), now);
   const byName = new Map(providers?.map((provider) => [provider.metadata.name, provider]));
   const context: Context = { names, now, etaEnabled, provider: (name) => byName.get(name) };
   const observed = conditionOf(status.conditions, 'Ready')?.observedGeneration;
   return {
     namespace: metadata.namespace!,
     name: metadata.name,
-    ...standing,
-    advice: adviceOn(standing.reason, names, claim, [...byName.keys()]),
+    ...verdict,
+    advice: adviceOn(verdict.reason, names, claim, [...byName.keys()]),
     outOfDate: observed !== undefined && observed < (metadata.generation ?? 0),
     provider: spec.provider && {
       name: spec.provider.name,

@@ -2,7 +2,7 @@
 
 import { step } from '../budget.js';
 import { fail } from '../errors.js';
-import { abs, floorDivide, floorModulo } from '../values/numbers.js';
+import { abs, floorDivide, floorModulo } from './numbers.js';
 
 export const SECOND = 1_000_000n;
 export const DAY = 86_400n * SECOND;

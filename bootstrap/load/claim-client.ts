@@ -15,14 +15,14 @@ export interface Sighting {
   readonly why?: string;
 }
 
-export interface Desk {
+export interface ClaimClient {
   create(key: string): Promise<void>;
   delete(key: string): Promise<void>;
   /** Calls off the requests that have not been sent. */
   close(): void;
 }
 
-export type OpenDesk = (plan: Plan, see: (sighting: Sighting) => void) => Promise<Desk>;
+export type OpenClaims = (plan: Plan, see: (sighting: Sighting) => void) => Promise<ClaimClient>;
 
 export const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' } as const;
 
@@ -30,7 +30,7 @@ export const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' } as const;
 export const runLabel = ({ domain }: Pick<Site, 'domain'>): string => `${domain}/load-run`;
 
 /** It refuses namespaces that the run did not make, whatever the plan says. */
-export function deskOn(api: KubernetesApi): OpenDesk {
+export function claimsOn(api: KubernetesApi): OpenClaims {
   return async ({ site, index }, see) => {
     for (const { name, uid } of site.namespaces) {
       const { metadata } = (await api.get({ ...NAMESPACE, name })) ?? {};

@@ -1,9 +1,9 @@
 // strftime as glibc has it, in English.
 
 import { step } from '../budget.js';
-import { floorDivide } from '../values/numbers.js';
-import { rewrite } from '../values/text.js';
-import { DAY, type DateTime, SECOND, digits } from './values.js';
+import { floorDivide } from './numbers.js';
+import { rewrite } from './text.js';
+import { DAY, type DateTime, SECOND, digits } from './time.js';
 
 export const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
 export const MONTHS = 'January February March April May June July August September October November December'.split(

@@ -3,9 +3,9 @@
 
 import { createRequire } from 'node:module';
 import type * as Library from '@jmespath-community/jmespath';
-import { step } from '../budget.js';
-import { SourceCache } from '../cache.js';
-import { fail } from '../errors.js';
+import { step } from '../../budget.js';
+import { SourceCache } from '../../cache.js';
+import { fail } from '../../errors.js';
 
 type Binary = 'Subexpression' | 'IndexExpression' | 'Pipe' | 'Projection' | 'ValueProjection';
 

@@ -1,8 +1,8 @@
 // What to do about each reason that a claim's conditions can give.
-import { closest } from '../../../actors/rules/lint/finding.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim } from '../../../protocols/api/resources.js';
 import { own } from '../../../protocols/json/value.js';
+import { closest } from '../lint/finding.js';
 
 const FOR_ADMINISTRATOR = 'An administrator has to mend the provider; `poolkeeper lint --cluster` shows where.';
 const FOR_CLUSTER = 'An administrator has to mend this in the cluster. The operator keeps trying.';

@@ -1,11 +1,10 @@
 // A pool's level, and what its settings make of it.
-import { digestHandle } from '../../../actors/replica/digests.js';
-import type { Membership } from '../../../actors/rules/pool/member.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle, Pool } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
-import { count } from '../layout.js';
+import { count } from '../../../protocols/runtime/text.js';
+import { membershipOf, type Membership } from '../pool/member.js';
 
 export interface HandleSummary {
   readonly pool?: string;
@@ -34,8 +33,8 @@ export interface PoolLevel {
 const ORDINARY = ['Filling', 'MaxUnready', 'MaxTotal'];
 
 export function summariseHandle(names: Names, handle: Handle): HandleSummary {
-  const { claim, member } = digestHandle(names, handle);
-  return { pool: handle.spec.resourcePool?.name, isBound: claim !== undefined, member };
+  const { resourceClaim, resourcePool } = handle.spec;
+  return { pool: resourcePool?.name, isBound: resourceClaim !== undefined, member: membershipOf(names, handle) };
 }
 
 /** Counts come from the pool's `handles` if they are known, since its status is stale while no operator runs. */
@@ -43,7 +42,7 @@ export function levelOf(names: Names, pool: Pool, handles: readonly HandleSummar
   const { metadata, spec, status } = pool;
   const members =
     handles?.flatMap(({ member }) => member ?? []) ??
-    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ healthy: healthy, isUsable: false, ready }));
+    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ healthy, isUsable: false, ready }));
   const unhealthy = members.filter(({ healthy }) => healthy === false).length;
   const ready = members.filter(({ healthy, isUsable, ready }) => healthy !== false && (isUsable || ready)).length;
   const wanted = status?.target?.size ?? spec.minAvailable ?? 0;

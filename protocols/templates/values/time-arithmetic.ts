@@ -1,11 +1,10 @@
 import { scan, step } from '../budget.js';
 import { parseDuration } from '../durations.js';
 import { fail } from '../errors.js';
-import type { Operator } from '../values/arithmetic.js';
-import { checkSameAwareness } from '../values/compare.js';
-import { divideToEven, floorDivide, floorModulo, ratioOf } from '../values/numbers.js';
-import { type Value, numeric, wrongType } from '../values/value.js';
-import { CalendarDate, DAY, DateTime, Delta, SECOND, Timestamp } from './values.js';
+import { checkSameAwareness } from './compare.js';
+import { divideToEven, floorDivide, floorModulo, ratioOf, type Operator } from './numbers.js';
+import { CalendarDate, DateTime, DAY, Delta, SECOND, Timestamp } from './time.js';
+import { numeric, wrongType, type Value } from './value.js';
 
 /** So many of a unit, to the nearest microsecond. */
 export function microsIn(amount: bigint | number, unit: bigint): bigint {

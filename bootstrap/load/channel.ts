@@ -4,10 +4,9 @@ import { ErrorCode, NatsError, type Msg, type NatsConnection } from 'nats';
 import { safeToken } from '../../protocols/bus/names.js';
 import { stayConnected } from '../../protocols/bus/nats-connection.js';
 import type { NatsOptions } from '../../protocols/bus/nats-options.js';
-import { settlesWithin } from '../../protocols/runtime/clock.js';
+import { settlesWithin, waitUntil } from '../../protocols/runtime/clock.js';
 import { messageOf, silentLogger, type LogFields } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { waitUntil } from './wait.js';
 
 /** Nobody answered, as opposed to an answer that was an error. */
 export class Unanswered extends Error {}
@@ -17,7 +16,7 @@ type Reply<T> = { value: T } | { error: string };
 const CONNECT_MS = 5000;
 const encode = (body: unknown): Buffer => Buffer.from(JSON.stringify(body));
 
-export class Line {
+export class Channel {
   readonly #handlers = new Map<string, (body: never) => unknown>();
   readonly #closing = new AbortController();
   #connection?: NatsConnection;
@@ -28,25 +27,25 @@ export class Line {
   ) {}
 
   /** Throws if NATS cannot be reached. Afterwards it reconnects by itself. */
-  static async open(options: NatsOptions, group: string, runtime: Runtime): Promise<Line> {
-    const line = new Line(`poolkeeper-load.${safeToken(group)}`, runtime);
+  static async open(options: NatsOptions, group: string, runtime: Runtime): Promise<Channel> {
+    const channel = new Channel(`poolkeeper-load.${safeToken(group)}`, runtime);
     let cause: unknown = 'no answer';
     const log = { ...silentLogger, warn: ({ error }: LogFields) => void (cause = error) };
     const events = {
       opened(connection: NatsConnection): void {
-        line.#connection = connection;
-        for (const subject of line.#handlers.keys()) line.#subscribe(subject);
+        channel.#connection = connection;
+        for (const subject of channel.#handlers.keys()) channel.#subscribe(subject);
       },
-      lost: () => (line.#connection = undefined),
+      lost: () => (channel.#connection = undefined),
     };
     void stayConnected(
       { ...options, installation: group, member: 'load' },
       { ...runtime, log },
       events,
-      line.#closing.signal,
+      channel.#closing.signal,
     );
-    if (await waitUntil(runtime.clock, () => line.#isOpen(), CONNECT_MS)) return line;
-    await line.close();
+    if (await waitUntil(runtime.clock, () => channel.#isOpen(), CONNECT_MS)) return channel;
+    await channel.close();
     throw new Error(`cannot reach NATS at ${options.servers.join(', ')}: ${String(cause)}`);
   }
 

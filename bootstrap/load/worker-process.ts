@@ -2,13 +2,13 @@
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { sleep } from '../../protocols/runtime/clock.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { PATIENCE_MS, PROTOCOL, type DeskRequest, type Hello, type Order } from './crew.js';
-import { deskOn, type OpenDesk } from './desk.js';
-import type { Line } from './line.js';
+import type { Channel } from './channel.js';
+import { claimsOn, type OpenClaims } from './claim-client.js';
+import { PATIENCE_MS, PROTOCOL, type ClaimRequest, type Hello, type Order } from './remote-workers.js';
 import { Worker } from './worker.js';
 
 export interface RemoteWorkerOptions {
-  readonly line: Line;
+  readonly channel: Channel;
   readonly name: string;
   /** Its own way to the cluster. Without one it can serve only the bus target. */
   readonly api?: KubernetesApi;
@@ -19,23 +19,23 @@ export interface RemoteWorkerOptions {
 }
 
 const HELLO_MS = 500;
-const DESK_MS = 30_000;
+const REQUEST_MS = 30_000;
 
 /** Resolves when it is dismissed. If it is interrupted or the coordinator goes, it deletes its claims and throws. */
 export async function work(options: RemoteWorkerOptions, { clock, random }: Runtime): Promise<void> {
-  const { line, name, api, waitMs, signal, say } = options;
+  const { channel, name, api, waitMs, signal, say } = options;
   const id = random.hex(8);
-  const openDesk: OpenDesk = async (plan, see) => {
-    if (plan.site.target === 'bus') return deskOver(line, id)(plan, see);
+  const openClaims: OpenClaims = async (plan, see) => {
+    if (plan.site.target === 'bus') return claimsOver(channel, id)(plan, see);
     if (!api) throw new Error('It was started without --context, which the cluster target needs');
-    return deskOn(api)(plan, see);
+    return claimsOn(api)(plan, see);
   };
-  const worker = new Worker(name, openDesk, clock);
+  const worker = new Worker(name, openClaims, clock);
   let run: string | undefined;
   let isDismissed = false;
   let heardAt = clock.monotonic();
 
-  line.serve<Order>(`worker.${id}`, (order) => {
+  channel.serve<Order>(`worker.${id}`, (order) => {
     if (!run && order.do === 'hire') say(`Joined run ${(run = String(order.run))}`);
     if (!run || order.run !== run) throw new Error('It is not working for this run');
     heardAt = clock.monotonic();
@@ -46,7 +46,7 @@ export async function work(options: RemoteWorkerOptions, { clock, random }: Runt
   });
   say('Waiting for a coordinator');
   while (!isDismissed && !signal.aborted && clock.monotonic() - heardAt < (run ? PATIENCE_MS : waitMs)) {
-    if (!run) line.tell('hello', { id, name, protocol: PROTOCOL } satisfies Hello);
+    if (!run) channel.tell('hello', { id, name, protocol: PROTOCOL } satisfies Hello);
     await sleep(clock, HELLO_MS, signal);
   }
   await worker.withdraw();
@@ -55,10 +55,10 @@ export async function work(options: RemoteWorkerOptions, { clock, random }: Runt
   throw new Error(run ? `the coordinator of run ${run} has gone` : `no coordinator called within ${waitMs / 1000} s`);
 }
 
-function deskOver(line: Line, id: string): OpenDesk {
+function claimsOver(channel: Channel, id: string): OpenClaims {
   return async (plan, see) => {
-    const ask = (request: DeskRequest): Promise<void> => line.ask(`desk.${plan.site.run}`, request, DESK_MS);
-    line.serve(`sighting.${id}`, see);
+    const ask = (request: ClaimRequest): Promise<void> => channel.ask(`desk.${plan.site.run}`, request, REQUEST_MS);
+    channel.serve(`sighting.${id}`, see);
     await ask({ id, do: 'open', plan });
     return {
       create: (key) => ask({ id, do: 'create', key }),

@@ -1,9 +1,9 @@
 // Progress and the summary, for a terminal.
-import { printable, type Paint } from '../commands/output.js';
-import type { Percentiles } from './latencies.js';
-import { duration, remarksOn, waitOf, type Result } from './result.js';
-import type { Scenario } from './scenario.js';
-import type { Second } from './timeline.js';
+import type { Percentiles } from '../../load/latencies.js';
+import { duration, remarksOn, waitOf, type Result } from '../../load/result.js';
+import type { Scenario } from '../../load/scenario.js';
+import type { Second } from '../../load/timeline.js';
+import { printable, type Paint } from '../output.js';
 
 const row = (cells: readonly (string | number)[]): string => cells.map((cell) => String(cell).padStart(9)).join('');
 

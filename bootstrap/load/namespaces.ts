@@ -2,16 +2,15 @@
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { isForbidden } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, referenceTo } from '../../protocols/kubernetes/object.js';
-import type { Clock } from '../../protocols/runtime/clock.js';
+import { waitUntil, type Clock } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import { Audit } from './audit.js';
-import { NAMESPACE, runLabel } from './desk.js';
+import { NAMESPACE, runLabel } from './claim-client.js';
 import { Mirror } from './mirror.js';
 import type { Site } from './plan.js';
 import type { Target } from './target.js';
-import { waitUntil } from './wait.js';
 
-export class Ground {
+export class RunNamespaces {
   readonly audit: Audit;
   /** Selects the run's namespaces and claims. */
   readonly selector: string;

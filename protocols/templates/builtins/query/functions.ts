@@ -1,17 +1,17 @@
 // The functions of JMESPath Community.
 
-import { pairsOf } from '../builtins/collections.js';
-import { asCount, table } from '../builtins/define.js';
-import { find } from '../builtins/string-methods.js';
-import { crawl, reserveList, step } from '../budget.js';
-import { fail } from '../errors.js';
-import { calculate } from '../values/arithmetic.js';
-import { contains, equals, extreme, sortBy } from '../values/compare.js';
-import { writeJson } from '../values/json.js';
-import { abs, readFloat, readInt, truncate } from '../values/numbers.js';
-import { listOf, sizeOf, sliceText, unpack } from '../values/sequences.js';
-import * as text from '../values/text.js';
-import { Dict, type Value, aType } from '../values/value.js';
+import { crawl, reserveList, step } from '../../budget.js';
+import { fail } from '../../errors.js';
+import { calculate } from '../../values/arithmetic.js';
+import { contains, equals, extreme, sortBy } from '../../values/compare.js';
+import { writeJson } from '../../values/json.js';
+import { abs, readFloat, readInt, truncate } from '../../values/numbers.js';
+import { listOf, sizeOf, sliceText, unpack } from '../../values/sequences.js';
+import { aType, Dict, type Value } from '../../values/value.js';
+import { pairsOf } from '../collections.js';
+import { asCount, table } from '../define.js';
+import { find } from '../string-methods.js';
+import * as text from '../../values/text.js';
 
 type Numeric = bigint | number;
 type Reference = (item: Value) => Value;

@@ -1,14 +1,15 @@
 // Evaluates JMESPath over template values, within the budget.
 
-import { nested, reserveList, step } from '../budget.js';
-import { fail } from '../errors.js';
-import { type Operator, applySign, calculate } from '../values/arithmetic.js';
-import { COMPARISONS, type Comparison } from '../values/compare.js';
-import { readJson } from '../values/json.js';
-import { sliceList, sliceText } from '../values/sequences.js';
-import { Dict, Undefined, type Value, isTrue } from '../values/value.js';
+import { nested, reserveList, step } from '../../budget.js';
+import { fail } from '../../errors.js';
+import { applySign, calculate } from '../../values/arithmetic.js';
+import { COMPARISONS, type Comparison } from '../../values/compare.js';
+import { readJson } from '../../values/json.js';
+import type { Operator } from '../../values/numbers.js';
+import { sliceList, sliceText } from '../../values/sequences.js';
+import { Dict, isTrue, Undefined, type Value } from '../../values/value.js';
 import { callFunction, isNumber, same } from './functions.js';
-import { type Query, parseQuery } from './parse.js';
+import { parseQuery, type Query } from './parse.js';
 
 interface Scope {
   root: Value;

@@ -1,23 +1,22 @@
 // Why each pool's unbound handles would or would not serve a claim. The verdicts are the supervisor's own rules;
 // this adds the words, and the values on both sides.
-import { digestHandle } from '../../../actors/replica/digests.js';
-import { whyUnfit } from '../../../actors/rules/matching/miss.js';
-import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../../../actors/rules/matching/ranking.js';
-import { Build } from '../../../actors/rules/pool/build.js';
-import { isRolling } from '../../../actors/rules/pool/limits.js';
-import { memberOf, memberTemplateOf } from '../../../actors/rules/pool/member.js';
-import { attempt } from '../../../actors/rules/problems.js';
-import type { Context } from '../../../actors/rules/provider/context.js';
-import { misfits } from '../../../actors/rules/provider/matching.js';
-import { redactedPaths } from '../../../actors/rules/provider/state.js';
-import { healthOf } from '../../../actors/rules/provider/views.js';
 import type { Entry, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { segmentsOf, valueAt } from '../../../protocols/json/pointer.js';
 import { canonical, type Json } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
-import { levelOf } from '../status/pools.js';
+import { whyUnfit } from '../matching/miss.js';
+import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../matching/ranking.js';
+import { Build } from '../pool/build.js';
+import { isRolling } from '../pool/limits.js';
+import { memberOf, membershipOf, memberTemplateOf } from '../pool/member.js';
+import { attempt } from '../problems.js';
+import type { Context } from '../provider/context.js';
+import { misfits } from '../provider/matching.js';
+import { redactedPaths } from '../provider/state.js';
+import { healthOf } from '../provider/views.js';
+import { levelOf } from './pool-level.js';
 
 /** A field that keeps a handle from matching. */
 export interface Difference {
@@ -105,7 +104,7 @@ export function matchingOf(
       related: name === request.pool || providers.some((one) => one && wanted.has(one.name)),
       handles: grouped(own, (handle) => ({
         ...fitTo(context, request, handle),
-        ready: handle.status?.ready === true || digestHandle(names, handle).member?.isUsable === true,
+        ready: handle.status?.ready === true || membershipOf(names, handle)?.isUsable === true,
         outdated: isOutdated(handle),
       })),
       next: next && fitTo(context, request, next),

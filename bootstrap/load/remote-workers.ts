@@ -5,12 +5,11 @@
 //   desk.RUN               on the bus target, a worker's requests to the in-memory API
 //   sighting.ID            and what becomes of its claims
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
-import { sleep, type Clock } from '../../protocols/runtime/clock.js';
+import { sleep, waitUntil, type Clock } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { deskOn, type Desk } from './desk.js';
-import { Unanswered, type Line } from './line.js';
-import type { Hand, Plan, Progress } from './plan.js';
-import { waitUntil } from './wait.js';
+import { Unanswered, type Channel } from './channel.js';
+import { claimsOn, type ClaimClient } from './claim-client.js';
+import type { Plan, Progress, WorkerControl } from './plan.js';
 
 /** Both sides must have the same. */
 export const PROTOCOL = 1;
@@ -29,21 +28,21 @@ export type Order = { readonly run: string } & (
   | { readonly do: 'progress'; readonly from: number }
 );
 
-export type DeskRequest = { readonly id: string } & (
+export type ClaimRequest = { readonly id: string } & (
   { readonly do: 'open'; readonly plan: Plan } | { readonly do: 'create' | 'delete'; readonly key: string }
 );
 
 const ANSWER_MS = 5000;
 const KEEP_MS = 3000;
 
-export class Crew {
-  readonly hands: Hand[] = [];
+export class RemoteWorkers {
+  readonly workers: WorkerControl[] = [];
   readonly #ids = new Set<string>();
-  readonly #desks = new Map<string, Desk>();
+  readonly #clients = new Map<string, ClaimClient>();
   readonly #dismissed = new AbortController();
 
   constructor(
-    private readonly line: Line,
+    private readonly channel: Channel,
     private readonly run: string,
     private readonly clock: Clock,
   ) {}
@@ -51,37 +50,40 @@ export class Crew {
   /** Throws if too few workers turn up. Call `dismiss` either way. */
   async hire(count: number, waitMs: number, signal: AbortSignal): Promise<void> {
     let mismatch = '';
-    this.line.serve<Hello>('hello', async ({ id, name, protocol }) => {
+    this.channel.serve<Hello>('hello', async ({ id, name, protocol }) => {
       if (protocol !== PROTOCOL) return void (mismatch = '; a worker of another release was passed over');
       if (this.#ids.size >= count || this.#ids.has(id) || !/^\w{1,32}$/.test(id) || this.#dismissed.signal.aborted)
         return;
       this.#ids.add(id);
       await this.#order(id, { do: 'hire', run: this.run }).then(
-        () => this.hands.push(this.#hand(id, String(name).slice(0, 100))),
+        () => this.workers.push(this.#controlOf(id, String(name).slice(0, 100))),
         () => this.#ids.delete(id),
       );
     });
     void this.#keep();
-    if (await waitUntil(this.clock, () => this.hands.length === count, waitMs, signal)) return;
+    if (await waitUntil(this.clock, () => this.workers.length === count, waitMs, signal)) return;
     signal.throwIfAborted();
     throw new Error(
-      `${this.hands.length} of ${count} workers turned up; start them with poolkeeper load worker, on the same NATS and --group${mismatch}`,
+      `${this.workers.length} of ${count} workers turned up; start them with poolkeeper load worker, on the same NATS and --group${mismatch}`,
     );
   }
 
   /** Lets the workers reach an API that exists only in this process. */
   shareApi(api: KubernetesApi): void {
-    this.line.serve<DeskRequest>(`desk.${this.run}`, async (request) => {
+    this.channel.serve<ClaimRequest>(`desk.${this.run}`, async (request) => {
       const { id } = request;
       if (!this.#ids.has(id)) throw new Error('That worker is not part of the run');
-      if (request.do !== 'open') return this.#desks.get(id)![request.do](request.key);
-      this.#desks.set(id, await deskOn(api)(request.plan, (sighting) => this.line.tell(`sighting.${id}`, sighting)));
+      if (request.do !== 'open') return this.#clients.get(id)![request.do](request.key);
+      this.#clients.set(
+        id,
+        await claimsOn(api)(request.plan, (sighting) => this.channel.tell(`sighting.${id}`, sighting)),
+      );
     });
   }
 
   dismiss(): void {
     this.#dismissed.abort();
-    for (const desk of this.#desks.values()) desk.close();
+    for (const client of this.#clients.values()) client.close();
     this.#tellAll('dismiss');
   }
 
@@ -92,10 +94,10 @@ export class Crew {
   }
 
   #tellAll(what: 'keep' | 'dismiss'): void {
-    for (const id of this.#ids) this.line.tell(`worker.${id}`, { do: what, run: this.run } satisfies Order);
+    for (const id of this.#ids) this.channel.tell(`worker.${id}`, { do: what, run: this.run } satisfies Order);
   }
 
-  #hand(id: string, name: string): Hand {
+  #controlOf(id: string, name: string): WorkerControl {
     const { run } = this;
     const insist = async <T>(order: Order): Promise<T> => {
       const deadline = this.clock.monotonic() + PATIENCE_MS;
@@ -120,6 +122,6 @@ export class Crew {
   }
 
   #order<T>(id: string, order: Order): Promise<T> {
-    return this.line.ask<T>(`worker.${id}`, order, ANSWER_MS);
+    return this.channel.ask<T>(`worker.${id}`, order, ANSWER_MS);
   }
 }

@@ -1,11 +1,11 @@
 // A real installation. Nothing here writes: it only makes sure that a run has what it needs.
-import type { JsonObject } from '../../protocols/json/value.js';
-import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { connect } from '../../protocols/kubernetes/connect.js';
-import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
-import type { Runtime } from '../../protocols/runtime/runtime.js';
-import { namesOf, targetOf, type ConnectionFlags, type TargetFlags } from '../commands/connection.js';
-import type { Target } from './target.js';
+import type { JsonObject } from '../../../protocols/json/value.js';
+import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
+import { connect } from '../../../protocols/kubernetes/connect.js';
+import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
+import type { Runtime } from '../../../protocols/runtime/runtime.js';
+import type { Target } from '../../load/target.js';
+import { namesOf, targetOf, type ConnectionFlags, type TargetFlags } from '../connection.js';
 
 export interface ClusterFlags extends ConnectionFlags {
   readonly provider?: string;
