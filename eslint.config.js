@@ -2,23 +2,16 @@ import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const folder = (name, message) => ({ regex: `^(\\.\\./)+(${name})/`, message });
-const ONE_WAY = 'Imports run one way: bootstrap, actors, protocols.';
-const SPEC = folder('spec', 'Source does not import specs.');
 const NACT = { regex: '^nact(/|$)', message: 'Only actors/kernel/mailbox.ts imports nact.' };
 const CLIENT_NODE = {
   regex: '^@kubernetes/client-node',
   allowTypeImports: true,
   message: 'It costs half a second and over 50 MiB. Load it with import(), where it is needed.',
 };
-const DOMAIN = folder(
-  'claim|handle|pool|supervisor|installation|managed|quota|provider|protocols/api|protocols/templates',
-  'The kernel and sharding know no claims, handles or templates.',
-);
 
 const refuse = (files, ...patterns) => ({
   files,
-  rules: { 'no-restricted-imports': ['error', { patterns: [SPEC, CLIENT_NODE, ...patterns] }] },
+  rules: { 'no-restricted-imports': ['error', { patterns: [CLIENT_NODE, ...patterns] }] },
 });
 
 export default ts.config(
@@ -57,9 +50,7 @@ export default ts.config(
     },
   },
   { files: ['spec/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  refuse(['bootstrap/**'], NACT),
-  refuse(['protocols/**'], NACT, folder('actors|bootstrap', ONE_WAY)),
-  refuse(['actors/**'], NACT, folder('bootstrap', ONE_WAY)),
-  refuse(['actors/{kernel,sharding}/**'], NACT, folder('bootstrap', ONE_WAY), DOMAIN),
-  refuse(['actors/kernel/mailbox.ts'], folder('bootstrap', ONE_WAY), DOMAIN),
+  // The order of imports between folders is in .dependency-cruiser.js.
+  refuse(['{actors,bootstrap,protocols}/**'], NACT),
+  refuse(['actors/kernel/mailbox.ts']),
 );
