@@ -1,5 +1,5 @@
 // What the steps of one cycle share: the object's turn and memory, and the patch that they all add to.
-import { frozen } from '../../protocols/json/frozen.js';
+import { frozen } from '../../protocols/json/value.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Clock } from '../../protocols/runtime/clock.js';

@@ -1,5 +1,5 @@
 // One cycle of a user's controller: raw handlers, tasks, finalizer, defaults, validation, change handlers, dependents.
-import { frozen } from '../../protocols/json/frozen.js';
+import { frozen } from '../../protocols/json/value.js';
 import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';

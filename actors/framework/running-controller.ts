@@ -1,5 +1,5 @@
 // Puts one definition on one kernel: a core controller whose `reconcile` runs a cycle, and the watches around it.
-import { frozen } from '../../protocols/json/frozen.js';
+import { frozen } from '../../protocols/json/value.js';
 import { keyOf, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
 import type { LogFields, Logger } from '../../protocols/runtime/log.js';

@@ -14,9 +14,9 @@ import { MemoryApiServer, type Manifest } from '../../protocols/testing/api/serv
 import type { Env } from '../env.js';
 import { shippedCrds } from '../manifests/kinds.js';
 import type { Channel } from './channel.js';
+import type { Target } from './namespaces.js';
 import type { ThreadData, ThreadMessage } from './replica-thread.js';
 import { MACHINE } from './sample.js';
-import type { Target } from './target.js';
 import * as sample from './sample.js';
 
 export interface BusOptions {

@@ -2,11 +2,10 @@
 import { settlesWithin, sleep, type Clock } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Audit } from './audit.js';
-import type { RunNamespaces } from './namespaces.js';
-import type { WorkerControl, Slice } from './plan.js';
+import type { RunNamespaces, Target } from './namespaces.js';
+import type { Slice, WorkerControl } from './plan.js';
 import type { Result } from './result.js';
 import { longestSeconds, type Scenario } from './scenario.js';
-import type { Target } from './target.js';
 import { Timeline, type PoolLevel, type Saturation, type Second } from './timeline.js';
 
 export interface RunOptions {

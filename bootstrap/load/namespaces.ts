@@ -1,5 +1,7 @@
-// The namespaces that a run makes for itself, watched by an audit, and their removal.
-import type { Claim, Handle } from '../../protocols/api/resources.js';
+// The installation under load, the namespaces that a run makes in it, watched by an audit, and their removal.
+import type { Names } from '../../protocols/api/names.js';
+import type { Claim, Handle, ProviderChoice } from '../../protocols/api/resources.js';
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { isForbidden } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, referenceTo } from '../../protocols/kubernetes/object.js';
 import { waitUntil, type Clock } from '../../protocols/runtime/clock.js';
@@ -8,7 +10,6 @@ import { Audit } from './audit.js';
 import { NAMESPACE, runLabel } from './claim-client.js';
 import { Mirror } from './mirror.js';
 import type { Site } from './plan.js';
-import type { Target } from './target.js';
 
 export class RunNamespaces {
   readonly audit: Audit;
@@ -80,4 +81,24 @@ export class RunNamespaces {
     );
     return [...failures];
   }
+}
+
+/** An installation that is ready to be loaded. */
+export interface Target {
+  readonly kind: 'cluster' | 'bus';
+  /** For the report. */
+  readonly description: string;
+  readonly api: KubernetesApi;
+  readonly names: Names;
+  readonly provider: ProviderChoice;
+  readonly pool?: string;
+  /** Known only if the pool is the run's own. */
+  readonly poolSize?: number;
+  /** A few of those that its replicas have logged. */
+  readonly errors?: ReadonlySet<string>;
+  /** What is amiss besides the run's claims and their handles. Empty once everything has settled. */
+  unsettled?(): string[];
+  /** Starts a measurement. The result gives the share of the time since in which each thread was busy. */
+  meterThreads?(): () => Record<string, number>;
+  close(): Promise<void>;
 }

@@ -1,5 +1,5 @@
 // Starts and stops the timers and daemons of one controller's objects.
-import { frozen } from '../../../protocols/json/frozen.js';
+import { frozen } from '../../../protocols/json/value.js';
 import { aborted, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { Refusal, type LocalMessage } from '../../../protocols/messages/message.js';

@@ -1,5 +1,5 @@
 // Finds, creates, updates and assesses one dependent of one owner (R51, R52, R54).
-import { frozen } from '../../../protocols/json/frozen.js';
+import { frozen } from '../../../protocols/json/value.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, referenceTo, type KubernetesObject } from '../../../protocols/kubernetes/object.js';

@@ -1,6 +1,5 @@
 // Runs the change handlers that a plan calls for, and puts their progress in the cycle's patch (R20 to R25).
-import { frozen } from '../../../protocols/json/frozen.js';
-import { normalise } from '../../../protocols/json/value.js';
+import { frozen, normalise } from '../../../protocols/json/value.js';
 import { aborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';

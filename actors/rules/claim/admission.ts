@@ -6,11 +6,10 @@ import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { Problem, problemOf, type Wait } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
-import { defaultedTemplate } from '../provider/defaults.js';
 import { governingProviders, listedEntries } from '../provider/entries.js';
+import { defaultedTemplate, validateTemplate } from '../provider/entry-template.js';
 import { providersMatching } from '../provider/matching.js';
 import { resolveParameters } from '../provider/parameters.js';
-import { validateTemplate } from '../provider/validation.js';
 import { withStatus } from './conditions.js';
 
 export interface Outcome {

@@ -1,8 +1,11 @@
-import { explanationOf } from '../../../actors/rules/explain/explanation.js';
+import { explanationOf, type ClaimEvent, type Facts } from '../../../actors/rules/explain/explanation.js';
+import { didYouMean } from '../../../actors/rules/lint/finding.js';
+import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { openApi, type ConnectionFlags } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';
-import { readFacts } from './facts.js';
+import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
 import { explanationText } from './text.js';
 
 export interface ExplainFlags extends ConnectionFlags, OutputFlags {
@@ -31,4 +34,60 @@ export async function run(argument: string, flags: ExplainFlags): Promise<number
   } finally {
     open.api.close();
   }
+}
+
+interface Event extends KubernetesObject {
+  type?: string;
+  reason?: string;
+  message?: string;
+  eventTime?: string | null;
+  lastTimestamp?: string | null;
+  series?: { lastObservedTime?: string };
+}
+
+const MAX_EVENTS = 10;
+
+/** Only the claim itself has to be readable. */
+export async function readFacts(reader: Reader, namespace: string, name: string): Promise<Facts> {
+  const { api } = reader;
+  await requireKind(reader, 'claim');
+  const claim = await api.get<Claim>(reader.names.reference('claim', name, namespace));
+  if (!claim)
+    throw new Error(`there is no ResourceClaim ${name} in ${namespace}${await suggestion(reader, namespace, name)}`);
+
+  const names = await locateOperator(reader, claim.status?.resourceHandle?.namespace);
+  const scope = { namespace: names.namespace };
+  const [providers, pools, handles, events] = await Promise.all([
+    listIfAllowed<Provider>(api, names.kinds.provider, scope),
+    listIfAllowed<Pool>(api, names.kinds.pool, scope),
+    // Bound handles may be very many, and carry this label (O25).
+    listIfAllowed<Handle>(api, names.kinds.handle, { ...scope, labelSelector: `!${names.keys.claimName}` }),
+    listIfAllowed<Event>(
+      api,
+      { apiVersion: 'v1', kind: 'Event' },
+      { namespace, fieldSelector: `involvedObject.uid=${claim.metadata.uid}` },
+    ),
+  ]);
+  return { names, claim, providers, pools, handles, events: events && latest(events) };
+}
+
+async function suggestion({ api, names }: Reader, namespace: string, name: string): Promise<string> {
+  const namesakes = await listIfAllowed(api, names.kinds.claim, { fieldSelector: `metadata.name=${name}` });
+  if (namesakes?.[0]) return `; did you mean -n ${namesakes[0].metadata.namespace}?`;
+  const neighbours = await listIfAllowed(api, names.kinds.claim, { namespace });
+  return didYouMean(name, neighbours?.map(({ metadata }) => metadata.name) ?? []);
+}
+
+function latest(events: readonly Event[]): ClaimEvent[] {
+  const timeOf = (event: Event): number =>
+    Date.parse(
+      event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp,
+    );
+  return events
+    .toSorted((a, b) => timeOf(a) - timeOf(b))
+    .slice(-MAX_EVENTS)
+    .map((event) => {
+      const { type = 'Normal', reason = '', message = '' } = event;
+      return { at: toTimestamp(timeOf(event)), type, reason, message };
+    });
 }

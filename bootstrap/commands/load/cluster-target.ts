@@ -4,7 +4,7 @@ import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { Runtime } from '../../../protocols/runtime/runtime.js';
-import type { Target } from '../../load/target.js';
+import type { Target } from '../../load/namespaces.js';
 import { namesOf, targetOf, type ConnectionFlags, type TargetFlags } from '../connection.js';
 
 export interface ClusterFlags extends ConnectionFlags {

@@ -1,3 +1,4 @@
+import { Document, visit } from 'yaml';
 import { Requesters } from '../../../actors/replica/requesters.js';
 import { error } from '../../../actors/rules/lint/finding.js';
 import type { State } from '../../../protocols/api/resources.js';
@@ -11,11 +12,10 @@ import { readManifests } from '../../manifests/read.js';
 import { namesOf, type ConnectionFlags } from '../connection.js';
 import { locate } from '../lint/files.js';
 import { formatFinding, type Located } from '../lint/report.js';
-import { painter, printable, printJson } from '../output.js';
+import { painter, printable, printJson, withEscapes, type Paint } from '../output.js';
 import { renderClaim, type RenderedClaim } from './claim.js';
 import { inputsOf, type InputOptions } from './inputs.js';
 import { findObject } from './states.js';
-import { yamlOf } from './yaml.js';
 
 export interface RenderFlags extends Pick<ConnectionFlags, 'operatorNamespace' | 'domain'> {
   readonly output: 'yaml' | 'json';
@@ -81,4 +81,32 @@ function printList(claims: readonly RenderedClaim[]): void {
     const all = [...notes, ...entries.flatMap(({ name, notes }) => notes.map((note) => `entry ${name}: ${note}`))];
     for (const note of all) process.stderr.write(`note: ${printable(`ResourceClaim ${claim}: ${note}`)}\n`);
   }
+}
+
+/** One document for each object, under comments that say whose it is and what it waits for. */
+export function yamlOf(claims: readonly RenderedClaim[], paint: Paint): string {
+  const comment = (style: 'dim' | 'yellow', text: string): string => `${paint(style, `# ${printable(text)}`)}\n`;
+  const documents = claims.flatMap(({ claim, notes, entries }) =>
+    entries
+      .filter(({ object, error }) => object || !error)
+      .map((entry, index) =>
+        [
+          comment('dim', `ResourceClaim ${claim}, entry ${entry.name}, by ResourceProvider ${entry.provider}`),
+          ...[...(index === 0 ? notes : []), ...entry.notes].map((note) => comment('yellow', note)),
+          entry.object ? stringify(entry.object) : '',
+        ].join(''),
+      ),
+  );
+  return documents.join('---\n');
+}
+
+/** As kubectl writes and reads it: keys in order, and `yes` or `010` in quotes. */
+function stringify(object: object): string {
+  const document = new Document(object, { compat: 'yaml-1.1', sortMapEntries: true, aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar: (_, node) => {
+      if (typeof node.value === 'string' && withEscapes(node.value) !== node.value) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return withEscapes(document.toString({ lineWidth: 0 }));
 }

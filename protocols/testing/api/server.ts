@@ -4,15 +4,14 @@
 // Caveats: no RBAC, admission webhooks, CEL, server-side apply or strategic merge patch. Built-in kinds are stored as
 // they are written, without validation of their fields or canonical quantities. No Pod runs, and no quota is enforced.
 import type { PatchOperation } from '../../json/diff.js';
-import { frozen } from '../../json/frozen.js';
-import { equal, type JsonObject } from '../../json/value.js';
-import type { Clock } from '../../runtime/clock.js';
-import type { Random } from '../../runtime/random.js';
+import { equal, frozen, type JsonObject } from '../../json/value.js';
 import type { DeleteOptions, ResourceInfo, Scope, WriteOptions } from '../../kubernetes/api.js';
 import { ApiError } from '../../kubernetes/errors.js';
 import type { Draft, DraftMetadata, Kind, KubernetesObject, ObjectReference } from '../../kubernetes/object.js';
 import { homePath, objectPath } from '../../kubernetes/paths.js';
 import type { HttpRequest } from '../../kubernetes/transport.js';
+import type { Clock } from '../../runtime/clock.js';
+import type { Random } from '../../runtime/random.js';
 import { DEFINITIONS, NAMESPACES } from './built-ins.js';
 import { Catalogue } from './catalogue.js';
 import { Collector } from './collector.js';

@@ -1,6 +1,6 @@
 // What `status` and `explain` say of a World.
 import { explanationOf } from '../../../actors/rules/explain/explanation.js';
-import { readFacts } from '../../../bootstrap/commands/explain/facts.js';
+import { readFacts } from '../../../bootstrap/commands/explain/run.js';
 import { explanationText } from '../../../bootstrap/commands/explain/text.js';
 import { screenOf } from '../../../bootstrap/commands/layout.js';
 import { readHoldings } from '../../../bootstrap/commands/status/holdings.js';

@@ -1,10 +1,9 @@
 import { claimsOn } from '../../../bootstrap/load/claim-client.js';
 import { Coordinator } from '../../../bootstrap/load/coordinator.js';
-import { RunNamespaces } from '../../../bootstrap/load/namespaces.js';
+import { RunNamespaces, type Target } from '../../../bootstrap/load/namespaces.js';
 import type { WorkerControl } from '../../../bootstrap/load/plan.js';
 import type { Result } from '../../../bootstrap/load/result.js';
 import type { Scenario } from '../../../bootstrap/load/scenario.js';
-import type { Target } from '../../../bootstrap/load/target.js';
 import { Worker } from '../../../bootstrap/load/worker.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';

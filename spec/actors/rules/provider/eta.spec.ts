@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { claimCondition } from '../../../../actors/rules/provider/conditions.js';
 import { generateEntries } from '../../../../actors/rules/provider/entries.js';
+import { validateTemplate } from '../../../../actors/rules/provider/entry-template.js';
 import { assess } from '../../../../actors/rules/provider/health.js';
 import { handleDuration } from '../../../../actors/rules/provider/lifespan.js';
-import { validateTemplate } from '../../../../actors/rules/provider/validation.js';
 import { claim, contextOf, failureOf, handle, provider, state } from './fixtures.js';
 
 describe('template.style: eta', () => {

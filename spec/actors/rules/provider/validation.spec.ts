@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { defaultedTemplate } from '../../../../actors/rules/provider/defaults.js';
+import { defaultedTemplate, validateTemplate } from '../../../../actors/rules/provider/entry-template.js';
 import { resolveParameters } from '../../../../actors/rules/provider/parameters.js';
-import { validateTemplate } from '../../../../actors/rules/provider/validation.js';
 import { claim, contextOf, failureOf, handle, provider } from './fixtures.js';
 
 const context = contextOf();

@@ -1,8 +1,10 @@
 import type { Claim, Provider } from '../../../protocols/api/resources.js';
 import { isObject, put, type JsonObject } from '../../../protocols/json/value.js';
-import { cached, type Context } from './context.js';
+import { cached, type Context, type Subjects } from './context.js';
+import { fieldOf } from './errors.js';
 import { fill } from './merge.js';
-import { providerScope, renderField } from './scope.js';
+import { schemaError } from './schema.js';
+import { fixedNames, providerScope, renderField, runCheck } from './scope.js';
 import { claimView, providerView } from './views.js';
 
 /** The template of a claim's entry, filled from the provider's `default` and then from its schema (P11, T7). */
@@ -35,3 +37,24 @@ const schemaDefaults: (schema: JsonObject) => JsonObject = cached(({ properties 
   }
   return defaults;
 });
+
+/** The `validationError` of a list-mode entry, or undefined if its template is valid (C17, P13, T8). */
+export function validateTemplate(
+  context: Context,
+  provider: Provider,
+  template: JsonObject = {},
+  subjects: Subjects = {},
+): string | undefined {
+  const { openAPIV3Schema: schema, checks } = provider.spec.validation ?? {};
+  const error = schema && schemaError(schema, template, fieldOf(provider, 'spec.validation.openAPIV3Schema'));
+  if (error || !checks?.length) return error;
+
+  const variables = { ...template, ...fixedNames(context, provider, subjects) };
+  const scope = providerScope(context, provider, variables, subjects.handle);
+  for (const [index, { name, check }] of checks.entries()) {
+    const verdict = runCheck(scope, `spec.validation.checks[${index}].check`, check);
+    if (verdict === false) return `Validation check failed: ${name}`;
+    if (verdict !== true) return `Validation check "${name}" failed with exception: ${verdict.exception}`;
+  }
+  return undefined;
+}
