@@ -10,7 +10,7 @@ import { withUnboundConditions } from '../rules/claim/conditions.js';
 import { isCapped } from '../rules/pool/limits.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
 import { reconcileBound } from './bound.js';
-import { reconcileDetached, release } from './ending.js';
+import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
 import { MATCHING, withdraw } from './search.js';
@@ -29,6 +29,10 @@ export function addClaims(replica: Replica): void {
         const key = after?.digest.claim ?? before?.digest.claim;
         return key !== undefined && !isCoveredByReport(replica, before, after) && { key, priority: 'normal' as const };
       }),
+      watch(claims, ({ key, after }) => {
+        const isOurs = after !== undefined && kernel.group.owns(after.digest.shardKey);
+        return isOurs && isForeground(after.object) && { key, type: DeletedInForeground, body: undefined };
+      }),
       // A change to a pool that is or was capped can release the claims that wait, or change why they do.
       watch(pools, ({ before, after }) => {
         const [was, is] = [before?.object, after?.object];
@@ -39,6 +43,10 @@ export function addClaims(replica: Replica): void {
     ],
     receives: [
       receive(Offered, { to: ({ claim }) => claim, merge: keepLatest, handle: (turn: ClaimTurn) => turn.requeue() }),
+      receive(DeletedInForeground, {
+        merge: keepLatest,
+        handle: (turn: ClaimTurn) => void (turn.memory.isForeground = true),
+      }),
       receive(Report, {
         to: ({ handle }) => keyOf(handle.spec.resourceClaim ?? { name: '' }),
         merge: keepLatest,

@@ -1,14 +1,15 @@
 // The reconcile of a claim that has a handle: mirroring it, ending early, and passing valid changes on.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
-import { conflict } from '../../protocols/kubernetes/errors.js';
+import { absentIfNotServed, conflict } from '../../protocols/kubernetes/errors.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
-import { Look, Update } from '../../protocols/messages/handle.js';
+import { Look, SetEnd, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { handleShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
+import { withBrakeMark } from '../rules/brake.js';
 import { approveAdditions, assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
 import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
 import { grantOf } from '../rules/claim/grant.js';
@@ -18,7 +19,7 @@ import { following } from '../rules/handle/spec.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { claimCondition } from '../rules/provider/conditions.js';
 import type { Context } from '../rules/provider/context.js';
-import { deleteClaim, detach } from './ending.js';
+import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
 
@@ -28,8 +29,10 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
   const { names, finalizer, kernel, tenantTime } = replica;
   const before = turn.object;
   const handle = await handleOf(replica, turn);
-  if (!handle)
-    return deleteClaim(replica, turn, `ResourceHandle ${before.status?.resourceHandle?.name} has been deleted`);
+  if (!handle) return endWithoutHandle(replica, turn);
+  if (isTerminating(handle))
+    return deleteClaim(replica, turn, `ResourceHandle ${handle.metadata.name} has been deleted`);
+  turn.memory.missingSince = undefined;
   if (!namesClaim(handle, before))
     return {
       failure: new Problem('NotPaired', `ResourceHandle ${handle.metadata.name} does not name this claim`, true),
@@ -41,7 +44,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
 
   // Mirroring comes first and stands alone: a claim that has turned invalid still shows current state.
   const problems: Problem[] = [];
-  let claim = withFinalizer(before, finalizer);
+  let claim = withBrakeMark(names, withFinalizer(before, finalizer), undefined);
   if (!isIgnored) claim = withLifespanOf(context, claim, handle, problems);
   if (report) claim = mirrored(context, claim, report);
   if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
@@ -64,7 +67,8 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
     return { ...turn.object, status: admitted.claim.status };
   });
 
-  if (!admitted.hold && !isIgnored && equal(claim.spec, admitted.claim.spec)) {
+  const isValid = !admitted.hold && equal(claim.spec, admitted.claim.spec);
+  if (isValid && !isIgnored) {
     const deferral = (claim.spec.autoDelete ?? claim.spec.autoDetach) && tenantTime.deferral(claim);
     if (deferral) return deferral;
     const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined => {
@@ -77,7 +81,9 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
       return deleteClaim(replica, turn, 'spec.autoDelete.when is true');
     }
     if (holds('autoDetach')) return detach(replica, turn, claim);
-    const updated = await updateHandle(replica, turn, context, claim, handle).catch((error: unknown) => {
+  }
+  if (!isIgnored) {
+    const updated = await updateHandle(replica, turn, context, { claim, handle, isValid }).catch((error: unknown) => {
       // During a handover the handle's actor may not have started yet.
       if (error instanceof Refusal && error.reason !== 'failed') turn.wakeIn(HANDOVER_RETRY_MS);
       else problems.push(problemOf(error, 'Updating the handle'));
@@ -98,29 +104,28 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
 
 const addressOf = ({ metadata: { name, uid } }: Handle): { name: string; uid: string } => ({ name, uid });
 
-/** Undefined only if a live read shows that it is gone or terminating (C27). */
+/** Undefined only if a live read shows that it is gone, or is going with its CRD (C27). */
 async function handleOf(replica: Replica, turn: ClaimTurn): Promise<Handle | undefined> {
-  const { handles, names } = replica;
+  const { handles, names, kernel } = replica;
   const { name } = turn.object.status!.resourceHandle!;
   const cached = handles.get(replica.key(name));
   if (cached && !isTerminating(cached) && namesClaim(cached, turn.object)) return cached;
-  const live = await handles.read({ name, namespace: names.namespace }, turn.call);
-  return live && !isTerminating(live) ? live : undefined;
+  const live = await handles.read({ name, namespace: names.namespace }, turn.call).catch(absentIfNotServed);
+  return live && isTerminating(live) && (await kernel.api.isGoing(names.kinds.handle, turn.call)) ? undefined : live;
 }
 
-/** Passes the valid claim and its granted end on to the handle (C28 to C31). Returns the handle if it has changed. */
+/** Passes the granted end on to the handle, and the rest if the claim is valid (C28 to C31). Returns the handle if it has changed. */
 async function updateHandle(
   replica: Replica,
   turn: ClaimTurn,
   context: Context,
-  claim: Claim,
-  handle: Handle,
+  { claim, handle, isValid }: { claim: Claim; handle: Handle; isValid: boolean },
 ): Promise<Handle | undefined> {
   const { names, kernel, settings, claims, handles } = replica;
   const { end, isShorter, slidesInMs, cut } = grantOf(context, claim, handle, settings.claimsIntervalMs);
   if (slidesInMs !== undefined) turn.wakeIn(slidesInMs);
   if (cut) turn.warn('LifespanLimited', cut.message, cut.identity);
-  if (end === undefined && equal(following(names, handle, claim).spec, handle.spec)) return undefined;
+  if (end === undefined && (!isValid || equal(following(names, handle, claim).spec, handle.spec))) return undefined;
 
   // The handle's version cannot guard against a stale claim, whose older request would end an environment early.
   if (
@@ -129,7 +134,10 @@ async function updateHandle(
   ) {
     throw conflict('The claim has changed');
   }
-  const reply = await kernel.group.ask(Update, handleShardKey(handle), { ...addressOf(handle), claim, end });
+  const [shardKey, request] = [handleShardKey(handle), { ...addressOf(handle), claim, end }];
+  const reply = await (isValid
+    ? kernel.group.ask(Update, shardKey, request)
+    : kernel.group.ask(SetEnd, shardKey, { ...request, end: end! }));
   if (reply.outcome === 'failed') throw new Problem(reply.reason, reply.message, reply.canRetry);
   return handles.get(replica.key(handle.metadata.name));
 }

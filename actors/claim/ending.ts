@@ -1,11 +1,18 @@
 // How a claim ends: deleted, detached, or terminating (C27, C38 to C41).
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
-import { withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
+import { withFinalizer, withMetadata, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
+import type { LocalMessage } from '../../protocols/messages/message.js';
+import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
-import { withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
-import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
+import { brakeMarkOf, heldBecause } from '../rules/brake.js';
+import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
+import { deletionsOf } from '../rules/handle/deletion.js';
+import { arePair, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
+import { isAnnotatedFor } from '../rules/handle/references.js';
+import { newHandle } from '../rules/handle/spec.js';
 import type { ClaimTurn } from './memory.js';
 import { saveStatus } from './save.js';
 
@@ -36,16 +43,59 @@ export async function reconcileDetached(replica: Replica, turn: ClaimTurn): Prom
   else turn.wakeAt(end);
 }
 
+/** For a bound claim whose handle a live read has not found (C27). */
+export async function endWithoutHandle(replica: Replica, turn: ClaimTurn): Promise<Result | void> {
+  const { names, brake } = replica;
+  const handle = `ResourceHandle ${turn.object.status?.resourceHandle?.name}`;
+  const verdict = await brake.judge(turn, { of: names.kinds.handle, isRestored: wasRestored(names, turn.object) });
+  if (verdict === 'go') return deleteClaim(replica, turn, `${handle} has been deleted`);
+  if (verdict !== 'held') return verdict;
+  const held = heldBecause(`${handle} does not exist`);
+  await saveStatus(turn, withBoundConditions(turn.object, undefined, [held], replica.now));
+  turn.warn(held.reason, held.message);
+}
+
+/** The garbage collector takes its own finalizer off at once, since it sees no dependents. So it is caught in passing. */
+export const DeletedInForeground: LocalMessage<undefined> = { name: 'claim.deleted-in-foreground' };
+export const isForeground = ({ metadata }: Claim): boolean =>
+  metadata.finalizers?.includes('foregroundDeletion') === true;
+
 /** A handle that the cache does not show yet finds its claim gone, and deletes itself (H15). */
 export async function release(replica: Replica, turn: ClaimTurn): Promise<void> {
-  const { names, finalizer } = replica;
+  const { names, finalizer, kernel, handlesByClaim } = replica;
   const claim = turn.object;
-  await deleteHandles(
-    replica,
-    turn,
-    (handle) => recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle),
-  );
+  const holdsAny = handlesByClaim.count(turn.key) > 0 || brakeMarkOf(names, claim);
+  // Deleting a CRD deletes every claim, which nobody meant for these. Their handles find them gone, and are held.
+  if (holdsAny && !(await kernel.api.isGoing(names.kinds.claim, turn.call))) {
+    const isOurs = (handle: Handle): boolean =>
+      recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle);
+    await deleteHandles(replica, turn, isOurs);
+    if (brakeMarkOf(names, claim)) await deleteLeftovers(replica, turn);
+    const { foregroundDeletion } = names.keys;
+    const waits = turn.memory.isForeground || isForeground(claim) || claim.metadata.annotations?.[foregroundDeletion];
+    if (waits && handlesByClaim.find(turn.key).some(({ object }) => isOurs(object)))
+      return turn.write(withMetadata(claim, { annotations: { [foregroundDeletion]: 'true' } }));
+  }
   await turn.write(withoutFinalizer(claim, finalizer));
+}
+
+/** The objects that the brake held along with this claim, whose handle is not there to delete them. */
+async function deleteLeftovers(replica: Replica, turn: ClaimTurn): Promise<void> {
+  const { names, handles, objects } = replica;
+  const { resourceHandle, resources = [], provider: named } = turn.object.status ?? {};
+  const address = { name: resourceHandle?.name ?? '', namespace: names.namespace };
+  if (!resourceHandle || (await handles.read(address, turn.call).catch(absentIfNotServed))) return;
+  const context = replica.context(turn);
+  const entries = resources.map(({ provider }) => ({ provider: provider ?? { name: '' } }));
+  const handle = newHandle(names, address.name, { provider: named, resources: entries });
+  const deletions = deletionsOf(context, handle);
+  for (const [index, { reference, provider }] of resources.entries()) {
+    // Without its providers nobody knows whether an object was to be kept.
+    const isKnown = provider && [provider, named ?? provider].every(({ name }) => context.provider(name));
+    if (!reference || !isKnown || deletions[index]?.policy === 'Keep') continue;
+    const state = await objects.find(reference, turn.call).catch(absentIfNotServed);
+    if (state && isAnnotatedFor(names, state, handle)) await objects.remove(state, replica.now, turn.call);
+  }
 }
 
 async function deleteHandles(

@@ -2,6 +2,7 @@ import type { Claim } from '../../protocols/api/resources.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
 import type { Turn } from '../kernel/turn.js';
+import type { BrakeMemory } from '../replica/brake.js';
 
 /** What an unbound claim remembers of its search for a handle. */
 export interface Search {
@@ -16,13 +17,17 @@ export interface Search {
   hasCountedMiss?: boolean;
 }
 
-export interface ClaimMemory {
+export interface ClaimMemory extends BrakeMemory {
   readonly seenAt: number;
   search?: Search;
   /** A live list has shown that no handle was restored along with this claim. */
   hasListedHandles?: boolean;
+  /** It was restored, and the brake has let it go on without its handle. */
+  isDoneWaiting?: boolean;
   /** The handle's last report. */
   report?: Snapshot;
+  /** It was deleted in the foreground. */
+  isForeground?: boolean;
   /** Lowered when the API server refuses a status as too large. */
   sizeLimit?: number;
 }

@@ -8,14 +8,18 @@ import type { MatchRequest, Miss } from '../../protocols/messages/supervisor.js'
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
+import { awaitsRestore, heldBecause, RESTORE_GRACE_MS, withBrakeMark } from '../rules/brake.js';
 import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
 import { waitOf } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
+import { requestedEnd } from '../rules/handle/lifespan.js';
 import { isCapped } from '../rules/pool/limits.js';
 import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
+import { pauseOf } from '../rules/provider/paused.js';
+import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
 import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
@@ -25,8 +29,14 @@ const SILENCE_BEFORE_WARNING_MS = 10_000;
 
 export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, context: Context): Promise<Result | void> {
   const { tenantTime } = replica;
-  const fresh = withFinalizer(turn.object, replica.finalizer);
   const earlier = await earlierHandle(replica, turn);
+  const wait = earlier ? undefined : await awaitHandle(replica, turn);
+  if (wait) return wait;
+  const end = earlier ? undefined : requestedEnd(turn.object);
+  if (end !== undefined && end <= replica.now)
+    return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
+  turn.wakeAt(end);
+  const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
   const start = instantOf(fresh.spec.lifespan?.start);
   if (!earlier && start !== undefined && start > context.now) {
     turn.wakeAt(start);
@@ -55,6 +65,25 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request);
 }
 
+/** A claim that was restored without its status waits for its handle, rather than take an empty one (C21). */
+async function awaitHandle(replica: Replica, turn: ClaimTurn): Promise<Result | undefined> {
+  const { names, brake } = replica;
+  if (!awaitsRestore(names, turn.object) || turn.memory.isDoneWaiting) return undefined;
+  const verdict = await brake.judge(turn, { of: names.kinds.handle, graceMs: RESTORE_GRACE_MS });
+  if (verdict === 'go') {
+    // The handle may have come meanwhile, unseen by the watch.
+    [turn.memory.isDoneWaiting, turn.memory.hasListedHandles] = [true, false];
+    return { requeueAfterMs: 0 };
+  }
+  const cause = `The claim came from a backup, going by its annotation ${names.keys.claimInitTimestamp}, and its handle is missing`;
+  const why: Wait =
+    verdict === 'held'
+      ? heldBecause(cause)
+      : { reason: 'WaitingForRestore', message: `${cause}. It gets a new one in a moment` };
+  await hold(replica, turn, withFinalizer(turn.object, replica.finalizer), why);
+  return verdict === 'held' ? {} : verdict;
+}
+
 async function bind(
   replica: Replica,
   turn: ClaimTurn,
@@ -63,7 +92,8 @@ async function bind(
   wanted: MatchRequest,
 ): Promise<Result | void> {
   const pool = replica.pools.get(replica.key(wanted.pool ?? ''));
-  const request = isCapped(pool) ? { ...wanted, waits: true } : wanted;
+  const pause = pauseOf(context.provider, { provider: admitted.spec.provider, resources: wanted.entries });
+  const request = pause || isCapped(pool) ? { ...wanted, waits: true } : wanted;
   // Matching writes nothing, so it is asked for while the finalizer is on its way. Binding waits for both (O21).
   const [saved, matched] = await Promise.allSettled([saveMain(turn, admitted), match(replica, turn, request)]);
   const claim = saved.status === 'fulfilled' ? saved.value : admitted;
@@ -78,7 +108,10 @@ async function bind(
   }
   turn.memory.search!.unansweredSince = undefined;
   if ('handle' in found) return commit(replica, turn, context, claim, found);
-  await saveStatus(turn, withUnboundConditions(claim, waitOf(context, pool, request, found), context.now));
+  await saveStatus(
+    turn,
+    withUnboundConditions(claim, pause && !isCapped(pool) ? pause : waitOf(context, pool, request, found), context.now),
+  );
 }
 
 /** It is not sent back for approval, and draws no defaults again (C21). */

@@ -2,7 +2,7 @@
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTerminating, type Kind } from '../../protocols/kubernetes/object.js';
-import { Bind, CorrectEnd, Look, Prepare, Update } from '../../protocols/messages/handle.js';
+import { Bind, CorrectEnd, Look, Prepare, SetEnd, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { keepLatest, receive } from '../kernel/controller-options.js';
 import { watch } from '../kernel/watch.js';
@@ -23,6 +23,10 @@ export function addHandles(replica: Replica): void {
     return cached;
   }
   const to = (address: { name: string; uid: string }): string => addressee(address).key;
+
+  const stuck = new Set<string>();
+  const help = 'Handles whose objects have not gone within their deletion.timeout';
+  kernel.runtime.metrics.gauge({ name: 'poolkeeper_deletions_stuck', help, labels: [] }, () => [[{}, stuck.size]]);
 
   kernel.controller({
     for: handles,
@@ -47,6 +51,10 @@ export function addHandles(replica: Replica): void {
         handle: (turn: HandleTurn, request) => bind(replica, turn, request),
       }),
       receive(Update, { to, handle: (turn: HandleTurn, request) => update(replica, turn, request) }),
+      receive(SetEnd, {
+        to,
+        handle: (turn: HandleTurn, request) => update(replica, turn, request, { isEndOnly: true }),
+      }),
       receive(CorrectEnd, { to, handle: (turn: HandleTurn, { end }) => correctEnd(replica, turn, end) }),
       receive(Look, { to, merge: keepLatest, handle: (turn: HandleTurn) => turn.requeue() }),
       receive(Prepare, { to, merge: keepLatest, handle: (_: HandleTurn) => undefined }),
@@ -54,9 +62,10 @@ export function addHandles(replica: Replica): void {
     reconcile: async (turn: HandleTurn) => {
       if (names.isIgnored(turn.object)) return;
       if (isTerminating(turn.object))
-        return instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(replica, turn));
+        return instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(replica, turn, stuck));
       return instruments.timed('ResourceHandle', 'manage', () => reconcile(replica, turn));
     },
+    released: (_, { uid }) => void stuck.delete(uid),
     needs: [claims, pools, providers],
     limiter: replica.reconciles,
     shardKey: ({ digest }) => digest.shardKey,

@@ -1,68 +1,117 @@
-// A terminating handle takes its objects and its claim with it (H31 to H33).
+// A terminating handle takes its claim and its objects with it, and stays until the objects have gone (H31 to H33).
 import type { State } from '../../protocols/api/resources.js';
 import { isKindNotServed, isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
-import { isTerminating, keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { isTerminating, keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
+import { deletionsOf, deletionTimeoutMs, stuckDeletion, type EntryDeletion } from '../rules/handle/deletion.js';
 import { arePair } from '../rules/handle/pairing.js';
 import { isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
-import { problemOf, resultOf, type Problem } from '../rules/problems.js';
+import { problemOf, resultOf, type Problem, type Wait } from '../rules/problems.js';
+import { showTrouble } from './ending.js';
 import { otherOwner } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
+/** How often an object that no watch covers is looked at while it terminates. */
+const UNWATCHED_POLL_MS = 5000;
 
-export async function cleanUp(replica: Replica, turn: HandleTurn): Promise<Result | void> {
-  const { names, claims, finalizer } = replica;
-  const handle = turn.object;
+/** @param stuck the uids of the handles whose deletion has outlasted its timeout, for the alert */
+export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<string>): Promise<Result | void> {
+  const { names, kernel, claims, finalizer, objects } = replica;
+  const { object: handle, memory } = turn;
   if (!hasFinalizer(handle, finalizer)) return;
+  if (
+    handle.spec.resourceClaim &&
+    !(memory.isDeletionMeant ||= !(await kernel.api.isGoing(names.kinds.handle, turn.call)))
+  ) {
+    // Deleting a CRD deletes every handle, which nobody meant for these. A restore needs the CRD to finish going.
+    turn.warn(
+      'Held',
+      'The ResourceHandle CRD is being deleted, so the claim and the managed objects are left as they are',
+    );
+    return turn.write(withoutFinalizer(handle, finalizer));
+  }
   const cached = handle.spec.resourceClaim && claims.get(keyOf(handle.spec.resourceClaim));
   const claim = arePair(cached, handle) ? cached : undefined;
+  const deletions = deletionsOf(replica.context(turn), handle);
+  const references = recordedReferences(names, handle).map(
+    (own, index) => own ?? claim?.status?.resources?.[index]?.reference,
+  );
+  const isLeft = (index: number): boolean => references[index] !== undefined && !memory.entries[index]?.isRemoved;
+  const mustWait = (index: number): boolean =>
+    deletions.some(({ before }, other) => before?.includes(index) && isLeft(other));
 
-  const recorded = recordedReferences(handle);
-  const refused = refusedIndexes(names, handle);
   const problems: Problem[] = [];
-  for (const [index, own] of recorded.entries()) {
-    const reference = own ?? claim?.status?.resources?.[index]?.reference;
-    if (!reference) continue;
-    await remove(replica, turn, reference, refused.includes(index)).catch((error) =>
-      problems.push(problemOf(error, `Could not delete ${reference.kind} ${keyOf(reference)}`)),
-    );
+  const troubles: Wait[] = [];
+  // Links come before what links to them, so one walk backwards follows a chain as far as it can go.
+  const indexes = [...references.keys()];
+  for (const index of deletions.some(({ before }) => before) ? indexes.reverse() : indexes) {
+    if (!isLeft(index) || mustWait(index)) continue;
+    const [reference, deletion] = [references[index]!, deletions[index] ?? {}];
+    const timeoutMs = deletionTimeoutMs(deletion);
+    const deadline = Date.parse(handle.metadata.deletionTimestamp!) + timeoutMs;
+    try {
+      const lingering = await remove(replica, turn, reference, deletion, refusedIndexes(names, handle).includes(index));
+      if (!lingering || (deletion.wait === false && !deletion.before)) {
+        (memory.entries[index] ??= {}).isRemoved = true;
+        if (deletion.before?.some((other) => other > index)) turn.wakeIn(0);
+        continue;
+      }
+      if (!objects.isWatched(reference)) turn.wakeIn(UNWATCHED_POLL_MS);
+      if (deadline <= replica.now) troubles.push(stuckDeletion(lingering, timeoutMs));
+    } catch (error) {
+      const problem = problemOf(error, `Could not delete ${reference.kind} ${keyOf(reference)}`);
+      problems.push(problem);
+      if (deadline <= replica.now) troubles.push({ reason: 'DeletionStuck', message: problem.message });
+    }
+    if (deadline > replica.now) turn.wakeAt(deadline);
   }
-  if (problems[0]) return resultOf(problems);
 
   // The version guards against a claim that has just been detached. One that the cache lacks deletes itself (C27).
-  if (claim && !claim.status?.resourceHandle?.detached && !isTerminating(claim)) {
+  if (claim && !claim.status?.resourceHandle?.detached && !isTerminating(claim))
     await claims.delete(claim.metadata, { ...turn.call, resourceVersion: claim.metadata.resourceVersion });
+  if (troubles.length > 0) stuck.add(handle.metadata.uid);
+  else stuck.delete(handle.metadata.uid);
+  if (indexes.some(isLeft)) {
+    await showTrouble(replica, turn, troubles.length > 0 ? troubles : problems);
+    return resultOf(problems);
   }
   turn.log.info({}, 'Deleted the managed objects');
   await turn.write(withoutFinalizer(handle, finalizer));
 }
 
+/** Gives the object for as long as it is there and has to go. */
 async function remove(
   replica: Replica,
   turn: HandleTurn,
   reference: ObjectReference,
+  { policy }: EntryDeletion,
   isRefused: boolean,
-): Promise<void> {
+): Promise<State | undefined> {
   const { objects, names } = replica;
   const call = turn.ownCall;
-  let state: State | undefined;
+  const dispose = async (state: State | undefined): Promise<State | undefined> => {
+    if (!state) return undefined;
+    const isOwn = isAnnotatedFor(names, state, turn.object);
+    if (!isOwn && (isRefused || isTerminating(state) || (await otherOwner(replica, turn, state)))) return undefined;
+    if (isTerminating(state)) return state;
+    if (policy !== 'Keep') return objects.remove(state, replica.now, call);
+    await objects.annotate(state, names.keys.kept, replica.now, call);
+    const message = `${state.kind} ${keyOf(state.metadata)} is left in place, since its provider has deletion.policy Keep`;
+    turn.log.info({}, message);
+    turn.post({ type: 'Normal', reason: 'ResourceKept', message });
+    return undefined;
+  };
+  const cached = objects.peek(reference);
   try {
-    state = objects.peek(reference) ?? (await objects.read(reference, call));
+    if (cached) return await dispose(cached);
   } catch (error) {
-    if (isKindNotServed(error) || (isRefused && isOutrightRefusal(error))) return;
-    throw error;
+    // The watch has yet to notice that its version is no longer served.
+    if (!isKindNotServed(error)) throw error;
   }
-  if (!state || isTerminating(state)) return;
-  if (isRefused ? !isAnnotatedFor(names, state, turn.object) : await otherOwner(replica, turn, state)) return;
-
-  if (state.metadata.annotations?.[names.keys.handleDeleted] === undefined) {
-    // The uid cannot be changed, so it makes the patch fail on a namesake.
-    const metadata = {
-      uid: state.metadata.uid,
-      annotations: { [names.keys.handleDeleted]: toTimestamp(replica.now) },
-    };
-    state = await objects.patch(state, { metadata }, call);
-  }
-  if (state) await objects.delete(state, turn.call);
+  const live = await objects.find(reference, call).catch((error: unknown) => {
+    if (!isKindNotServed(error) && !(isRefused && isOutrightRefusal(error))) throw error;
+    return undefined;
+  });
+  return dispose(live);
 }

@@ -59,9 +59,10 @@ export class EntryObject {
     if (!reference || this.isRefused) return;
     try {
       const isKnownAbsent = this.#memory.isAbsent && objects.isWatched(reference);
-      await this.#take(
-        objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.read(reference, this.#turn.ownCall)),
-      );
+      const found =
+        objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.find(reference, this.#turn.ownCall));
+      if (found) this.reference = { ...reference, apiVersion: found.apiVersion };
+      await this.#take(found);
     } catch (error) {
       if (isKindNotServed(error)) return this.#noteRefusal(error);
       this.isUnknown = !(error instanceof Problem);
@@ -85,6 +86,12 @@ export class EntryObject {
   /** The reference must be stored by now. */
   async apply(provider: Provider, definition: Definition): Promise<void> {
     const { objects } = this.#replica;
+    if (definition.apiVersion !== this.reference!.apiVersion) {
+      // It is the same object in any version, but a definition fits only its own.
+      const moved = { ...this.reference!, apiVersion: definition.apiVersion };
+      await this.#take(await objects.read(moved, this.#turn.ownCall));
+      this.reference = moved;
+    }
     for (let attempts = 1; !this.#isBlocked; attempts++) {
       try {
         if (!this.state) return await this.#create(definition);

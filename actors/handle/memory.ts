@@ -1,5 +1,6 @@
 import type { Handle, Provider, State } from '../../protocols/api/resources.js';
 import type { Turn } from '../kernel/turn.js';
+import type { BrakeMemory } from '../replica/brake.js';
 import type { Requester } from '../rules/provider/definition.js';
 
 export interface EntryMemory {
@@ -12,6 +13,8 @@ export interface EntryMemory {
   isAbsent?: boolean;
   /** An update that the server accepts without the object coming to look like it, and the version it was sent to. */
   futileUpdate?: string;
+  /** While the handle terminates: nothing is left to do for this entry. */
+  isRemoved?: boolean;
 }
 
 /** What a reconcile that found nothing to do had read. */
@@ -23,10 +26,12 @@ export interface Rest {
   readonly requester: Requester | undefined;
 }
 
-export interface HandleMemory {
+export interface HandleMemory extends BrakeMemory {
   entries: EntryMemory[];
   /** Set while the last reconcile found nothing to do. */
   rest?: Rest;
+  /** The handle's deletion is known not to be that of its CRD. */
+  isDeletionMeant?: boolean;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */
   requesterMark?: number;
 }

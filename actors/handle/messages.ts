@@ -6,6 +6,7 @@ import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { BindReply, BindRequest, Failed, UpdateRequest } from '../../protocols/messages/handle.js';
 import type { Replica } from '../replica/replica.js';
 import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
+import { recordedReferences } from '../rules/handle/references.js';
 import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
 import { isEligible } from '../rules/matching/ranking.js';
 import { problemOf } from '../rules/problems.js';
@@ -21,7 +22,7 @@ export function replyOfBound(replica: Replica, handle: Handle, request: BindRequ
 
 /** The supervisor only advises, so the handle judges again, by the very version that guards its write (H11). */
 export async function bind(replica: Replica, turn: HandleTurn, request: BindRequest): Promise<BindReply> {
-  const { names, requesters } = replica;
+  const { names, requesters, objects } = replica;
   const handle = turn.object;
   turn.requeue();
   const reply = replyOfBound(replica, handle, request);
@@ -30,6 +31,9 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   const { provider, now } = context;
   const wanted = { entries: request.entries, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
   if (!isEligible(names, provider, handle, wanted, now)) return { outcome: 'refused' };
+  // Its status may not show yet that an object is being deleted.
+  const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));
+  if (states.some((state) => state && isTerminating(state))) return { outcome: 'refused' };
 
   try {
     const bound = withFinalizer(keepSeed(boundHandle(context, handle, request)), replica.finalizer);
@@ -40,20 +44,21 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   turn.memory.requesterMark = requesters.mark();
   // Before its first reconcile on this replica, the handle does not know what its status was computed from.
   const { entries } = turn.memory;
-  const states = entries.length > 0 ? entries.map(({ state }) => state ?? null) : undefined;
-  return { outcome: 'bound', handle: turn.object, states };
+  const reported = entries.length > 0 ? entries.map(({ state }) => state ?? null) : undefined;
+  return { outcome: 'bound', handle: turn.object, states: reported };
 }
 
 export async function update(
   { names }: Replica,
   turn: HandleTurn,
   { claim, end }: UpdateRequest,
+  { isEndOnly = false } = {},
 ): Promise<{ outcome: 'updated' } | Failed> {
   const handle = turn.object;
   turn.requeue();
   if (!arePair(claim, handle) || isTerminating(handle) || names.isIgnored(handle)) return { outcome: 'updated' };
   try {
-    await turn.write(withEnd(following(names, handle, claim), end));
+    await turn.write(withEnd(isEndOnly ? handle : following(names, handle, claim), end));
     return { outcome: 'updated' };
   } catch (error) {
     return failed(error, 'Updating the handle');

@@ -2,14 +2,17 @@
 import type { Claim, Entry, Provider, WaitingFor } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
-import { keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import { keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Replica } from '../replica/replica.js';
+import { RESTORE_GRACE_MS } from '../rules/brake.js';
+import { isRestoredHandle } from '../rules/handle/backup.js';
 import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from '../rules/handle/references.js';
 import type { EntryOutcome } from '../rules/handle/status.js';
-import { problemOf, type Problem } from '../rules/problems.js';
+import { problemOf, type Problem, type Wait } from '../rules/problems.js';
 import { requireProvider } from '../rules/provider/context.js';
 import { buildDefinition, type Definition, type Requester } from '../rules/provider/definition.js';
 import { followLinks } from '../rules/provider/links.js';
+import { pauseOf } from '../rules/provider/paused.js';
 import { EntryObject } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
 import type { Seeded } from './seed.js';
@@ -23,6 +26,8 @@ export class Provisioning {
   readonly #seeded: Seeded;
   readonly #problems: Problem[];
   readonly #objects: EntryObject[];
+  /** Why missing objects are not created for now. */
+  readonly #withheld: Wait | undefined;
 
   constructor(replica: Replica, turn: HandleTurn, claim: Claim | undefined, seeded: Seeded, problems: Problem[]) {
     this.#replica = replica;
@@ -31,7 +36,8 @@ export class Provisioning {
     this.#seeded = seeded;
     this.#problems = problems;
     const handle = turn.object;
-    const references = recordedReferences(handle);
+    this.#withheld = pauseOf(seeded.context.provider, handle.spec) ?? this.#restoreWait();
+    const references = recordedReferences(replica.names, handle);
     const refused = refusedIndexes(replica.names, handle);
     this.#objects = (handle.spec.resources ?? []).map((_, index) => {
       const [ours, mirrored] = [handle.status?.resources?.[index], claim?.status?.resources?.[index]];
@@ -67,6 +73,7 @@ export class Provisioning {
       isUnknown,
       hasExisted,
       waitingFor: waits[index],
+      withheld: this.#withheld,
     }));
   }
 
@@ -82,6 +89,9 @@ export class Provisioning {
       return 'Resource Definition';
     }
     if (typeof definition === 'string') return definition;
+    // Binding includes giving a warm object its claim's values, so a pause does not stop that one update.
+    const isBeingBound = this.#claim && object.state && !hasServedClaim(this.#replica.names, object.state);
+    if (this.#withheld && !isBeingBound && (!object.state || this.#withheld.reason === 'Paused')) return undefined;
 
     await this.#turn.write(this.#seeded.keepSeed(this.#turn.object));
     await this.#record(index);
@@ -115,6 +125,21 @@ export class Provisioning {
     if (!(await object.mayMoveTo(wanted))) return build(true);
     object.reference = wanted;
     return definition;
+  }
+
+  /** An empty object in its place would keep the restore from bringing the real one back. */
+  #restoreWait(): Wait | undefined {
+    const [{ names, now }, handle] = [this.#replica, this.#turn.object];
+    if (!this.#claim || !isRestoredHandle(names, handle)) return undefined;
+    const until =
+      Math.max(...[handle, this.#claim].map(({ metadata }) => Date.parse(metadata.creationTimestamp))) +
+      RESTORE_GRACE_MS;
+    if (until <= now) return undefined;
+    this.#turn.wakeAt(until);
+    return {
+      reason: 'WaitingForRestore',
+      message: `An object of this restored handle is missing. It is made anew at ${toTimestamp(until)}, unless it is restored by then`,
+    };
   }
 
   /** A cluster-scoped object has no namespace, whatever its definition says. */

@@ -8,11 +8,11 @@ import type { HandleTurn, Rest } from './memory.js';
 
 /** Undefined unless every entry has an object that a watch keeps current. */
 function inputsOf(
-  { objects }: Replica,
+  { objects, names }: Replica,
   { object: handle }: HandleTurn,
   claim: Claim | undefined,
 ): unknown[] | undefined {
-  const states = recordedReferences(handle).map((reference) =>
+  const states = recordedReferences(names, handle).map((reference) =>
     reference && objects.isWatched(reference) ? objects.peek(reference) : undefined,
   );
   return states.includes(undefined) ? undefined : [handle, claim, ...states];

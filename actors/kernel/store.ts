@@ -191,11 +191,14 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     return this.#track(keyOf(object.metadata), call, { ...options, guard: next.metadata.resourceVersion });
   }
 
-  /** Deletes that uid and no other (R76). */
-  async delete({ name, namespace, uid }: Name & { readonly uid: string }, options: DeleteOptions = {}): Promise<void> {
+  /** Deletes that uid and no other (R76). Gives the object if it lingers as terminating. */
+  delete(
+    { name, namespace, uid }: Name & { readonly uid: string },
+    options: DeleteOptions = {},
+  ): Promise<T | undefined> {
     const call = (): Promise<T | undefined> =>
       this.#api.delete<T>({ ...this.kind, name, namespace }, { ...options, uid });
-    await this.#track(keyOf({ name, namespace }), call, { priority: options.priority, flow: options.flow });
+    return this.#track(keyOf({ name, namespace }), call, { priority: options.priority, flow: options.flow });
   }
 
   /** Takes in an object that another actor wrote on our behalf, unless the call answers with none. */

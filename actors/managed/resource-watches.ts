@@ -45,7 +45,8 @@ export function addResourceWatches(replica: Replica): void {
       await turn.write(withoutFinalizer(turn.object, finalizer));
       if (objects.scopes.has(turn.object.spec)) return;
       const left = (turn.memory.unusedSince ??= clock.monotonic()) + settings.refreshIntervalMs - clock.monotonic();
-      return left > 0 ? { requeueAfterMs: left } : watches.delete(turn.object.metadata, turn.call);
+      if (left > 0) return { requeueAfterMs: left };
+      await watches.delete(turn.object.metadata, turn.call);
     },
     needs: [handles],
     shardKey: () => SUPERVISOR_SHARD_KEY,

@@ -129,7 +129,7 @@ class Sweeper {
     const { annotations = {} } = state.metadata;
     const name = annotations[names.keys.handleName];
     const isOurs = name !== undefined && annotations[names.keys.handleNamespace] === names.namespace;
-    return isOurs && handles.entry(this.#replica.key(name)) === undefined;
+    return isOurs && annotations[names.keys.kept] === undefined && handles.entry(this.#replica.key(name)) === undefined;
   }
 
   #handleDeleted(metadata: Metadata, seen: readonly Seen[], now: number): void {

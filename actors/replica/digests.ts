@@ -5,6 +5,7 @@ import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { claimShardKey, handleShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Cached } from '../kernel/cached.js';
+import { awaitsRestore, brakeMarkOf, type BrakeMark } from '../rules/brake.js';
 import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
 import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { membershipOf, type Membership } from '../rules/pool/member.js';
@@ -18,6 +19,10 @@ export interface ClaimDigest {
   readonly hasAsked: boolean;
   /** The capped pool that is to build it a handle. */
   readonly awaitedPool?: string;
+  /** The name of the handle that it has committed to, while it still needs that. */
+  readonly handle?: string;
+  readonly awaitsRestore: boolean;
+  readonly brake?: BrakeMark;
 }
 
 export interface HandleDigest {
@@ -30,6 +35,7 @@ export interface HandleDigest {
   /** Only while it is a member of its pool (PL1). */
   readonly member?: Membership;
   readonly scalingUid?: string;
+  readonly brake?: BrakeMark;
   /** Its managed objects, as reference keys. */
   readonly references: readonly string[];
 }
@@ -43,6 +49,9 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
     shardKey: claimShardKey(keyOf(metadata)),
     wantsHandle,
     hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
+    handle: isTerminating(claim) || status?.resourceHandle?.detached ? undefined : status?.resourceHandle?.name,
+    awaitsRestore: awaitsRestore(names, claim),
+    brake: brakeMarkOf(names, claim),
     awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
   };
 }
@@ -55,8 +64,9 @@ export function digestHandle(names: Names, handle: Handle): HandleDigest {
     claim: handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim),
     pool: handle.spec.resourcePool?.namespace === names.namespace ? handle.spec.resourcePool.name : undefined,
     member: membershipOf(names, handle),
+    brake: brakeMarkOf(names, handle),
     scalingUid: handle.metadata.annotations?.[names.keys.scalingUid],
-    references: recordedReferences(handle).flatMap((reference, index) =>
+    references: recordedReferences(names, handle).flatMap((reference, index) =>
       reference && !refused.includes(index) ? referenceKey(reference) : [],
     ),
   };

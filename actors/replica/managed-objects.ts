@@ -3,8 +3,16 @@ import type { Names } from '../../protocols/api/names.js';
 import type { Handle, State } from '../../protocols/api/resources.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import type { JsonObject } from '../../protocols/json/value.js';
-import type { CallOptions, DeleteOptions } from '../../protocols/kubernetes/api.js';
-import { keyOf, nameOf, referenceTo, type Kind, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import type { CallOptions, DeleteOptions, KubernetesApi } from '../../protocols/kubernetes/api.js';
+import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
+import {
+  keyOf,
+  nameOf,
+  referenceTo,
+  toTimestamp,
+  type Kind,
+  type ObjectReference,
+} from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
@@ -36,15 +44,19 @@ export class ManagedObjects {
   readonly scopes: ScopesInUse;
   /** Changes to objects, with the handles that refer to each. */
   readonly changes = new Feed<Change<State> & { readonly handles: readonly CachedHandle[] }>();
-  /** Kinds that are now seen by another watch, or by one that was broken. */
+  /** Kinds that are now seen by another watch or by one that was broken, or whose version is no longer served. */
   readonly coverage = new Feed<Kind>();
   /** Objects that this replica is about to create. */
   readonly creations = new Feed<Definition>();
+  readonly #api: KubernetesApi;
+  readonly #names: Names;
   readonly #instruments: Instruments;
   readonly #handlesByObject: StoreIndex<Handle, HandleDigest>;
   readonly #watches: ManagedWatches;
 
   constructor({ kernel, handles, names, instruments }: Parts, refreshIntervalMs: number) {
+    this.#api = kernel.api;
+    this.#names = names;
     this.#instruments = instruments;
     this.scopes = new ScopesInUse(handles);
     this.#handlesByObject = new StoreIndex(handles, ({ digest }) => digest.references);
@@ -87,6 +99,30 @@ export class ManagedObjects {
     return this.#timed('get_object', () => this.#watches.storeFor(reference).read(reference, call));
   }
 
+  /** A live read through whichever version is served. Fails with KindNotServed only if none is. */
+  async find(reference: ObjectReference, call: ObjectCall): Promise<State | undefined> {
+    try {
+      return await this.read(reference, call);
+    } catch (error) {
+      const other = isKindNotServed(error) && (await this.#api.otherVersionOf(reference, call));
+      if (!other) throw error;
+      return this.read({ ...reference, ...other }, call);
+    }
+  }
+
+  /** Marks the object as Poolboy does, which other controllers look for, and deletes it. Gives it if it lingers. */
+  async remove(state: State, now: number, call: ObjectCall): Promise<State | undefined> {
+    const marked = await this.annotate(state, this.#names.keys.handleDeleted, now, call);
+    return marked && this.delete(marked, call);
+  }
+
+  /** Sets an annotation to that time, unless it is there. Undefined if the object has gone. */
+  async annotate(state: State, key: string, now: number, call: ObjectCall): Promise<State | undefined> {
+    if (state.metadata.annotations?.[key] !== undefined) return state;
+    // The uid cannot be changed, so it makes the patch fail on a namesake.
+    return this.patch(state, { metadata: { uid: state.metadata.uid, annotations: { [key]: toTimestamp(now) } } }, call);
+  }
+
   create(reference: ObjectReference, definition: Definition, call: ObjectCall): Promise<State> {
     const store = this.#watches.storeFor(reference);
     this.creations.publish(definition);
@@ -98,7 +134,7 @@ export class ManagedObjects {
     return this.#timed('patch_object', () => this.#watches.storeFor(referenceTo(state)).patch(state, patch, call));
   }
 
-  delete(state: State, call: DeleteOptions): Promise<void> {
+  delete(state: State, call: DeleteOptions): Promise<State | undefined> {
     return this.#timed('delete_object', () => this.#watches.storeFor(referenceTo(state)).delete(state.metadata, call));
   }
 

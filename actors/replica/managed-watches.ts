@@ -1,6 +1,7 @@
 // Keeps a watch on every kind and namespace that handles have objects in (W3). A grant may cover one namespace
 // only, so a kind is watched by namespace until it is used in many, and cluster-wide from then on if that is allowed.
 import type { State } from '../../protocols/api/resources.js';
+import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
@@ -102,6 +103,7 @@ export class ManagedWatches {
     const kind = wide(scope);
     let markTried!: () => void;
     const tried = new Promise<void>((resolve) => (markTried = resolve));
+    let wasUnserved = false;
     const settled = (): void => {
       markTried();
       if (this.#find(scope)?.store !== store) return;
@@ -109,6 +111,8 @@ export class ManagedWatches {
         for (const needed of this.#scopesInUse.scopes())
           if (scopeKey(wide(needed)) === scopeKey(kind)) this.#cover(needed);
       }
+      if (store.isLoaded && isKindNotServed(store.trouble) && !wasUnserved) coverageChanged(kind);
+      wasUnserved = isKindNotServed(store.trouble);
       if (!isCurrent(store)) return;
       if (!scope.namespace) for (const narrow of this.#byNamespace(kind)) this.#close(narrow);
       coverageChanged(kind);

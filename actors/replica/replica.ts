@@ -11,6 +11,7 @@ import type { Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Context } from '../rules/provider/context.js';
+import { Brake } from './brake.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
@@ -52,6 +53,7 @@ export class Replica {
   readonly membersByPool: StoreIndex<Handle, HandleDigest>;
   readonly objects: ManagedObjects;
   readonly requesters: Requesters;
+  readonly brake: Brake;
 
   constructor(
     readonly kernel: Kernel,
@@ -80,6 +82,7 @@ export class Replica {
     this.handlesByPool = new StoreIndex(this.handles, ({ digest }) => digest.pool);
     this.membersByPool = new StoreIndex(this.handles, ({ digest }) => digest.member?.pool);
     this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
+    this.brake = new Brake(this);
     this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
   }
 

@@ -260,6 +260,9 @@ spec:
                       description: How long a pool keeps a handle that nobody claims before replacing it, such as 7d.
                       type: string
                       pattern: ^[0-9]+[smhd]$
+                paused:
+                  description: Stops building and trimming. Warm handles still bind.
+                  type: boolean
                 preferenceScore:
                   description: Among handles that suit a claim equally, the highest score is bound first. Absent means 0.
                   type: number

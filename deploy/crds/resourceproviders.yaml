@@ -257,6 +257,31 @@ spec:
                     pendingMessage:
                       description: Shown on the claim while it waits.
                       type: string
+                paused:
+                  description: >-
+                    Stops building, trimming, updates and expiry for everything that uses this provider. Warm handles still
+                    bind, and a claim that is deleted still takes its objects with it.
+                  type: boolean
+                deletion:
+                  description: What becomes of the managed object when its handle ends.
+                  type: object
+                  properties:
+                    policy:
+                      description: Delete, unless given. Keep leaves the object.
+                      type: string
+                      enum: [Delete, Keep]
+                    order:
+                      description: >-
+                        Parallel, unless given. Reverse waits until the object has gone before deleting those that it links to.
+                      type: string
+                      enum: [Parallel, Reverse]
+                    wait:
+                      description: Whether the handle stays, terminating, until the object has gone. True unless given.
+                      type: boolean
+                    timeout:
+                      description: After this long the handle is Degraded with DeletionStuck; 1h unless given. Nothing is forced.
+                      type: string
+                      pattern: ^([0-9]+[smhd])+$
                 disableCreation:
                   description: Never build a handle for a claim; it waits for one from a pool or a person.
                   type: boolean

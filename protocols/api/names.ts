@@ -38,6 +38,13 @@ const KEYS = {
   build: 'build',
   randomSeed: 'random-seed',
   refusedReferences: 'refused-references',
+  references: 'references',
+  deletion: 'deletion',
+  // On claims and handles.
+  brake: 'brake',
+  foregroundDeletion: 'foreground-deletion',
+  // On managed objects.
+  kept: 'resource-kept',
 } as const;
 
 export type KindName = keyof typeof KINDS;

@@ -13,6 +13,9 @@ export const REASONS = [
   'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired',
   // A managed object is in trouble.
   'Unhealthy', 'OwnedByAnotherHandle', 'ProviderChanged',
+  'Terminating', 'DeletionStuck',
+  // Something is missing that a restore may bring back, or an administrator has stopped the work.
+  'Held', 'WaitingForRestore', 'Paused',
   // A pool is held back.
   'MaxTotal', 'MaxUnready', 'NoRoom', 'ReadinessTimeout', 'InvalidSchedule', 'PoolNotFound',
   // A provider has to be mended.

@@ -167,6 +167,7 @@ export interface Pool extends KubernetesObject {
     deleteSurplus?: boolean;
     maxAvailable?: number;
     maxTotal?: number;
+    paused?: boolean;
     readinessTimeout?: string;
     schedules?: Schedule[];
     updateStrategy?: { type?: 'Keep' | 'RollingReplace'; maxUnavailable?: number | string };
@@ -205,9 +206,19 @@ export interface Link {
   when?: string;
 }
 
+/** What becomes of a provider's object when its handle ends. */
+export interface Deletion {
+  order?: 'Parallel' | 'Reverse';
+  policy?: 'Delete' | 'Keep';
+  timeout?: string;
+  wait?: boolean;
+}
+
 export interface ProviderSpec {
   approval?: { required?: boolean; pendingMessage?: string };
   default?: JsonObject;
+  /** Ours. */
+  deletion?: Deletion;
   disableCreation?: boolean;
   healthCheck?: string;
   lifespan?: LifespanSettings & { unclaimed?: string };
@@ -216,6 +227,8 @@ export interface ProviderSpec {
   matchIgnore?: string[];
   override?: JsonObject;
   parameters?: Parameter[];
+  /** Ours: stops building, trimming, updates and expiry. */
+  paused?: boolean;
   readinessCheck?: string;
   /** Ours: JSON Pointers to fields of the managed object that the claim never sees. */
   redactState?: string[];

@@ -57,6 +57,10 @@ export interface Watch {
  */
 export interface KubernetesApi {
   resolve(kind: Kind, options?: CallOptions): Promise<ResourceInfo>;
+  /** The same kind in another version of its group, the server's preferred one first. Undefined if none serves it. */
+  otherVersionOf(kind: Kind, options?: CallOptions): Promise<Kind | undefined>;
+  /** Whether the kind's CRD is being deleted, or is gone. The answer is from after this call, and needs no grant. */
+  isGoing(kind: Kind, options?: CallOptions): Promise<boolean>;
   /** A live read. Undefined if the object does not exist; a kind that is not served is an error. */
   get<T extends KubernetesObject>(reference: ObjectReference, options?: CallOptions): Promise<T | undefined>;
   /** A live read of all pages. */

@@ -58,6 +58,14 @@ export class KubernetesClient implements KubernetesApi {
     return this.#sender.retrying({ ...options, repeatable: true }, () => this.#discovery.resolve(kind));
   }
 
+  otherVersionOf(kind: Kind, options: CallOptions = {}): Promise<Kind | undefined> {
+    return this.#sender.retrying({ ...options, repeatable: true }, () => this.#discovery.otherVersionOf(kind));
+  }
+
+  isGoing(kind: Kind, options: CallOptions = {}): Promise<boolean> {
+    return this.#sender.retrying({ ...options, repeatable: true }, () => this.#discovery.isGoing(kind));
+  }
+
   get<T extends KubernetesObject>(reference: ObjectReference, options: CallOptions = {}): Promise<T | undefined> {
     return this.#call<T>(reference, { verb: 'get', repeatable: true }, options).catch(absentIfNotFound);
   }

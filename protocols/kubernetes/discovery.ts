@@ -3,7 +3,7 @@
 import type { Clock } from '../runtime/clock.js';
 import type { ResourceInfo } from './api.js';
 import { ApiError } from './errors.js';
-import type { Kind } from './object.js';
+import { apiGroupOf, type Kind } from './object.js';
 import { groupVersionPath } from './paths.js';
 import { garbled, isPathUnknown, type Subject } from './replies.js';
 import type { Sender } from './sender.js';
@@ -13,14 +13,22 @@ interface GroupVersion {
   readonly kinds: Map<string, ResourceInfo>;
   /** The kinds in the latest answer. */
   listed: ReadonlySet<string>;
+  /** Those of them that take new objects. The server stops listing that verb as soon as a CRD is being deleted. */
+  creatable: ReadonlySet<string>;
   answeredAt: number;
   recheckedAt: number;
   doubted: boolean;
   asking?: Promise<void>;
+  /** The request that follows the one under way. */
+  askingNext?: Promise<void>;
 }
 
 interface ResourceList {
-  resources?: { name: string; kind: string; namespaced: boolean }[] | null;
+  resources?: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[] | null;
+}
+
+interface GroupList {
+  groups?: { name: string; versions: { groupVersion: string }[] }[];
 }
 
 const SUBJECT: Subject = { verb: 'get', resource: 'discovery' };
@@ -64,6 +72,31 @@ export class Discovery {
     return known(group, kind);
   }
 
+  async otherVersionOf({ apiVersion, kind }: Kind): Promise<Kind | undefined> {
+    const { groups } = (await this.sender.send(SUBJECT, { method: 'GET', path: '/apis' }, {})) as GroupList;
+    if (!Array.isArray(groups)) throw garbled(SUBJECT);
+    for (const { groupVersion } of groups.find(({ name }) => name === apiGroupOf(apiVersion))?.versions ?? []) {
+      if (groupVersion !== apiVersion && (await this.#askAfresh(groupVersion)).listed.has(kind))
+        return { apiVersion: groupVersion, kind };
+    }
+    return undefined;
+  }
+
+  async isGoing({ apiVersion, kind }: Kind): Promise<boolean> {
+    return !(await this.#askAfresh(apiVersion)).creatable.has(kind);
+  }
+
+  /** A request that is under way may be answered from before now, so all who come meanwhile share the next one. */
+  async #askAfresh(apiVersion: string): Promise<GroupVersion> {
+    const group = this.#group(apiVersion);
+    const next = (): Promise<void> => {
+      group.askingNext = undefined;
+      return this.#ask(apiVersion, group);
+    };
+    await (group.asking ? (group.askingNext ??= group.asking.then(next, next)) : next());
+    return group;
+  }
+
   /** The kind's definition may have changed, so the next `resolve` asks again. */
   doubt({ apiVersion }: Kind): void {
     const group = this.#groups.get(apiVersion);
@@ -90,7 +123,14 @@ export class Discovery {
     if (this.#groups.size >= MOST_GROUP_VERSIONS) {
       for (const [name, { kinds }] of this.#groups) if (kinds.size === 0) this.#groups.delete(name);
     }
-    group = { kinds: new Map(), listed: new Set(), answeredAt: -Infinity, recheckedAt: -Infinity, doubted: false };
+    group = {
+      kinds: new Map(),
+      listed: new Set(),
+      creatable: new Set(),
+      answeredAt: -Infinity,
+      recheckedAt: -Infinity,
+      doubted: false,
+    };
     this.#groups.set(apiVersion, group);
     return group;
   }
@@ -98,7 +138,8 @@ export class Discovery {
   #ask(apiVersion: string, group: GroupVersion): Promise<void> {
     return (group.asking ??= this.#fetch(apiVersion)
       .then((infos) => {
-        for (const info of infos) group.kinds.set(info.kind, info);
+        for (const { isCreatable, ...info } of infos) group.kinds.set(info.kind, info);
+        group.creatable = new Set(infos.flatMap(({ kind, isCreatable }) => (isCreatable ? kind : [])));
         group.listed = new Set(infos.map(({ kind }) => kind));
         group.answeredAt = this.clock.monotonic();
       })
@@ -108,7 +149,7 @@ export class Discovery {
       }));
   }
 
-  async #fetch(apiVersion: string): Promise<ResourceInfo[]> {
+  async #fetch(apiVersion: string): Promise<(ResourceInfo & { isCreatable: boolean })[]> {
     const request = { method: 'GET', path: groupVersionPath(apiVersion) } as const;
     let resources: ResourceList['resources'];
     try {
@@ -121,7 +162,8 @@ export class Discovery {
     const all = resources ?? [];
     return all
       .filter(({ name }) => !name.includes('/'))
-      .map(({ name: plural, kind, namespaced }) => ({
+      .map(({ name: plural, kind, namespaced, verbs }) => ({
+        isCreatable: verbs?.includes('create') !== false,
         apiVersion,
         kind,
         plural,

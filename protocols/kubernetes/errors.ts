@@ -60,3 +60,8 @@ export function isNamespaceTerminating(error: unknown): boolean {
 export function isOutrightRefusal(error: unknown): boolean {
   return error instanceof ApiError && !error.mayHaveApplied && [400, 403, 404, 405, 413, 415, 422].includes(error.code);
 }
+
+/** For a read of something that is as absent when its CRD has gone as when it was deleted. */
+export function absentIfNotServed(error: unknown): undefined {
+  if (!isKindNotServed(error)) throw error;
+}

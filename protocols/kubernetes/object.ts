@@ -59,6 +59,11 @@ export function referenceTo({ apiVersion, kind, metadata: { name, namespace } }:
   return namespace ? { apiVersion, kind, name, namespace } : { apiVersion, kind, name };
 }
 
+/** Empty for the core group. An object is its group, kind and name, whichever version it is read in. */
+export function apiGroupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
 /** Names an object among those of its kind. */
 export function keyOf({ name, namespace }: { readonly name: string; readonly namespace?: string }): string {
   return namespace ? `${namespace}/${name}` : name;

@@ -57,6 +57,16 @@ export const Update: MessageType<UpdateRequest, { readonly outcome: 'updated' } 
   accepts: shape<UpdateRequest>({ ...addressed, claim: resource, end: optional(text) }),
 };
 
+/** From a claim whose other changes are held back, since no unrelated fault may cost it its extension (C30). */
+export const SetEnd: MessageType<
+  Addressed & { readonly claim: Claim; readonly end: string },
+  { readonly outcome: 'updated' } | Failed
+> = {
+  name: 'handle.set-end',
+  version: 1,
+  accepts: shape<Addressed & { claim: Claim; end: string }>({ ...addressed, claim: resource, end: text }),
+};
+
 /** From a claim that has no Report to mirror. Answered by a reconcile, and so by a Report. */
 export const Look: MessageType<Addressed> = { name: 'handle.look', version: 1, accepts: shape<Addressed>(addressed) };
 

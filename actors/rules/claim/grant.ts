@@ -2,8 +2,10 @@
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
-import { durationsOf, limitOf, requestedEnd } from '../handle/lifespan.js';
+import { limitOf, requestedEnd, type Durations } from '../handle/lifespan.js';
 import type { Context } from '../provider/context.js';
+import { ProviderError } from '../provider/errors.js';
+import { handleDuration, lifespanMs, type Duration } from '../provider/lifespan.js';
 
 export interface Grant {
   /** Only if the handle's end is to change. */
@@ -20,7 +22,7 @@ export function grantOf(context: Context, claim: Claim, handle: Handle, interval
   if (requested === undefined) return {};
   const { status, spec, metadata } = claim;
   const since = instantOf(status?.lifespan?.firstReady ?? status?.lifespan?.start ?? spec.lifespan?.start);
-  const durations = durationsOf(context, handle, claim, ['maximum', 'relativeMaximum']);
+  const durations = limitsOf(context, claim, handle);
   const limit = limitOf(durations, since ?? Date.parse(metadata.creationTimestamp), context.now);
   const current = instantOf(handle.spec.lifespan?.end) ?? Infinity;
   const changeTo = (end: number): Grant => (end === current ? {} : { end: toTimestamp(end), isShorter: end < current });
@@ -36,4 +38,19 @@ export function grantOf(context: Context, claim: Claim, handle: Handle, interval
     slidesInMs: step === undefined ? undefined : step + 1000,
     cut: { message: `${asked}, and ${toTimestamp(granted)} was granted because of ${by}`, identity: `${asked} ${by}` },
   };
+}
+
+/** A limit that cannot be rendered now, as when its provider is gone, is taken as the claim last showed it (C31). */
+function limitsOf(context: Context, claim: Claim, handle: Handle): Durations {
+  const limitFor = (setting: 'maximum' | 'relativeMaximum'): Duration | undefined => {
+    try {
+      return handleDuration(context, handle, setting, claim);
+    } catch (error) {
+      const text = claim.status?.lifespan?.[setting] ?? '';
+      const ms = lifespanMs(text);
+      if (!ms || !(error instanceof ProviderError)) throw error;
+      return { text, ms };
+    }
+  };
+  return { maximum: limitFor('maximum'), relativeMaximum: limitFor('relativeMaximum') };
 }

@@ -2,6 +2,8 @@
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
+import { withBackupRecord } from '../handle/backup.js';
+import { withDeletions } from '../handle/deletion.js';
 import { firstEnd, inheritedLifespan } from '../handle/lifespan.js';
 import { newHandle, withClaim } from '../handle/spec.js';
 import { Problem } from '../problems.js';
@@ -59,5 +61,5 @@ export function handleFor(
     resources: entries.map(({ name, provider, template }) => ({ name, provider, template })),
     lifespan: end === undefined ? undefined : { ...stored, end: toTimestamp(end) },
   });
-  return withClaim(context.names, handle, claim);
+  return withDeletions(context, withBackupRecord(context.names, withClaim(context.names, handle, claim)));
 }

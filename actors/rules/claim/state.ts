@@ -4,6 +4,7 @@ import type { Claim } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
+import { brakeMarkOf, heldBecause } from '../brake.js';
 
 export type ClaimState =
   | 'ready'
@@ -26,8 +27,16 @@ export interface ClaimVerdict {
 
 /** A running operator takes a claim up in well under a second. The rest is for a clock that is off. */
 const PATIENCE_MS = 30_000;
-const WAITS = ['NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored'];
-const STEPS = ['Provisioning', 'WaitingForLinkedResource', 'WaitingForClaim'];
+const WAITS = [
+  'NotStarted',
+  'ApprovalPending',
+  'WaitingForHandle',
+  'WaitingForPool',
+  'HandleIgnored',
+  'WaitingForRestore',
+  'Paused',
+];
+const STEPS = ['Provisioning', 'WaitingForLinkedResource', 'WaitingForClaim', 'WaitingForRestore', 'Paused'];
 
 export function stateOfClaim(names: Names, claim: Claim): ClaimVerdict {
   const { metadata, status = {} } = claim;
@@ -48,6 +57,7 @@ export function stateOfClaim(names: Names, claim: Claim): ClaimVerdict {
   }
   if (status.resourceHandle?.detached)
     return is('detached', { reason: 'Detached', message: 'It has let go of its handle, and is kept as a record' });
+  if (!ready && brakeMarkOf(names, claim) === 'held') return is('failing', heldBecause('Its handle is missing'));
   if (degraded?.status === 'True') return is('failing', degraded, degraded.lastTransitionTime);
   if (!ready) return is(...withoutConditions(names, claim));
   if (ready.status === 'True') return is('ready', ready);

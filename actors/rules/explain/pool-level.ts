@@ -4,12 +4,16 @@ import type { Handle, Pool } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { count } from '../../../protocols/runtime/text.js';
+import { heldOf, type Held } from '../brake.js';
+import { handleDeletionOf, type HandleDeletion } from '../handle/deletion.js';
 import { membershipOf, type Membership } from '../pool/member.js';
 
 export interface HandleSummary {
   readonly pool?: string;
   readonly isBound: boolean;
   readonly member?: Membership;
+  readonly held?: Held;
+  readonly deletion?: HandleDeletion;
 }
 
 export interface PoolLevel {
@@ -34,7 +38,13 @@ const ORDINARY = ['Filling', 'MaxUnready', 'MaxTotal'];
 
 export function summariseHandle(names: Names, handle: Handle): HandleSummary {
   const { resourceClaim, resourcePool } = handle.spec;
-  return { pool: resourcePool?.name, isBound: resourceClaim !== undefined, member: membershipOf(names, handle) };
+  return {
+    pool: resourcePool?.name,
+    isBound: resourceClaim !== undefined,
+    member: membershipOf(names, handle),
+    held: heldOf(names, handle),
+    deletion: handleDeletionOf(handle),
+  };
 }
 
 /** Counts come from the pool's `handles` if they are known, since its status is stale while no operator runs. */

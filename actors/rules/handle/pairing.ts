@@ -54,6 +54,11 @@ export type Pairing =
   /** Someone else bound it, and the claim committed to another handle. */
   | 'stray';
 
+/** Whether the claim has committed to the handle, or may yet. */
+export function isHeldBy(names: Names, handle: Handle, claim: Claim | undefined): boolean {
+  return ['paired', 'awaiting-commit'].includes(pairingOf(names, handle, claim));
+}
+
 /** Act on `claim-gone` and `loser` only if the claim was read live. */
 export function pairingOf(names: Names, handle: Handle, claim: Claim | undefined): Pairing {
   if (claim === undefined) return 'claim-gone';

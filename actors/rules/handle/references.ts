@@ -1,16 +1,41 @@
 // Which object each entry stands for (H21, H22).
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle, State } from '../../../protocols/api/resources.js';
-import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import type { Json } from '../../../protocols/json/value.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
 
 /** By index. Status may hold more than the spec, if someone removed entries: their objects are still ours. */
-export function recordedReferences({ spec, status }: Handle): (ObjectReference | undefined)[] {
+export function recordedReferences(names: Names, handle: Handle): (ObjectReference | undefined)[] {
+  const { metadata, spec, status } = handle;
   const length = Math.max(spec.resources?.length ?? 0, status?.resources?.length ?? 0);
-  return Array.from(
+  const references = Array.from(
     { length },
     (_, index) => status?.resources?.[index]?.reference ?? spec.resources?.[index]?.reference,
   );
+  if (!references.includes(undefined) || !hasBackupRecord(names, handle)) return references;
+  // A restore may have dropped the status.
+  const rows = listIn(metadata.annotations?.[names.keys.references]);
+  return references.map((reference, index) => {
+    const row = rows[index];
+    if (reference || !Array.isArray(row)) return reference;
+    const [apiVersion = '', kind = '', name = '', namespace] = row.map(String);
+    return { apiVersion, kind, name, ...(namespace && { namespace }) };
+  });
+}
+
+/** False for a copy under another name, and for a handle that Poolboy or an earlier release bound. */
+export function hasBackupRecord(names: Names, { metadata }: Handle): boolean {
+  return metadata.annotations?.[names.keys.handleName] === metadata.name;
+}
+
+/** The JSON list in an annotation, or none if someone has spoilt it. */
+export function listIn(annotation = '[]'): Json[] {
+  try {
+    return [JSON.parse(annotation) as Json].flat();
+  } catch {
+    return [];
+  }
 }
 
 /** Entries whose every create has been refused outright, so that their reference still follows the definition. */

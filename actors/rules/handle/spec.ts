@@ -8,6 +8,7 @@ import type { Random } from '../../../protocols/runtime/random.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { generateEntries, listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
+import { withBackupRecord } from './backup.js';
 import { durationsOf, firstEnd } from './lifespan.js';
 import { withClaimIdentity } from './pairing.js';
 
@@ -59,7 +60,7 @@ export function boundHandle(context: Context, handle: Handle, { claim, entries, 
     const existing = handle.spec.resources?.[index];
     return existing ? { ...existing, name } : { name, provider, template };
   });
-  const named = withSpec(withClaim(context.names, handle, claim), { resources });
+  const named = withSpec(withBackupRecord(context.names, withClaim(context.names, handle, claim)), { resources });
   const bound = claim.spec.provider
     ? regenerated(context, named, claim).handle
     : following(context.names, named, claim);

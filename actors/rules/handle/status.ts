@@ -2,8 +2,8 @@
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { EntryStatus, Handle, HandleStatus, State, WaitingFor } from '../../../protocols/api/resources.js';
 import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
-import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
-import { attempt, conditionsWith, problemOf, type Problem } from '../problems.js';
+import { isTerminating, type ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { attempt, conditionsWith, problemOf, type Problem, type Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { assess, summarise } from '../provider/health.js';
 
@@ -14,6 +14,8 @@ export interface EntryOutcome {
   /** The object could not be read. */
   readonly isUnknown: boolean;
   readonly hasExisted: boolean;
+  /** Why a missing object is not created for now. */
+  readonly withheld?: Wait;
 }
 
 /** Checks and summaries that fail are added to `problems`. */
@@ -90,6 +92,15 @@ function readiness(
   }
   if (problem) return verdict('False', problem.reason, problem.message);
   if (entries.length === 0) return verdict('False', 'NoResources', 'The handle has no resources');
+  const terminating = outcomes.findIndex(({ state }) => state && isTerminating(state));
+  if (terminating >= 0)
+    return verdict(
+      'False',
+      'Terminating',
+      `${label(terminating)} is being deleted, and is made again once it has gone`,
+    );
+  const withheld = outcomes.find(({ state, withheld }) => withheld && !state)?.withheld;
+  if (withheld) return verdict('False', withheld.reason, withheld.message);
   const unhealthy = find(({ healthy }) => healthy === false);
   if (unhealthy !== undefined) return verdict('False', 'Unhealthy', `${label(unhealthy)} fails its healthCheck`);
   const busy = find(({ waitingFor }) => !waitingFor);

@@ -1,15 +1,15 @@
 import type { Pool } from '../../../protocols/api/resources.js';
 import { escapeSegment } from '../../../protocols/json/pointer.js';
 import { own } from '../../../protocols/json/value.js';
-import { attempt, type Problem } from '../problems.js';
 import { contradictionsOf, isRolling } from '../pool/limits.js';
 import { windowOf } from '../pool/schedules.js';
 import { readinessTimeoutMs } from '../pool/timeouts.js';
+import { attempt, type Problem } from '../problems.js';
 import { lifespanMs } from '../provider/lifespan.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkValues } from './links.js';
 import { objectionTo } from './schemas.js';
-import { checkLifespanAndVars, checkProviders, entryProviders } from './shared.js';
+import { checkLifespanAndVars, checkPaused, checkProviders, entryProviders } from './shared.js';
 
 /** As in the CRD. */
 const MAX_SCHEDULES = 50;
@@ -27,6 +27,7 @@ const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = 
   checkIdleLimits,
   checkSchedules,
   checkReadinessTimeout,
+  checkPaused,
 ];
 
 export function lintPool(pool: Pool, environment: Environment): Finding[] {

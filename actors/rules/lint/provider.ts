@@ -1,6 +1,7 @@
 import type { Provider } from '../../../protocols/api/resources.js';
 import { segmentsOf } from '../../../protocols/json/pointer.js';
 import { hasOwnEntry } from '../provider/entries.js';
+import { lifespanMs } from '../provider/lifespan.js';
 import { pathPattern } from '../provider/patterns.js';
 import { usesEta } from '../provider/scope.js';
 import { ALL_OPERATIONS } from '../provider/update.js';
@@ -8,6 +9,7 @@ import { staticDefaultOf } from '../provider/views.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
 import { checkPattern, checkSchema, objectionTo } from './schemas.js';
+import { checkPaused } from './shared.js';
 import { checkDurations } from './sources.js';
 import { checkHiddenNames, checkTemplates, checkUnrendered } from './templates.js';
 
@@ -20,6 +22,8 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkParameters,
   checkListMode,
   checkPaths,
+  checkDeletion,
+  checkPaused,
   ({ spec }) => checkSchema(spec.validation?.openAPIV3Schema, '/spec/validation/openAPIV3Schema'),
   ({ spec }) => checkDurations({ ...spec.lifespan }),
 ];
@@ -27,6 +31,13 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
 /** What is wrong with a provider, as far as can be told without a claim. No template is run. */
 export function lintProvider(provider: Provider, environment: Environment): Finding[] {
   return CHECKS.flatMap((check) => [...check(provider, environment)]);
+}
+
+function* checkDeletion({ spec: { deletion = {}, linkedResourceProviders: links } }: Provider): Iterable<Finding> {
+  if (deletion.timeout !== undefined && !lifespanMs(deletion.timeout))
+    yield error('InvalidDuration', '/spec/deletion/timeout', 'is not a length of time such as 45m');
+  if (deletion.order === 'Reverse' && !links?.length)
+    yield warning('Unused', '/spec/deletion/order', 'has no effect, since the provider has no links');
 }
 
 function* checkStyle(provider: Provider, { etaEnabled }: Environment): Iterable<Finding> {

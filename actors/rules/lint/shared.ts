@@ -2,7 +2,7 @@
 import type { Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { hasOwnEntry } from '../provider/entries.js';
 import { hasEtaTags } from '../provider/scope.js';
-import type { Environment, Finding } from './finding.js';
+import { warning, type Environment, type Finding } from './finding.js';
 import { checkExists, providersReached } from './links.js';
 import { checkDurations, examine, lazyVars, sourcesIn } from './sources.js';
 
@@ -18,6 +18,10 @@ export function* checkLifespanAndVars({ spec }: Pool | Handle): Iterable<Finding
   for (const source of [...sourcesIn({ ...spec.lifespan }, '/spec/lifespan'), ...lazyVars(spec.vars, false).values()]) {
     yield* examine(source, hasEtaTags(source.text)).findings;
   }
+}
+
+export function* checkPaused({ spec }: Pool | Provider): Iterable<Finding> {
+  if (spec.paused) yield warning('Paused', '/spec/paused', 'stops its work until it is resumed');
 }
 
 /** The known providers that its entries may have. */

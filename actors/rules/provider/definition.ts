@@ -3,7 +3,7 @@ import { guidOf, type Names } from '../../../protocols/api/names.js';
 import type { Provider } from '../../../protocols/api/resources.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
-import type { DraftMetadata, ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { apiGroupOf, type DraftMetadata, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { shorten } from '../../../protocols/runtime/text.js';
 import { providerOfEntry, type Context } from './context.js';
 import { ProviderError } from './errors.js';
@@ -66,7 +66,8 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
   }
   const recorded = input.fixed ? input.references[index] : undefined;
   if (recorded) {
-    refuseChange(input, 'apiVersion', recorded.apiVersion, apiVersion);
+    if (apiGroupOf(recorded.apiVersion) !== apiGroupOf(apiVersion))
+      refuseChange(input, 'apiVersion', recorded.apiVersion, apiVersion);
     refuseChange(input, 'kind', recorded.kind, kind);
     metadata.name = recorded.name;
     metadata.namespace = recorded.namespace ?? null;

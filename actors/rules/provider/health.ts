@@ -1,5 +1,6 @@
 import type { Handle, Provider, State } from '../../../protocols/api/resources.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
+import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { requireProvider, type Context } from './context.js';
 import { ProviderError } from './errors.js';
 import { holds, providerScope, renderField } from './scope.js';
@@ -16,7 +17,9 @@ export interface Assessment {
 /** Runs the provider's checks on an entry's state. What is missing or unhealthy is never ready (P43, T16). */
 export function assess(context: Context, provider: Provider, handle: Handle, state: State | undefined): Assessment {
   if (!state) return { ready: false, problems: [] };
-  const result: Assessment = { problems: [] };
+  // Being unhealthy is what keeps a warm handle from being handed out. A claim's health is its provider's to judge.
+  if (isTerminating(state) && !handle.spec.resourceClaim) return { healthy: false, ready: false, problems: [] };
+  const result: Assessment = { problems: [], ...(isTerminating(state) && { ready: false }) };
   const { spec } = provider;
   if (!spec.healthCheck && !spec.readinessCheck) return result;
 
@@ -31,7 +34,7 @@ export function assess(context: Context, provider: Provider, handle: Handle, sta
   };
   check('healthy', 'healthCheck');
   if (result.healthy === false) result.ready = false;
-  else check('ready', 'readinessCheck');
+  else if (!isTerminating(state)) check('ready', 'readinessCheck');
   return result;
 }
 

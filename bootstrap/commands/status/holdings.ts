@@ -3,6 +3,7 @@ import { summariseHandle } from '../../../actors/rules/explain/pool-level.js';
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
+import { absentIfNotServed } from '../../../protocols/kubernetes/errors.js';
 import { keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
 import { summariseClaim, type Holdings } from './overview.js';
@@ -10,10 +11,14 @@ import { summariseClaim, type Holdings } from './overview.js';
 /** Without `namespace`, the claims are everyone's; or those of the context's namespace, if that is all that is allowed. */
 export async function readHoldings(reader: Reader, namespace: string | undefined): Promise<Holdings> {
   const { api } = reader;
-  await requireKind(reader, 'claim');
+  // The brake has to show when one of the CRDs has been deleted.
+  const missing: KindName[] = [];
+  for (const kind of ['claim', 'handle'] as const)
+    if (!(await api.resolve(reader.names.kinds[kind]).catch(absentIfNotServed))) missing.push(kind);
+  if (missing.length > 1) await requireKind(reader, 'claim');
   const names = await locateOperator(reader);
   const list = <T extends KubernetesObject>(kind: KindName, namespace: string | undefined): Promise<T[] | undefined> =>
-    listIfAllowed<T>(api, names.kinds[kind], { namespace });
+    missing.includes(kind) ? Promise.resolve([]) : listIfAllowed<T>(api, names.kinds[kind], { namespace });
 
   const [widest, handles, pools, providers] = await Promise.all([
     list<Claim>('claim', namespace),
@@ -28,6 +33,7 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
   return {
     names,
     claimNamespace,
+    missingKinds: missing.map((kind) => names.kinds[kind].kind),
     claims: claims?.map((claim) => summariseClaim(names, claim)),
     handles: handles?.map((handle) => summariseHandle(names, handle)),
     pools,

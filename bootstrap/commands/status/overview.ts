@@ -1,6 +1,8 @@
 // What `status` says, as data. This is also its JSON output.
+import { heldOf, type Held } from '../../../actors/rules/brake.js';
 import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
 import { levelOf, type HandleSummary, type PoolLevel } from '../../../actors/rules/explain/pool-level.js';
+import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
@@ -9,6 +11,7 @@ import { troubleWith, type Replicas } from './replicas.js';
 export interface ClaimSummary extends ClaimVerdict {
   readonly namespace: string;
   readonly name: string;
+  readonly held?: Held;
 }
 
 /** A list is absent if the user may not read it. */
@@ -16,6 +19,8 @@ export interface Holdings {
   readonly names: Names;
   /** Where the claims are from; absent for all namespaces. */
   readonly claimNamespace?: string;
+  /** The kinds whose CRD is not installed. */
+  readonly missingKinds?: readonly string[];
   readonly claims?: readonly ClaimSummary[];
   readonly handles?: readonly HandleSummary[];
   readonly pools?: readonly Pool[];
@@ -35,26 +40,52 @@ export interface Overview {
     /** The worst first, then the oldest. */
     readonly notReady: ClaimSummary[];
   } | null;
+  readonly missingKinds: readonly string[];
+  /** What the brake holds, as far as the user may see. */
+  readonly held: readonly Held[];
+  readonly stuckDeletions: readonly Omit<HandleDeletion, 'stuckAt'>[];
   readonly replicas: Replicas;
 }
 
 const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
 
 export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
-  return { namespace: claim.metadata.namespace!, name: claim.metadata.name, ...stateOfClaim(names, claim) };
+  return {
+    namespace: claim.metadata.namespace!,
+    name: claim.metadata.name,
+    ...stateOfClaim(names, claim),
+    held: heldOf(names, claim),
+  };
 }
 
 export function overviewOf(holdings: Holdings, replicas: Replicas, now: number): Overview {
   const pools = poolsOf(holdings);
   const providers = providersOf(holdings);
   const claims = claimsOf(holdings, now);
+  const { missingKinds = [], handles = [] } = holdings;
+  const held = [...(holdings.claims ?? []), ...handles].flatMap((one) => one.held ?? []);
+  const stuckDeletions = handles
+    .flatMap(({ deletion }) => (deletion && deletion.stuckAt <= now ? deletion : []))
+    .map(({ stuckAt, ...stuck }) => stuck);
   const isFailing =
+    missingKinds.length + held.length + stuckDeletions.length > 0 ||
     pools?.some(({ state }) => state === 'failing') ||
     providers?.failing.length ||
     claims?.counts.failing ||
     troubleWith(replicas);
   const { domain, namespace } = holdings.names;
-  return { ok: !isFailing, domain, operatorNamespace: namespace, pools, providers, claims, replicas };
+  return {
+    ok: !isFailing,
+    domain,
+    operatorNamespace: namespace,
+    pools,
+    providers,
+    claims,
+    missingKinds,
+    held,
+    stuckDeletions,
+    replicas,
+  };
 }
 
 const byText = (a: string, b: string): number => Number(a > b) - Number(a < b);

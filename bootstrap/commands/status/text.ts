@@ -14,6 +14,7 @@ const POOL_STYLES = { filled: 'green', filling: 'yellow', failing: 'red', ignore
 
 export function statusText(screen: Screen, overview: Overview, now: number, all = false): string[] {
   return sections(
+    endings(screen, overview, now),
     pools(screen, overview),
     providers(screen, overview),
     replicasText(screen, overview.replicas),
@@ -63,6 +64,29 @@ function poolRow(pool: PoolLevel, hasUnhealthy: boolean): [...(Cell | Cell[])[],
     amount ? String(amount) : styled('dim', String(amount ?? '?')),
   );
   return [name, level, `${ready}/${wanted}`, ...numbers, styled(POOL_STYLES[state], state)];
+}
+
+function endings(screen: Screen, { missingKinds, held, stuckDeletions }: Overview, now: number): string[] {
+  const alarm = (text: string): string[] => paragraph(screen, styled('red', text));
+  const advice = 'Restore the missing halves, or let them go. To see them: poolkeeper brake list';
+  const rows = stuckDeletions
+    .slice(0, MAX_CLAIMS)
+    .map(({ handle, since, message }): [...Cell[], Cell] => [
+      handle,
+      span(now - Date.parse(since)),
+      styled('red', 'DeletionStuck'),
+      cutMiddle(message, MAX_MESSAGE_BYTES),
+    ]);
+  return sections(
+    missingKinds.flatMap((kind) => [heading(screen, 'CRDs', ''), ...alarm(`The CRD of ${kind} is not installed.`)]),
+    held.length > 0
+      ? [
+          heading(screen, 'Brake', ': engaged'),
+          ...alarm(`It holds ${count(held.length, 'environment')} whose claim or handle is missing. ${advice}`),
+        ]
+      : [],
+    rows.length > 0 ? [heading(screen, 'Deletions', `: ${stuckDeletions.length} stuck`), ...table(screen, rows)] : [],
+  );
 }
 
 function providers(screen: Screen, { providers }: Overview): string[] {

@@ -62,6 +62,22 @@ groups:
           summary: A pool holds unhealthy handles
           description: In {{ $labels.pool }}, {{ $value }} handles fail their health check.
 
+      - alert: PoolkeeperBrakeEngaged
+        expr: sum by (namespace) (poolkeeper_brake_held{job="poolboy"}) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Claims or handles are missing, and their environments are held
+          description: The brake holds {{ $value }} of them. Restore the other halves, or run `poolkeeper brake release`.
+
+      - alert: PoolkeeperDeletionStuck
+        expr: sum by (namespace) (poolkeeper_deletions_stuck{job="poolboy"}) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: An environment has ended, and its objects will not go
+          description: For {{ $value }} handles, `poolkeeper status` names the object and its finalizers.
+
       - alert: PoolkeeperClaimsWaiting
         expr: sum by (namespace) (poolkeeper_claims_waiting{job="poolboy"}) > 0
         for: 30m

@@ -4,6 +4,7 @@ import { BUILT_INS } from './built-ins.js';
 import type { Served } from './kinds.js';
 
 const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
+const VERBS_WHILE_GOING = ['delete', 'get', 'list', 'watch'];
 
 export class Catalogue {
   #all: Served[] = [];
@@ -31,12 +32,12 @@ export class Catalogue {
   }
 
   /** The document at a path such as `/apis` or `/api/v1`, if there is one. */
-  document(path: string): object | undefined {
+  document(path: string, isGoing: (served: Served) => boolean): object | undefined {
     if (path === '/version') return { major: '1', minor: '34', gitVersion: 'v1.34.0-memory' };
     if (path === '/api') return { kind: 'APIVersions', versions: ['v1'] };
     if (path === '/apis') return { kind: 'APIGroupList', apiVersion: 'v1', groups: this.#groups() };
     const groupVersion = path.replace(/^\/apis?\//, '');
-    const resources = this.#byVersion.get(groupVersion)?.flatMap(resourcesOf);
+    const resources = this.#byVersion.get(groupVersion)?.flatMap((served) => resourcesOf(served, isGoing(served)));
     return resources && { kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources };
   }
 
@@ -50,9 +51,16 @@ export class Catalogue {
   }
 }
 
-function resourcesOf({ plural, kind, namespaced, subresources, shortNames }: Served): object[] {
+function resourcesOf({ plural, kind, namespaced, subresources, shortNames }: Served, isGoing: boolean): object[] {
   return [
-    { name: plural, singularName: kind.toLowerCase(), kind, namespaced, shortNames, verbs: VERBS },
+    {
+      name: plural,
+      singularName: kind.toLowerCase(),
+      kind,
+      namespaced,
+      shortNames,
+      verbs: isGoing ? VERBS_WHILE_GOING : VERBS,
+    },
     ...subresources.map((name) => ({
       name: `${plural}/${name}`,
       singularName: '',

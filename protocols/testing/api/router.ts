@@ -74,7 +74,7 @@ export class Router {
     const { info, request, body } = routed;
     const { verb, namespace, name = '', subresource } = info;
     if (info.resource === 'discovery') {
-      const document = this.catalogue.document(request.path);
+      const document = this.catalogue.document(request.path, (served) => this.writes.isGoing(served));
       if (!document) throw unknownPath();
       return JSON.stringify(document);
     }

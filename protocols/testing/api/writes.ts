@@ -102,9 +102,14 @@ export class Writes {
     return this.store.put(served, marked, entry);
   }
 
+  /** Whether the kind's CRD is being deleted. */
+  isGoing({ isCustom, collection }: Served): boolean {
+    const definition = isCustom ? this.store.get(DEFINITIONS, '', collection) : undefined;
+    return definition !== undefined && isTerminating(definition.object);
+  }
+
   #admit(served: Served, namespace: string | undefined, name: string): void {
-    const definition = served.isCustom && this.store.get(DEFINITIONS, '', served.collection);
-    if (definition && isTerminating(definition.object)) {
+    if (this.isGoing(served)) {
       throw forbidden(served, name, 'create not allowed while custom resource definition is terminating');
     }
     if (!served.namespaced) return;

@@ -198,7 +198,7 @@ describe('approval', () => {
 });
 
 describe('validation', () => {
-  it('lists the errors, holds every change back, and lets them through once mended (C12-C15, C19, K9)', async () => {
+  it('lists the errors, holds every change but the end back, and lets them through once mended (C12-C15, C19, K9)', async () => {
     const { world } = await withProvider();
     const claim = await world.create('claim', 'a', named({ size: 2 }));
     expect(claim.status.provider.parameterValues).toEqual({ size: 2, owner: 'nobody' });
@@ -214,7 +214,10 @@ describe('validation', () => {
       parameterValues: { size: 2, owner: 'nobody' },
       validationErrors: ['Parameter size is immutable.', 'No such parameter colour.'],
     });
-    expect(world.handleOf(claim).spec.lifespan).toBeUndefined();
+    expect(world.handleOf(claim).spec).toMatchObject({
+      lifespan: { end: world.in(MINUTE) },
+      provider: { parameterValues: { size: 2, owner: 'nobody' } },
+    });
     expect(world.condition(claim, 'Degraded').reason).toBe('InvalidParameters');
     await world.setPhase('Ready');
     expect(world.fresh(claim).status.ready).toBe(true);

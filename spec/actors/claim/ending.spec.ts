@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { STRAY_GRACE_MS } from '../../../actors/rules/brake.js';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 const failed = { when: "status.resources[0].state.status.phase | default('') == 'Failed'\n" };
@@ -21,6 +22,8 @@ describe('deletion', () => {
     expect(requests.sort()).toEqual([
       'delete resourcehandles',
       'delete things',
+      'get discovery',
+      'get discovery',
       'patch resourceclaims',
       'patch resourcehandles',
       'patch things',
@@ -52,7 +55,7 @@ describe('deletion', () => {
     await world.delete(claim);
     await world.start(({ transport }) => transport.fail({ verb: 'get', resource: 'resourceclaims' }, { refuse: 403 }));
     expect(left()).toEqual(['ResourceHandle', 'Thing']);
-    await world.advance(1000);
+    await world.advance(1000 + STRAY_GRACE_MS);
     expect(left()).toEqual([]);
   });
 
