@@ -38,7 +38,7 @@ export async function runSeed(scenario: Scenario, seed: number, options: RunOpti
       hasFaults: plan.hasFaults,
       skewMs: plan.skewMs,
       note: (text) => record.note(text),
-      whileStopped: (action) => site.whileStopped(action),
+      whileStopped: (action, downMs) => site.whileStopped(action, downMs),
       replicas: () => site.processes.map(({ name }) => name),
     });
     server.observeRequests((request) => record.requested(request));

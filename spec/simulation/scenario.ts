@@ -2,8 +2,8 @@
 // phases; a scenario brings the kinds, the actors, the users and the checks. Each `<folder>/scenario.ts` beside this
 // file exports one as its default, and is known by the name of its folder.
 import type { Kernel } from '../../actors/kernel/kernel.js';
-import type { Change, MemoryApiServer, RequestInfo } from '../../protocols/testing/api/server.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
+import type { Change, MemoryApiServer, RequestInfo } from '../../protocols/testing/api/server.js';
 import type { Dice } from './dice.js';
 
 /** Sets the stage for one seed: defines kinds, and creates namespaces and the first objects. No replica runs yet. */
@@ -22,8 +22,8 @@ export interface Stage {
   readonly skewMs: number;
   /** Adds a line to the trace of a replay. */
   note(text: string): void;
-  /** Kills every replica, runs the action, and starts as many new ones. */
-  whileStopped(action: () => void): void;
+  /** Kills every replica, runs the action, and starts as many new ones, at once or after that long. */
+  whileStopped(action: () => void, downMs?: number): void;
   /** The names of the processes that are running, which are the `client` of their changes. */
   replicas(): string[];
 }

@@ -1,8 +1,8 @@
 // The cluster of one run: an API server, a bus, and the replicas that come and go on them.
-import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
-import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import type { Transport } from '../../protocols/kubernetes/transport.js';
+import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import { ManualClock } from '../../protocols/testing/manual-clock.js';
+import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
 import type { Dice } from './dice.js';
 import type { Plan } from './plan.js';
 import { Process } from './process.js';
@@ -99,12 +99,18 @@ export class Site {
     if (!isClean && !this.plan.hasFaults) this.record.breach(`Shutdown: ${process.name} did not stop in time`);
   }
 
-  whileStopped(action: () => void): void {
+  whileStopped(action: () => void, downMs = 0): void {
     const count = this.processes.filter(({ state }) => state === 'running').length;
     this.record.note('every replica is stopped');
     for (const process of this.processes) process.kill();
     action();
-    for (let started = 0; started < count; started++) this.start();
+    const restart = (): void => {
+      this.#expected--;
+      for (let started = 0; started < count; started++) this.start();
+    };
+    this.#expected++;
+    if (downMs > 0) this.clock.after(downMs, restart);
+    else restart();
   }
 
   /** nact holds on to every system that has not been stopped. */

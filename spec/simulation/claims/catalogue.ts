@@ -45,6 +45,8 @@ export class View {
   }
 }
 
+export const DELETION_TIMEOUT_MS = 20_000;
+
 const providerOf = (name: string, changes: object = {}) => ({
   parameters: [
     { name: 'size', default: { value: 1 } },
@@ -56,6 +58,7 @@ const providerOf = (name: string, changes: object = {}) => ({
   updateFilters: [{ pathMatch: '/spec/owner' }],
   healthCheck: "status.phase | default('') != 'Failed'",
   readinessCheck: "status.phase | default('') == 'Ready'",
+  deletion: { timeout: `${DELETION_TIMEOUT_MS / 1000}s` },
   ...changes,
 });
 
@@ -63,6 +66,7 @@ const providerOf = (name: string, changes: object = {}) => ({
 const PROVIDERS = {
   box: providerOf('box'),
   stack: providerOf('stack', {
+    deletion: { timeout: `${DELETION_TIMEOUT_MS / 1000}s`, order: 'Reverse' },
     linkedResourceProviders: [
       {
         name: 'box',

@@ -1,4 +1,4 @@
-// I1 to I4 and I6, judged on each change as the API server stores it. It knows nothing of how the actors decide.
+// I1 to I4 and I6 to I8, judged on each change as the API server stores it. It knows nothing of how the actors decide.
 import type { Change } from '../../../protocols/testing/api/server.js';
 import type { Stage } from '../scenario.js';
 import { annotationOf, BACKED_UP, endOf, FIRST_UID, isLive, KEYS, KINDS, lifeOf, THING, View } from './catalogue.js';
@@ -12,6 +12,8 @@ export interface ClaimLife {
   handle?: HandleLife;
   /** The latest end that its present request was granted. */
   granted?: number;
+  /** The end that it asks for, and since when. */
+  request?: { readonly end: number; readonly at: number };
   /** Deleted, terminating or detached. */
   hasLetGo?: boolean;
   hasBeenDone?: boolean;
@@ -25,6 +27,8 @@ export interface HandleLife {
   /** The claim that committed to it. */
   holder?: ClaimLife;
   hasProvisioned?: boolean;
+  /** The uids of the objects that were there for it before it ended. */
+  things?: Set<string>;
   /** Deleted or terminating. */
   hasEnded?: boolean;
 }
@@ -74,6 +78,7 @@ export class Checker {
     const life: ClaimLife = this.claims.get(lifeOf(claim)) ?? { name, since: Number(resourceVersion) };
     this.claims.set(uid, life);
     if (endOf(claim.spec) !== endOf(before?.spec)) life.granted = undefined;
+    if (endOf(claim.spec) !== life.request?.end) life.request = { end: endOf(claim.spec), at: this.#stage.clock.now() };
     const [was, is] = [before, claim].map((side) => side?.status?.resourceHandle?.name);
     this.#require(!was || was === is, `I2: claim ${name} committed to ${was}, and now names ${is}`);
     if (is && !was && change.client) this.#commit(life, this.handles.get(is));
@@ -85,7 +90,9 @@ export class Checker {
     if (!endsIt(change)) return;
     const hasCause = claim.status?.resourceHandle?.detached
       ? this.#hasCome(endOf(claim.status))
-      : life.handle?.hasEnded || (claim.spec.autoDelete && life.hasBeenDone);
+      : life.handle?.hasEnded ||
+        (claim.spec.autoDelete && life.hasBeenDone) ||
+        (!is && this.#hasCome(endOf(claim.spec)));
     this.#require(!change.client || hasCause, `I4: claim ${name} was deleted while it still held ${life.handle?.name}`);
     life.hasLetGo = true;
   }
@@ -124,6 +131,7 @@ export class Checker {
     if (claim && this.claims.get(claim.metadata.uid) === holder && endOf(claim.spec) === endOf(handle.spec))
       holder!.granted = endOf(handle.spec);
     if (isNewMember) this.#memberAdded(handle);
+    if (change.type === 'DELETED' && change.client) this.#handleGone(handle);
     if (!endsIt(change)) return;
     life.hasEnded = true;
     if (change.client) this.#handleDeleted(life, before);
@@ -138,13 +146,46 @@ export class Checker {
     const granted = holder?.granted === Infinity ? undefined : holder?.granted;
     const hasExpired = this.#hasCome(endOf(handle.spec)) && this.#hasCome(granted ?? 0);
     this.#require(hasLost || hasExpired, `I4: handle ${name} was deleted while claim ${claim.name} still held it`);
+    // No provider here has a limit, so every request that came before the old end was valid.
+    const { end = Infinity, at = Infinity } = holder?.request ?? {};
+    const wasExtended = end !== Infinity && !this.#hasCome(end) && at < endOf(handle.spec) - this.#stage.skewMs;
+    this.#require(!wasExtended, `I7: handle ${name} was deleted before the end that claim ${claim.name} had asked for`);
+  }
+
+  /** An object that was created late is the sweep's to report. */
+  #handleGone(handle: any): void {
+    const { name } = handle.metadata;
+    const known = this.handles.get(name)!.things;
+    const left = this.#view
+      .thingsOf(handle)
+      .find(
+        ({ metadata }) =>
+          known?.has(metadata.uid) &&
+          handle.status?.resources?.some(({ reference }: any) => reference?.name === metadata.name),
+      );
+    this.#require(!left, `I8: ${left?.metadata.name} has outlived handle ${name}`);
+  }
+
+  /** Whether a claim or a handle lacks its other half, for good. */
+  isAlone(object: any): boolean {
+    if (object.kind === KINDS.claim.kind) return this.claims.get(object.metadata.uid)!.handle?.hasEnded ?? true;
+    const { holder, binding } = this.handles.get(object.metadata.name)!;
+    const claim = holder ?? binding?.life;
+    return (
+      !claim || claim.hasLetGo === true || (claim.handle !== undefined && claim.handle.name !== object.metadata.name)
+    );
   }
 
   #thing(change: Change, thing: any): void {
     const handle = this.handles.get(annotationOf(thing, KEYS.handleName) ?? '');
+    if (handle && change.type === 'ADDED' && !handle.hasEnded) (handle.things ??= new Set()).add(thing.metadata.uid);
     if (!change.client || !handle) return;
     const { name } = thing.metadata;
-    if (endsIt(change)) return this.#require(handle.hasEnded, `I4: ${name} was deleted while ${handle.name} held it`);
+    if (endsIt(change)) {
+      // A claim that is deleted while its handle is still in the backup takes the objects along.
+      const hasEnded = handle.hasEnded || (handle.holder?.hasLetGo && !this.#view.get('handle', handle.name));
+      return this.#require(hasEnded, `I4: ${name} was deleted while ${handle.name} held it`);
+    }
     const claim = annotationOf(thing, KEYS.claimName);
     if (!claim || change.type === 'DELETED') return;
     handle.hasProvisioned = true;

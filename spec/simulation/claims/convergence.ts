@@ -45,6 +45,7 @@ export class Convergence {
 
   #claim(claim: any): string | undefined {
     const { spec, status, metadata } = claim;
+    if (!status?.resourceHandle && this.#endsSoon(spec)) return 'has not ended';
     if (!status?.resourceHandle) return this.#mayWait(claim) ? undefined : 'has no handle';
     const handle = this.#view.get('handle', status.resourceHandle.name);
     if (this.#endsSoon(status)) return 'has not ended';
@@ -89,6 +90,7 @@ export class Convergence {
   #handle(handle: any): string | undefined {
     const { spec, metadata } = handle;
     if (this.#endsSoon(spec)) return 'has not ended';
+    if (annotationOf(handle, KEYS.brake)) return 'is held by the brake';
     const claim = this.#view.get('claim', spec.resourceClaim?.name);
     if (spec.resourceClaim && claim?.status?.resourceHandle?.name !== metadata.name)
       return claim && this.limits.mayStayUnpaired(handle) ? undefined : 'is bound, and no claim uses it';

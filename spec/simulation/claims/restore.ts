@@ -4,7 +4,8 @@ import type { Stage, Step } from '../scenario.js';
 import { annotationOf, BACKED_UP, FIRST_UID, isLive, KEYS, lifeOf, View } from './catalogue.js';
 import type { Checker } from './checker.js';
 
-export function restoreSteps(stage: Stage, checker: Checker): Record<string, Step> {
+/** @param missing the names of the claims whose restore is under way, which no user takes meanwhile */
+export function restoreSteps(stage: Stage, checker: Checker, missing: Set<string>): Record<string, Step> {
   const { server, clock, dice } = stage;
   const view = new View(server);
 
@@ -44,7 +45,7 @@ export function restoreSteps(stage: Stage, checker: Checker): Record<string, Ste
 
   /** With the operator stopped. The managed objects are restored too, or have been there all along. */
   function restoreAll(): void {
-    if (!view.all('claim').every(isRestorable)) return;
+    if (missing.size > 0 || !view.all('claim').every(isRestorable)) return;
     const withStatus = dice.chance(0.5);
     const kinds = dice.chance(0.5) ? (['claim', 'handle'] as const) : (['thing', 'claim', 'handle'] as const);
     stage.note(`restoring each ${kinds.join(', ')} ${withStatus ? 'with' : 'without'} status`);
@@ -55,14 +56,35 @@ export function restoreSteps(stage: Stage, checker: Checker): Record<string, Ste
     });
   }
 
-  /** While the operator runs, under the label `ignore`, which then comes off in either order. */
-  function restorePair(): void {
-    const pairs = view
+  function pairs(): any[][] {
+    return view
       .all('claim')
-      .filter(isRestorable)
+      .filter((claim) => isRestorable(claim) && !missing.has(claim.metadata.name))
       .map((claim) => [claim, view.get('handle', claim.status?.resourceHandle?.name)])
       .filter(([claim, handle]) => isLive(claim) && isLive(handle) && !handle.metadata.labels?.[KEYS.ignore]);
-    const pair = dice.pick(pairs);
+  }
+
+  /** While the operator runs, and with no precaution: each half comes back at a time of its own. */
+  function restoreInAnyOrder(): void {
+    const withStatus = dice.chance(0.5);
+    // A cold handle that has yet to get all its objects cannot tell that it was restored.
+    const backup = pairs().filter(([, handle]) => annotationOf(handle, KEYS.handleUid) === handle.metadata.uid);
+    // A lone claim without its status waits only so long.
+    const spanMs = withStatus ? dice.pick([3000, 60_000]) : 15_000;
+    stage.note(`restoring ${backup.length} pairs within ${spanMs} ms, ${withStatus ? 'with' : 'without'} status`);
+    for (const pair of backup) {
+      const { name } = pair[0].metadata;
+      let left = pair.length;
+      missing.add(name);
+      pair.forEach(remove);
+      for (const object of pair)
+        clock.after(dice.int(1, spanMs), () => (bringBack(object, withStatus), --left === 0 && missing.delete(name)));
+    }
+  }
+
+  /** While the operator runs, under the label `ignore`, which then comes off in either order. */
+  function restorePair(): void {
+    const pair = dice.pick(pairs());
     if (!pair) return;
     const withStatus = dice.chance(0.5);
     stage.note(`restoring claim ${pair[0].metadata.name} and its handle ${withStatus ? 'with' : 'without'} status`);
@@ -79,6 +101,7 @@ export function restoreSteps(stage: Stage, checker: Checker): Record<string, Ste
 
   return {
     restoreAll: { weight: 0.5, isFault: true, run: restoreAll },
+    restoreInAnyOrder: { weight: 1.5, isFault: true, run: restoreInAnyOrder },
     restorePair: { weight: 1.5, isFault: true, run: restorePair },
   };
 }

@@ -1,12 +1,13 @@
-// Claims, handles, pools and scalings, against the invariants I1 to I6.
+// Claims, handles, pools and scalings, against the invariants I1 to I8.
 import type { Settings } from '../../../actors/replica/replica.js';
-import { addWarmPools } from '../../../bootstrap/warm-pools.js';
 import { configFrom } from '../../../bootstrap/config.js';
+import { addWarmPools } from '../../../bootstrap/warm-pools.js';
 import type { Play, Stage } from '../scenario.js';
 import { install, NAMES } from './catalogue.js';
 import { Checker } from './checker.js';
 import { Convergence } from './convergence.js';
 import { DELICATE } from './delicate.js';
+import { Endings } from './endings.js';
 import { restoreSteps } from './restore.js';
 import { Workload } from './workload.js';
 
@@ -19,21 +20,26 @@ export default function claims(stage: Stage): Play {
   const settings: Settings = { ...DEFAULTS, ...periods(stage.hasFaults ? 30_000 : 3_600_000) };
   const workload = new Workload(stage);
   const checker = new Checker(stage);
+  const endings = new Endings(stage, checker);
   const convergence = new Convergence(stage, checker);
   return {
     equip: (kernel, replica) => {
       const { handles } = addWarmPools(kernel, settings);
       handles.subscribe(({ before, after }) => before && !after && convergence.limits.sawGo(replica, before.object));
     },
-    steps: { ...workload.steps, ...restoreSteps(stage, checker) },
+    steps: { ...workload.steps, ...restoreSteps(stage, checker, workload.missing), ...endings.steps },
     delicate: DELICATE,
     check: (change) => {
       const breaches = checker.check(change);
       convergence.observe(change);
       workload.observe(change);
+      endings.observe(change);
       return breaches;
     },
-    windDown: () => workload.windDown(),
-    unsettled: () => convergence.unsettled(),
+    windDown: () => {
+      workload.windDown();
+      endings.windDown(() => workload.missing.size > 0);
+    },
+    unsettled: () => (workload.missing.size > 0 ? ['A restore is under way'] : convergence.unsettled()),
   };
 }

@@ -1,6 +1,6 @@
 // What tenants, administrators and the controller of Things do.
-import type { Change } from '../../../protocols/testing/api/server.js';
 import { referenceTo, toTimestamp } from '../../../protocols/kubernetes/object.js';
+import type { Change } from '../../../protocols/testing/api/server.js';
 import type { Stage, Step } from '../scenario.js';
 import { annotationOf, CLAIMS_NAMESPACE, isLive, isUnbound, KINDS, NAMES, THING, View } from './catalogue.js';
 
@@ -20,6 +20,9 @@ export class Workload {
   readonly #providers: [string, ...string[]];
   #serial = 0;
   #isWindingDown = false;
+
+  /** The names of claims that are being restored. */
+  readonly missing = new Set<string>();
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -106,7 +109,7 @@ export class Workload {
   #createClaim(wantedName?: string, annotations?: Record<string, string>): void {
     const { server, dice } = this.#stage;
     const name = wantedName ?? dice.pick(CLAIM_NAMES.filter((free) => !this.#view.get('claim', free)));
-    if (!name || this.#view.get('claim', name)) return;
+    if (!name || this.missing.has(name) || this.#view.get('claim', name)) return;
     const values = { size: dice.chance(0.85) ? 1 : 2, owner: `owner-${++this.#serial}` };
     const provider = dice.pick(this.#providers);
     const listed = provider === 'box' ? ['box'] : ['box', provider];

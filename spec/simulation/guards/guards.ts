@@ -62,8 +62,8 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     patches: [
       {
         file: 'actors/handle/reconcile.ts',
-        find: "pairing === 'paired'",
-        replace: "(pairing === 'paired' || pairing === 'awaiting-commit')",
+        find: 'if (!arePair(claim, handle)) return;',
+        replace: '',
       },
     ],
   },
