@@ -15,6 +15,9 @@ crds:
 # False renders only the CRDs, the ClusterRoles and the Anarchy grants, for an operator that runs elsewhere.
 deploy: true
 
+# Whether the cluster is OpenShift. Unset asks the cluster, which `helm template` cannot do.
+openshift:
+
 # The API group: `name`, or else <name>.gpte.redhat.com.
 operatorDomain:
   name: ""
@@ -60,7 +63,7 @@ podDisruptionBudget:
 # Recreate or RollingUpdate. Empty rolls several replicas if the running ones can share work with the new ones.
 strategy: ""
 
-# Has the scheduler hold a pod back while an operator that it cannot share work with exists, even a terminating one.
+# Has the scheduler hold a pod back while Poolboy's workers exist and, without NATS, while any other operator pod does.
 exclusive: true
 
 # The Deployment's selector. Helm finds it by itself; give it when rendered manifests replace a running Poolboy.
@@ -100,6 +103,17 @@ rbac:
   managedKinds: []
   # More rules for the operator's ClusterRole, as written.
   extraRules: []
+  # Gives whoever may edit a namespace the rights of the ClusterRole <name>-tenant: to make, change and delete claims.
+  aggregateTenantToEdit: false
+
+# Gives the operator's requests a share of the API server of their own, by API Priority and Fairness.
+flowSchema:
+  enabled: false
+  # Lower goes first. Kubernetes' own schema for service accounts has 9000.
+  matchingPrecedence: 1000
+  # An existing priority level. Empty makes one, with these shares. All other service accounts have 100 together.
+  priorityLevel: ""
+  nominalConcurrencyShares: 100
 
 service:
   type: ClusterIP
@@ -131,7 +145,7 @@ nats:
   replicas: 1
   # Empty draws one, which `helm upgrade` keeps. `helm template` draws anew each time: use existingSecret there.
   password: ""
-  image: nats:2.11-alpine
+  image: docker.io/library/nats:2.11-alpine
   networkPolicy:
     enabled: true
     # NetworkPolicy peers that may connect besides the operator.
@@ -146,15 +160,18 @@ quotaPools:
   enabled: false
   # CRDs that are there already, such as Capsule's, are left alone.
   crds: true
-  # Admission policies, on Kubernetes 1.30 and later.
+  # The ValidatingAdmissionPolicies that guard budgets and claims in use.
   policies: true
   # Lets namespace administrators make quota claims, and editors read them.
   aggregateRoles: true
 
-# A ServiceMonitor, and the StringSecret with its credentials. Unset renders each if the cluster serves its kind.
+# A ServiceMonitor, and the StringSecret with its credentials. Unset renders each if the cluster serves its kind,
+# which `helm template` cannot tell.
 enablePrometheusMetrics:
 metrics:
   username: metrics
+  # The ServiceMonitor alone. Unset follows enablePrometheusMetrics.
+  serviceMonitor:
   # For the ServiceMonitor and the PrometheusRule, if Prometheus selects them by label.
   labels: {}
   # A PrometheusRule.

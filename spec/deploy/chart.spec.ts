@@ -99,6 +99,66 @@ describeChart('what the chart adds', () => {
     expect(JSON.stringify(chart)).not.toContain('runAsUser');
   });
 
+  it('lets NATS run as its user on OpenShift when nothing says which cluster it is for', async () => {
+    const nats = { enabled: true };
+    const [unknown, openshift, plain] = await Promise.all(
+      [undefined, true, false].map((openshift) => render({ nats, openshift })),
+    );
+    const podOf = (chart: any) => chart.get('StatefulSet').spec.template.spec;
+    const account = unknown.get('ServiceAccount', podOf(unknown).serviceAccountName).metadata;
+    expect(podOf(unknown).securityContext).toMatchObject({ runAsUser: 1000, runAsNonRoot: true });
+    expect(unknown.get('Role', 'poolboy-nats').rules).toMatchObject([
+      { resourceNames: ['nonroot-v2'], verbs: ['use'] },
+    ]);
+    expect(unknown.get('RoleBinding', 'poolboy-nats').subjects).toEqual([
+      { kind: 'ServiceAccount', name: 'poolboy-nats', namespace: account.namespace },
+    ]);
+    expect(podOf(openshift).securityContext).not.toHaveProperty('runAsUser');
+    expect(podOf(plain).securityContext.runAsUser).toBe(1000);
+    for (const known of [openshift, plain]) {
+      expect(known.get('Role', 'poolboy-nats')).toBeUndefined();
+      expect(podOf(known)).not.toHaveProperty('serviceAccountName');
+    }
+  });
+
+  it('names the registry of each image that it does not build', async () => {
+    const { containers } = (await render({ nats: { enabled: true } })).get('StatefulSet').spec.template.spec;
+    const [, base] = /^ARG NODE_IMAGE=(.*)/m.exec(readFileSync(join(ROOT, 'deploy/Containerfile'), 'utf8'))!;
+    for (const image of [containers[0].image, base]) expect(image).toMatch(/^\w+\.\w+\//);
+  });
+
+  it.each([
+    [{}, 'a note'],
+    [{ metrics: { serviceMonitor: true } }, 'it'],
+    [{ openshift: true }, 'it'],
+    [{ openshift: true, metrics: { serviceMonitor: false } }, 'nothing'],
+    [{ enablePrometheusMetrics: false }, 'nothing'],
+  ])('for the ServiceMonitor with %j and no cluster, renders %s', async (values, outcome) => {
+    const { stdout } = await helm(['template', CHART], { values: { crds: { create: false }, ...values } });
+    expect(stdout.includes('kind: ServiceMonitor')).toBe(outcome === 'it');
+    expect(stdout.includes('Set metrics.serviceMonitor to true')).toBe(outcome === 'a note');
+    expect(stdout).not.toContain('StringSecret');
+  });
+
+  it("takes Kubernetes 1.30 and later, with a vendor's suffix too", async () => {
+    await expect(render({}, ['--kube-version', '1.29.9'])).rejects.toThrow('kubeVersion');
+    expect((await render({}, ['--kube-version', 'v1.30.0-eks-1'])).get('Deployment')).toBeDefined();
+  });
+
+  it('adds no affinity term beside one from the values, since no pod could match both', async () => {
+    const required = 'requiredDuringSchedulingIgnoredDuringExecution';
+    const term = { topologyKey: 'rack', labelSelector: { matchLabels: { app: 'database' } } };
+    const { affinity } = (await render({ affinity: { podAffinity: { [required]: [term] } } })).pod;
+    expect(affinity.podAffinity[required]).toEqual([term]);
+    expect(affinity.podAntiAffinity[required]).toMatchObject([{ topologyKey: 'kubernetes.io/os' }]);
+  });
+
+  it('makes no priority level when it is given one', async () => {
+    const chart = await render({ flowSchema: { enabled: true, priorityLevel: 'workload-high' } });
+    expect(chart.get('FlowSchema').spec.priorityLevelConfiguration).toEqual({ name: 'workload-high' });
+    expect(chart.get('PriorityLevelConfiguration')).toBeUndefined();
+  });
+
   it.each([
     ['password', ['NATS_PASSWORD', 'NATS_USER']],
     ['token', ['NATS_TOKEN']],

@@ -12,6 +12,7 @@ describeChart("Poolboy's values (O33)", () => {
       'ClusterRole poolboy',
       'ClusterRole poolboy-aggregate-to-admin',
       'ClusterRole poolboy-aggregate-to-edit',
+      'ClusterRole poolboy-tenant',
       'ClusterRoleBinding poolboy',
       'Deployment poolboy/poolboy',
       'Namespace poolboy',

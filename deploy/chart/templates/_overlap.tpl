@@ -2,9 +2,9 @@
 Two operators may run at once only if they share work over one NATS. Three things see to that:
 
 1. The strategy is Recreate, unless the running pods are peers of the new ones.
-2. Anti-affinity covers what Recreate does not: Poolboy's workers, which outlive the Deployment's pod; an evicted pod
-   that is still stopping; and the old ReplicaSet, which Kubernetes scales up first when the count and the pod change
-   together.
+2. The scheduler covers what Recreate does not: Poolboy's workers, which outlive the Deployment's pod; an evicted pod
+   without NATS that is still stopping; and its ReplicaSet, which Kubernetes scales up first when the count and the pod
+   change together.
 3. Without a cluster to look at, the selector is one that Poolboy's cannot be, so the API server refuses the change.
 */}}
 
@@ -59,6 +59,13 @@ Deployment.
 {{/*
 The pod's `affinity`, with the pods to wait for, and its `labels`, as JSON. Takes the root, the selector and the labels.
 
+The admission plugin LimitPodHardAntiAffinityTopology refuses required anti-affinity to anything wider than a node. So a
+pod that must be alone asks to be both on its predecessor's node and off it. No node will do until the predecessor has
+gone, and then any will, since the scheduler waives the affinity of the first pod that matches its own terms.
+
+That needs the pod to match every affinity term. It cannot beside terms from the values, or when it waits for Poolboy's
+workers and not for its peers. Those cases use anti-affinity to every node.
+
 When a pod goes, the scheduler looks again at once only if that pod matched every anti-affinity term, and otherwise
 after five minutes. So while Poolboy has workers, the term for them is widened to our pods, and there is no second one.
 */}}
@@ -79,17 +86,27 @@ after five minutes. So while Poolboy has workers, the term for them is widened t
     {{- $selectors = append $selectors (dict "matchExpressions" $expressions) -}}
   {{- end -}}
 
-  {{- $anti := $affinity.podAntiAffinity | default dict -}}
-  {{- $terms := $anti.requiredDuringSchedulingIgnoredDuringExecution | default list -}}
-  {{- range $selectors | default (list (deepCopy (index . 1))) -}}
+  {{- $required := "requiredDuringSchedulingIgnoredDuringExecution" -}}
+  {{- $isWide := or $selectors (get ($affinity.podAffinity | default dict) $required) -}}
+  {{- if not (or $selectors $s.isSharded) -}}
+    {{- $selectors = list (deepCopy (index . 1)) -}}
+  {{- end -}}
+  {{- range $selector := $selectors -}}
     {{- if $s.isSharded -}}
       {{- $isNoPeer := dict "key" "poolkeeper/mode" "operator" "NotIn" "values" (list "sharded") -}}
-      {{- $_ := set . "matchExpressions" (append (.matchExpressions | default list) $isNoPeer) -}}
+      {{- $_ := set . "matchExpressions" (append .matchExpressions $isNoPeer) -}}
     {{- end -}}
-    {{- /* Every node that can run an operator has the same value of this label. */ -}}
-    {{- $terms = append $terms (dict "topologyKey" "kubernetes.io/os" "labelSelector" .) -}}
+    {{- /* Every node that can run an operator has the same value of kubernetes.io/os. */ -}}
+    {{- $keys := dict "podAntiAffinity" "kubernetes.io/os" -}}
+    {{- if not $isWide -}}
+      {{- $keys = dict "podAffinity" "kubernetes.io/hostname" "podAntiAffinity" "kubernetes.io/hostname" -}}
+    {{- end -}}
+    {{- range $kind, $key := $keys -}}
+      {{- $rules := get $affinity $kind | default dict -}}
+      {{- $terms := append (get $rules $required | default list) (dict "topologyKey" $key "labelSelector" $selector) -}}
+      {{- $_ := set $affinity $kind (set $rules $required $terms) -}}
+    {{- end -}}
   {{- end -}}
-  {{- $_ := set $affinity "podAntiAffinity" (set $anti "requiredDuringSchedulingIgnoredDuringExecution" $terms) -}}
 {{- end -}}
 {{- toJson (dict "affinity" $affinity "labels" $labels) -}}
 {{- end -}}

@@ -34,6 +34,9 @@ else can fail on them.
 {{- $tag := $v.image.tagOverride | default (print "v" .Chart.AppVersion) -}}
 {{- /* YAML reads a tag of digits as a float, which would print with an exponent. */ -}}
 {{- $tag = kindIs "string" $tag | ternary $tag (toJson $tag) -}}
+{{- /* Only discovery lists kinds. Without a cluster, Helm makes up a list of group versions. */ -}}
+{{- $knowsCluster := .Capabilities.APIVersions.Has "apps/v1/Deployment" -}}
+{{- $isOpenShift := kindIs "bool" $v.openshift | ternary $v.openshift (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}
 {{- toJson (dict
   "name" $name
   "namespace" ($v.namespace.name | default $name)
@@ -43,6 +46,9 @@ else can fail on them.
   "tag" $tag
   "isSharded" $isSharded
   "isSeveral" $isSeveral
+  "knowsCluster" $knowsCluster
+  "isOpenShift" $isOpenShift
+  "mayBeOpenShift" (not (or $knowsCluster $isOpenShift (kindIs "bool" $v.openshift)))
   "operatorPods" (dict "poolkeeper/operator" $name)
   "natsPods" (dict "poolkeeper/nats" $name)
   "labels" (dict

@@ -3,7 +3,11 @@
 {{- $metrics := .Values.metrics -}}
 {{- $wanted := .Values.enablePrometheusMetrics -}}
 {{- $isUnset := kindIs "invalid" $wanted -}}
-{{- $hasMonitor := or $wanted (and $isUnset (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1")) -}}
+{{- $wantsMonitor := kindIs "bool" $metrics.serviceMonitor | ternary $metrics.serviceMonitor $wanted -}}
+{{- $isUndecided := kindIs "invalid" $wantsMonitor -}}
+{{- /* OpenShift comes with the Prometheus operator's kinds. */ -}}
+{{- $isServed := or (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1") (and $s.isOpenShift (not $s.knowsCluster)) -}}
+{{- $hasMonitor := or $wantsMonitor (and $isUndecided $isServed) -}}
 {{- $hasSecret := or $wanted (and $isUnset (.Capabilities.APIVersions.Has "secretgenerator.mittwald.de/v1alpha1")) -}}
 {{- $selectable := merge (dict "labels" (deepCopy ($metrics.labels | default dict))) $s -}}
 
@@ -38,6 +42,10 @@ spec:
         username: { name: {{ $s.name }}-metrics-credentials, key: metrics_username }
         password: { name: {{ $s.name }}-metrics-credentials, key: metrics_password }
       {{- end }}
+{{- else if and $isUndecided (not $s.knowsCluster) }}
+---
+# The ServiceMonitor is left out, because Helm had no cluster to ask whether that kind is served.
+# Set metrics.serviceMonitor to true to render it, or to false to drop this note.
 {{- end }}
 
 {{- if $metrics.alerts }}

@@ -8,7 +8,23 @@
 {{- $_ := set $s.labels "app.kubernetes.io/name" $name -}}
 {{- $metadata := include "poolkeeper.metadata" (list $s "-nats") | nindent 2 -}}
 {{- /* The image runs as root unless it is given a user. OpenShift gives it one, and refuses any other. */ -}}
-{{- $user := .Capabilities.APIVersions.Has "security.openshift.io/v1" | ternary (dict) (dict "runAsUser" 1000 "runAsGroup" 1000) -}}
+{{- $user := $s.isOpenShift | ternary (dict) (dict "runAsUser" 1000 "runAsGroup" 1000) -}}
+
+{{- /* Manifests for an unknown cluster have to name a user, so they also ask OpenShift to allow that. */ -}}
+{{- if $s.mayBeOpenShift }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- $metadata }}
+{{- $grant := dict "s" $s "suffix" "-nats" "namespace" $s.namespace "account" $name }}
+{{ include "poolkeeper.role" $grant }}
+# Lets NATS run as user 1000 on OpenShift, and means nothing elsewhere. Setting the value `openshift` leaves it out.
+- apiGroups: [security.openshift.io]
+  resources: [securitycontextconstraints]
+  resourceNames: [nonroot-v2]
+  verbs: [use]
+{{ include "poolkeeper.binding" $grant }}
+{{- end }}
 
 {{- if not $nats.existingSecret }}
 ---
@@ -62,6 +78,7 @@ spec:
       enableServiceLinks: false
       {{- include "poolkeeper.given" (dict
         "securityContext" (merge (dict) (.Values.podSecurityContext | default dict) $user)
+        "serviceAccountName" (and $s.mayBeOpenShift $name)
         "imagePullSecrets" .Values.imagePullSecrets
         "priorityClassName" .Values.priorityClassName
         "nodeSelector" ($nats.nodeSelector | default .Values.nodeSelector)

@@ -1,6 +1,5 @@
 {{- $s := include "poolkeeper.settings" . | fromJson -}}
-{{- $isServed := semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version -}}
-{{- if and .Values.deploy .Values.quotaPools.enabled .Values.quotaPools.policies $isServed -}}
+{{- if and .Values.deploy .Values.quotaPools.enabled .Values.quotaPools.policies -}}
 {{- range .Files.Glob "copies/quota/policies/*.yaml" -}}
 {{- range regexSplit "(?m)^---\\s*$" (toString .) -1 -}}
 {{- $object := fromYaml . -}}

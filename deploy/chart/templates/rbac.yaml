@@ -48,6 +48,13 @@
 {{- end }}
 {{- end }}
 
+{{- /* Approval is part of a claim's status, so this role must never reach that. */}}
+{{- $toEdit := empty .Values.rbac.aggregateTenantToEdit | ternary (dict) (dict "rbac.authorization.k8s.io/aggregate-to-edit" "true") }}
+{{ include "poolkeeper.role" (dict "s" $s "suffix" "-tenant" "labels" $toEdit) }}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaims]
+  verbs: [create, delete, get, list, patch, update, watch]
+
 {{- if .Values.deploy }}
 {{ include "poolkeeper.binding" (dict "s" $s) }}
 {{- $own := dict "s" $s "namespace" $s.namespace }}

@@ -40,6 +40,8 @@ async function install(name: string, values: object): Promise<Rendered> {
     );
     await plane.api.create<any>({ ...pod, spec: spec.template.spec });
   }
+  // Helm has asked this server, which is not OpenShift.
+  expect(JSON.stringify(chart.all('Role'))).not.toContain('securitycontextconstraints');
   return chart;
 }
 
@@ -126,11 +128,13 @@ async function liveThroughQuotaClaim(): Promise<void> {
   await eventually(async () => !(await fresh(pool)) && !(await plane.api.get(quota)));
 }
 
-// A plane of its own, because the quota CRDs and policies can exist only once, and for OpenShift's admission plugin.
+// A plane of its own, because the quota CRDs and policies can exist only once, and for two strict admission plugins.
 describeCluster('the chart on a real API server (O30, O33)', () =>
   describeChart('with only its own rights', () => {
     beforeAll(async () => {
-      const apiServerFlags = ['--enable-admission-plugins=OwnerReferencesPermissionEnforcement'];
+      const apiServerFlags = [
+        '--enable-admission-plugins=OwnerReferencesPermissionEnforcement,LimitPodHardAntiAffinityTopology',
+      ];
       plane = await startControlPlane({ controllers: false, apiServerFlags });
       await plane.apply([crdFor(THING, { namespaced: true, status: true })]);
     });
