@@ -10,33 +10,23 @@ import {
   visit,
   type Document,
   type Node,
-  type ScalarTag,
+  type YAMLMap,
 } from 'yaml';
 import { segmentsOf } from '../../protocols/json/pointer.js';
 import { isObject, nestsDeeperThan, type Json } from '../../protocols/json/value.js';
+import { isMergeKey, KUBECTL_YAML, letOverride, unmetTag } from './dialect.js';
 import { Malformed, type Manifest, type ReadResult } from './manifest.js';
+import { adviceOn, HELM_TEMPLATE, isForeign, looksLikeHelm } from './neighbours.js';
 import { decode, jsonStreamEnds } from './text.js';
 
 const MAX_DEPTH = 200;
 const MAX_ALIAS_COUNT = 10_000;
 
-const scalar = (type: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag => ({
-  tag: `tag:yaml.org,2002:${type}`,
-  default: true,
-  test,
-  resolve,
-});
-
-/** The parts of YAML 1.1 that kubectl keeps. It leaves dates and `12:30` as text. */
-const KUBECTL_SCALARS = [
-  scalar('bool', /^(y|Y|yes|Yes|YES|on|On|ON)$/, () => true),
-  scalar('bool', /^(n|N|no|No|NO|off|Off|OFF)$/, () => false),
-  scalar('int', /^[-+]?0[0-7]+$/, (text) => parseInt(text, 8)),
-  scalar('int', /^[-+]?[1-9]\d*_[\d_]*$/, (text) => Number(text.replaceAll('_', ''))),
-];
-
-/** The objects in one file. A document that cannot be read is a problem, and the others are still returned. */
-export function parseManifests(file: string, content: Uint8Array | string): ReadResult {
+/**
+ * The objects in one file. A document that cannot be read is a problem, and the others are still returned.
+ * @param mayBeForeign nobody named the file, so it is no problem if all of it is meant for another tool
+ */
+export function parseManifests(file: string, content: Uint8Array | string, mayBeForeign = false): ReadResult {
   const result: ReadResult = { manifests: [], problems: [] };
   const attempt = (read: () => void) => {
     try {
@@ -81,34 +71,41 @@ export function parseManifests(file: string, content: Uint8Array | string): Read
     result.manifests.push({ object, file, lineOf });
   };
 
+  let [documents, foreign] = [0, 0];
   attempt(() => {
     for (const source of sourcesOf(decode(typeof content === 'string' ? Buffer.from(content) : content))) {
+      documents++;
       attempt(() => {
         const value = source.value();
+        const advice = value === null ? undefined : adviceOn(file, value);
+        if (value === null || advice || isForeign(value)) foreign++;
+        if (advice) throw new Malformed(source.lineOf(''), advice);
         if (value !== null) collect(source, value, '');
       });
     }
   });
-  return result;
+  return mayBeForeign && documents > 0 && foreign === documents ? { manifests: [], problems: [] } : result;
 }
 
 function* sourcesOf(text: string): Iterable<Source> {
   const ends = jsonStreamEnds(text);
   const lines = text.split('\n');
+  const isHelm = looksLikeHelm(text);
   let start = 0;
   let linesBefore = 0;
   for (const end of ends.length > 0 ? ends : [text.length]) {
     const lineCounter = new LineCounter();
     const documents = parseAllDocuments(text.slice(start, end), {
+      ...KUBECTL_YAML,
       lineCounter,
-      merge: true,
       prettyErrors: false,
-      resolveKnownTags: false,
       logLevel: 'error',
-      customTags: (tags) => [...KUBECTL_SCALARS, ...tags],
+      // Its check names no key, and takes quadratic time.
+      uniqueKeys: false,
     });
     const offset = linesBefore;
-    for (const document of documents) yield new Source(document, lines, (at) => offset + lineCounter.linePos(at).line);
+    for (const document of documents)
+      yield new Source(document, lines, isHelm, (at) => offset + lineCounter.linePos(at).line);
     linesBefore += text.slice(start, end).split('\n').length - 1;
     start = end;
   }
@@ -119,6 +116,7 @@ class Source {
   constructor(
     private readonly document: Document.Parsed,
     private readonly lines: readonly string[],
+    private readonly isHelm: boolean,
     private readonly lineAt: (offset: number) => number,
   ) {}
 
@@ -126,10 +124,11 @@ class Source {
     const [error] = this.document.errors;
     if (error) throw this.fault(this.lineAt(error.pos[0]), error.message);
     visit(this.document, {
-      Pair: (_, { key }) => {
-        if (isMap(key) || isSeq(key)) throw this.fault(this.lineOfNode(key), 'a key must be plain text');
-      },
+      Map: (_, map) => this.checkKeys(map),
       Scalar: (_, node) => {
+        if (isMergeKey(node)) return letOverride(node);
+        const type = unmetTag(node);
+        if (type) throw this.fault(this.lineOfNode(node), `${JSON.stringify(node.value)} is not a !!${type}`);
         if (typeof node.value !== 'number' || Number.isFinite(node.value)) return;
         throw this.fault(this.lineOfNode(node), 'JSON has no such number; put it in quotes');
       },
@@ -147,10 +146,15 @@ class Source {
   /** The parser says what it expected; the usual causes cannot be seen on a screen, or look right. */
   fault(line: number, message: string): Malformed {
     const text = this.lines[line - 1] ?? '';
+    // A line that holds only an action is often noticed on the next.
+    const isAtAction = text.includes('{{') || this.lines[line - 2]?.trimStart().startsWith('{{');
+    if (isAtAction && this.isHelm) return new Malformed(line, HELM_TEMPLATE);
     if (text.includes('\u00a0')) message += '; this line has a no-break space where a plain one is needed';
     else if (/(^|[:-])\s*\{[{%]/.test(text)) message += '; a value that begins with {{ or {% must be in quotes';
     else if (/^\s*\/[/*]/.test(text)) message += '; JSON has no comments, and those of YAML begin with #';
     else if (/[\u201c\u201d]/.test(text)) message += '; this line has typographic quotes';
+    else if (/^(\s+---|--|-{4,}|-*[\u2013\u2014]+-*)\s*$/.test(text))
+      message += '; documents are separated by exactly ---, at the start of a line';
     return new Malformed(line, message);
   }
 
@@ -165,6 +169,22 @@ class Source {
     }
     if (lineInText === undefined || !isScalar(node) || node.type !== 'BLOCK_LITERAL') return line;
     return this.lineOfNode(node) + lineInText;
+  }
+
+  private checkKeys(map: YAMLMap): void {
+    const seen = new Set<string>();
+    for (const { key: written } of map.items) {
+      const key = isAlias(written) ? written.resolve(this.document) : written;
+      if (key === undefined || isMergeKey(key)) continue;
+      const refusal = (message: string) => this.fault(this.lineOfNode(isNode(written) ? written : map), message);
+      if (!isScalar(key) || key.value === null) throw refusal('a key must be plain text');
+      const name = String(key.value);
+      if (seen.has(name)) {
+        const hint = map === this.document.contents ? '; is a --- missing between two objects?' : '';
+        throw refusal(`Map keys must be unique, and ${JSON.stringify(name)} is repeated${hint}`);
+      }
+      seen.add(name);
+    }
   }
 
   private childOf(parent: unknown, segment: string): { start: Node; value: unknown } | undefined {

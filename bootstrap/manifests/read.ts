@@ -18,7 +18,7 @@ const NOT_MANIFESTS = /^(\..*|node_modules|package(-lock)?\.json|tsconfig(\..+)?
 
 const CAUSES: Record<string, string> = { ENOENT: 'no such file or folder', EACCES: 'permission denied' };
 
-/** `-` is standard input, and a folder stands for the .yaml, .yml and .json files anywhere under it. */
+/** `-` is standard input. A folder stands for the .yaml, .yml and .json files under it, except those of other tools. */
 export async function readManifests(
   paths: readonly string[],
   input: AsyncIterable<Uint8Array> | undefined = undefined,
@@ -31,7 +31,7 @@ export async function readManifests(
   for (const file of files) {
     const name = file === '-' ? STANDARD_INPUT : file;
     const bytes = await naming(name, bytesOf(file === '-' ? (input ?? process.stdin) : createReadStream(file)));
-    results.push(parseManifests(name, bytes));
+    results.push(parseManifests(name, bytes, !paths.includes(file)));
   }
   return {
     manifests: results.flatMap(({ manifests }) => manifests),

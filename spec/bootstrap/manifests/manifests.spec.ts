@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
@@ -71,7 +71,20 @@ describe('parseManifests', () => {
 
   it.each<[any, number, string]>([
     [`${HEAD}a:\n\tb: 1\n`, 4, 'Tabs'],
-    [`${HEAD}a: 1\na: 2\n`, 4, 'unique'],
+    [`${HEAD}a: 1\na: 2\n`, 4, 'unique, and "a" is repeated'],
+    [`${HEAD}a: {1: x, "1": y}\n`, 3, '"1" is repeated'],
+    [HEAD + HEAD, 3, '"apiVersion" is repeated; is a --- missing'],
+    [`${HEAD}--\n${HEAD}`, 3, 'exactly ---'],
+    [`${HEAD}a: {~: 1}\n`, 3, 'a key must be plain text'],
+    [`${HEAD}a: &a {b: 1}\nc: {*a : 1}\n`, 4, 'a key must be plain text'],
+    [`${HEAD}a: !!int many\n`, 3, '"many" is not a !!int'],
+    [`${HEAD}a: !!binary not base64\n`, 3, 'must be base64'],
+    [`${HEAD}a: -.inf\n`, 3, 'no such number'],
+    [`{{- if .Values.enabled }}\n${HEAD}{{- end }}\n`, 1, 'Helm template'],
+    [`${HEAD}a: {{ .Release.Name }}\n`, 3, 'Helm template'],
+    [`${HEAD}a:\n  {{- include "labels" . | nindent 2 }}\n`, 4, 'Helm template'],
+    [`${HEAD}a: {{- vars.Values }}\n`, 3, 'must be in quotes'],
+    [`${HEAD}a: "{{ .Values.a }}"\nb:\n\tc: 1\n`, 5, 'Tabs'],
     [`${HEAD}a: {{ guid }}\n`, 3, 'must be in quotes'],
     [`${HEAD}a: {{ guid }}-vm\n`, 3, 'must be in quotes'],
     [`${HEAD}a:\u00a01\nb: 2\n`, 3, 'no-break space'],
@@ -97,6 +110,10 @@ describe('parseManifests', () => {
     expect([manifests.length, problems.length]).toEqual([0, 1]);
   });
 
+  it('suggests a separator only for a key that is repeated at the top', () => {
+    expect(parseManifests('f', `${HEAD}a: {kind: 1, kind: 2}\n`).problems[0].message).not.toContain('---');
+  });
+
   it('still returns the documents round a broken one', () => {
     const { manifests, problems } = parseManifests('f', `${HEAD}---\na: 1\na: 2\n---\n${HEAD}`);
     expect([manifests.length, problems.map(({ line }) => line)]).toEqual([2, [5]]);
@@ -118,6 +135,33 @@ describe('readManifests', () => {
       join(folder, 'inner/a.json'),
       '<stdin>',
     ]);
+  });
+
+  it("passes over other tools' files in a folder, and says what they are if they are named", async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'manifests-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const files = {
+      'kustomization.yaml': 'resources: [pool.yaml]',
+      'Chart.yaml': 'apiVersion: v2\nname: lab',
+      'values.yaml': 'spec: {size: 1}',
+      'values.schema.json': '{"type": "object"}',
+      'patch.yaml': '- {op: remove, path: /spec}',
+      'compose.yml': 'services: {}',
+      'default-values.yaml': HEAD,
+      'headless.yaml': 'metadata: {name: a}',
+      'torn.yaml': `${HEAD}---\ndata: {}`,
+    };
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+    const { manifests, problems } = await readManifests([folder]);
+    expect(manifests.map(({ file }) => basename(file))).toEqual(['default-values.yaml', 'torn.yaml']);
+    expect(problems.map(({ file }) => basename(file))).toEqual(['headless.yaml', 'torn.yaml']);
+
+    const named = ['kustomization.yaml', 'Chart.yaml', 'values.yaml', 'compose.yml'].map((name) => join(folder, name));
+    expect((await readManifests(named)).problems.map(({ message }) => message)).toEqual(
+      ['kubectl kustomize', 'helm template', 'helm template', 'apiVersion is missing'].map((text) =>
+        expect.stringContaining(text),
+      ),
+    );
   });
 
   it('names a file that is missing or too large', async () => {
