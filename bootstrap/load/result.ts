@@ -38,6 +38,27 @@ export function waitOf(of: Pick<Second, 'boundMs' | 'readyMs'>, { until }: Scena
   return until === 'bound' ? of.boundMs : of.readyMs;
 }
 
+/**
+ * A percentile of the waits until `state`, in words. A claim that timed out is recorded with its wait so far, which is
+ * no time to anything.
+ */
+export function waitText(
+  ms: number | undefined,
+  state: Scenario['until'],
+  timedOut: number,
+  scenario: Scenario,
+): string {
+  const isLimited = timedOut > 0 && (state === 'bound' || scenario.until === 'ready');
+  // The histograms are exact to 1%.
+  return isLimited && ms !== undefined && ms >= 990 * scenario.timeoutSeconds ? 'timeout' : duration(ms);
+}
+
+/** The median, p90, p99 and longest of a run's waits until `state`, in words. */
+export function waitTexts({ boundMs, readyMs, claims, scenario }: Result, state: Scenario['until']): string[] {
+  const wait = state === 'bound' ? boundMs : readyMs;
+  return [wait?.p50, wait?.p90, wait?.p99, wait?.max].map((ms) => waitText(ms, state, claims.timedOut, scenario));
+}
+
 /** What a reader could otherwise mistake. */
 export function remarksOn(result: Result): string[] {
   const { scenario, saturation, lagMs, outcome } = result;

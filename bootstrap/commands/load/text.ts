@@ -1,6 +1,5 @@
 // Progress and the summary, for a terminal.
-import type { Percentiles } from '../../load/latencies.js';
-import { duration, remarksOn, waitOf, type Result } from '../../load/result.js';
+import { remarksOn, waitOf, waitText, waitTexts, type Result } from '../../load/result.js';
 import type { Scenario } from '../../load/scenario.js';
 import type { Second } from '../../load/timeline.js';
 import { printable, type Paint } from '../output.js';
@@ -12,20 +11,20 @@ export const PROGRESS_HEADING = row(['second', 'offered', 'served', 'waiting', '
 export function progressLine(second: Second, scenario: Scenario): string {
   const wait = waitOf(second, scenario);
   const { offered, served, waiting, pool } = second;
-  return row([second.second, offered, served, waiting, duration(wait?.p50), duration(wait?.p99), pool?.ready ?? '-']);
+  const waits = [wait?.p50, wait?.p99].map((ms) => waitText(ms, scenario.until, second.timedOut, scenario));
+  return row([second.second, offered, served, waiting, ...waits, pool?.ready ?? '-']);
 }
 
 export function summaryOf(result: Result, paint: Paint): string {
   const { claims, invariants, outcome } = result;
-  const waits = (name: string, wait?: Percentiles): string =>
-    name.padEnd(7) + row([wait?.p50, wait?.p90, wait?.p99, wait?.max].map(duration));
+  const waits = (state: Scenario['until']): string => state.padEnd(7) + row(waitTexts(result, state));
   const held = invariants.filter(({ checked, breaches }) => checked && breaches === 0).map(({ id }) => id);
   const lines = [
     '',
     `${claims.offered} claims: ${claims.served} served, ${claims.timedOut} timed out, ${claims.failed} failed, ${claims.abandoned} abandoned. Handles: ${claims.warm} warm, ${claims.cold} cold.`,
     paint('dim', ' '.repeat(7) + row(['p50', 'p90', 'p99', 'max'])),
-    waits('bound', result.boundMs),
-    waits('ready', result.readyMs),
+    waits('bound'),
+    waits('ready'),
     ...remarksOn(result),
     `Invariants that held: ${held.join(', ') || 'none'}`,
     ...invariants

@@ -2,7 +2,7 @@
 import { printable } from '../../printable.js';
 import type { Verdict } from '../audit.js';
 import type { Percentiles } from '../latencies.js';
-import { duration, percent, remarksOn, waitOf, type Result } from '../result.js';
+import { duration, percent, remarksOn, waitOf, waitTexts, type Result } from '../result.js';
 import { describeScenario } from '../scenario.js';
 import type { Second } from '../timeline.js';
 import { markup, type Markup } from './markup.js';
@@ -32,14 +32,17 @@ ${busy && table(['Threads', 'busy'], threads)}
 }
 
 function tiles(result: Result): Markup {
-  const { claims, scenario, timeline } = result;
-  const wait = waitOf(result, scenario);
+  const { claims, scenario, timeline, saturation } = result;
+  const [median, , p99] = claims.served > 0 ? waitTexts(result, scenario.until) : [];
   const handles = claims.warm + claims.cold;
   const figures = [
     ['Claims served', `${claims.served} of ${claims.offered}`],
-    [`Median time to ${scenario.until}`, duration(wait?.p50)],
-    ['99th percentile', duration(wait?.p99)],
-    ['Peak per second', Math.max(0, ...timeline.map(({ served }) => served))],
+    [`Median time to ${scenario.until}`, median ?? '-'],
+    ['99th percentile', p99 ?? '-'],
+    // The findings quote a ramp's sustained rate, and a second peak beside it would only confuse.
+    saturation
+      ? ['Peak per second, over 3 s', saturation.servedPerSecond]
+      : ['Peak per second', Math.max(0, ...timeline.map(({ served }) => served))],
     ['Got a warm handle', handles > 0 ? percent(claims.warm / handles) : '-'],
   ];
   return markup`<div class="tiles">${figures.map(([name, value]) => markup`<div class="tile"><span>${name}</span><b>${value}</b></div>`)}</div>`;
@@ -50,6 +53,8 @@ function plots({ timeline, scenario, saturation, poolAtStart, claims }: Result):
     atStart,
     ...timeline.map(pick),
   ];
+  const waits = (percentile: keyof Percentiles) =>
+    over((second) => (claims.served > 0 ? waitOf(second, scenario)?.[percentile] : undefined));
   const mark = saturation && { second: saturation.second, label: 'saturated' };
   const unserved = { name: 'timed out or failed', values: over(({ timedOut, failed }) => timedOut + failed) };
   return [
@@ -57,9 +62,9 @@ function plots({ timeline, scenario, saturation, poolAtStart, claims }: Result):
       title: 'Latency',
       note: `From when a claim was due until it was ${scenario.until} or timed out, by the second in which its wait ended.`,
       series: [
-        { name: 'slowest', colour: 'grey', values: over((second) => waitOf(second, scenario)?.max) },
-        { name: 'p90', colour: 'orange', values: over((second) => waitOf(second, scenario)?.p90) },
-        { name: 'median', colour: 'blue', values: over((second) => waitOf(second, scenario)?.p50) },
+        { name: 'slowest', colour: 'grey', values: waits('max') },
+        { name: 'p90', colour: 'orange', values: waits('p90') },
+        { name: 'median', colour: 'blue', values: waits('p50') },
       ],
       isLogarithmic: true,
       format: duration,
@@ -88,12 +93,13 @@ function plots({ timeline, scenario, saturation, poolAtStart, claims }: Result):
   ];
 }
 
-function waitTable({ boundMs, readyMs, lagMs }: Result): Markup {
-  const row = (name: string, wait?: Percentiles): string[] => [
-    name,
-    ...[wait?.p50, wait?.p90, wait?.p99, wait?.max].map(duration),
+function waitTable(result: Result): Markup {
+  const { lagMs } = result;
+  const rows = [
+    ['Until bound', ...waitTexts(result, 'bound')],
+    ['Until ready', ...waitTexts(result, 'ready')],
+    ['Sent late by', ...[lagMs?.p50, lagMs?.p90, lagMs?.p99, lagMs?.max].map(duration)],
   ];
-  const rows = [row('Until bound', boundMs), row('Until ready', readyMs), row('Sent late by', lagMs)];
   return table(['Waits', 'p50', 'p90', 'p99', 'max'], rows);
 }
 

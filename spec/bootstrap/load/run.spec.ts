@@ -160,6 +160,34 @@ describe('the report', () => {
     expect(html + summaryOf(result, (_, plain) => plain)).not.toContain('\u001b');
   });
 
+  const tilesOf = (result) =>
+    Object.fromEntries(
+      [...reportOf(result).matchAll(/"tile"><span>(.*?)<\/span><b>(.*?)</g)].map(([, ...tile]) => tile),
+    );
+
+  it('gives no time to ready when nothing was ready', async () => {
+    const result = await new Trial().run();
+    expect(tilesOf(result)).toMatchObject({ 'Median time to ready': '-', '99th percentile': '-' });
+    expect(reportOf(result)).toContain(`Until ready</td>${'<td>timeout</td>'.repeat(4)}`);
+    expect(reportOf(result)).not.toMatch(/NaN|Infinity|undefined/);
+    expect(summaryOf(result, (_, plain) => plain)).toMatch(/^ready( +timeout){4}$/m);
+  });
+
+  it('gives the percentiles that served claims reach, and one peak rate', async () => {
+    const ran = await (await Trial.start()).run();
+    const result = {
+      ...ran,
+      claims: { ...ran.claims, timedOut: 1 },
+      readyMs: { p50: 30, p90: 40, p99: 20_000, max: 20_100 },
+      saturation: { second: 2, servedPerSecond: 3.7 },
+    };
+    expect(tilesOf(result)).toMatchObject({ 'Median time to ready': '30 ms', '99th percentile': 'timeout' });
+    expect(Object.entries(tilesOf(result)).filter(([name]) => name.startsWith('Peak'))).toEqual([
+      ['Peak per second, over 3 s', '3.7'],
+    ]);
+    expect(reportOf(result)).toContain('up to 3.7 claims a second');
+  });
+
   it('can be drawn for a run in which nothing happened', async () => {
     const trial = await Trial.start();
     trial.world.clock.after(1, () => trial.interruption.abort());
