@@ -74,7 +74,7 @@ export function conditionsWith(
 
 function explain(error: ApiError): [reason: Reason, cause: string] {
   const { code, details } = error;
-  if (isKindNotServed(error)) return ['KindNotServed', `${error.message}; is its CRD installed?`];
+  if (isKindNotServed(error)) return ['KindNotServed', error.message];
   if (isNotFound(error) && details.kind === 'namespaces')
     return ['NamespaceNotFound', `namespace "${details.name}" not found`];
   if (isTooLarge(error)) return ['TooLarge', 'it is too large to store'];

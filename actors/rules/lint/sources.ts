@@ -60,8 +60,11 @@ export function examine(source: Source, eta: boolean): { findings: Finding[]; va
     return { findings, variables };
   } catch (fault) {
     if (!(fault instanceof TemplateError)) throw fault;
-    const advice =
-      condition && /^\s*(\{\{|<%)/.test(text) ? '; a condition is a bare expression, with no tags around it' : '';
+    let advice = '';
+    if (/\{\{-?\s*\.[A-Z]/.test(text))
+      advice = '; this looks like a Helm template, so lint the output of `helm template`';
+    else if (condition && /^\s*(\{\{|<%)/.test(text))
+      advice = '; a condition is a bare expression, with no tags around it';
     return { findings: [at(fault.line, 'TemplateError', fault.message + advice)], variables: [] };
   }
 }

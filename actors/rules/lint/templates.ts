@@ -72,6 +72,7 @@ function unknownVariable(
   let advice = didYouMean(name, known);
   if (isParameter) advice = '; parameters reach an object through template.definition';
   else if (name === 'guid' && known.has('resource_handle')) advice = '; use resource_handle.guid';
+  else if (name.startsWith('requester_') && isFromElsewhere) advice = '; only spec.override sees the requester';
   const isCertain = !guarded && environment.suppliedTo !== undefined && (!place.isOpen || isFromElsewhere);
   return (isCertain ? error : warning)('UnknownVariable', '', `${name} is not defined ${where}${advice}`);
 }

@@ -117,7 +117,22 @@ function overrideOf(context: Context, provider: Provider, input: DefinitionInput
     requester_identity: requester?.identities[0] ?? null,
   };
   const scope = providerScope(context, provider, variables, handle);
-  return renderField(scope, 'spec.override', override, `${index}/override`);
+  try {
+    return renderField(scope, 'spec.override', override, `${index}/override`);
+  } catch (error) {
+    throw error instanceof ProviderError ? explainingRequester(error, input) : error;
+  }
+}
+
+/** Nothing in a provider or a claim shows where the requester comes from, so say why there is none. */
+function explainingRequester(error: ProviderError, { handle, requester }: DefinitionInput): ProviderError {
+  const name = /'requester_(user|identit)/.exec(error.message)?.[1];
+  if (!name || (requester && (name === 'user' || requester.identities.length > 0))) return error;
+  let why = "only OpenShift's users have identities";
+  if (!handle.spec.resourceClaim) why = 'a handle has no requester until it is claimed';
+  else if (!requester)
+    why = "the requester is named by the annotation openshift.io/requester, which the claim's namespace lacks";
+  return new ProviderError(error.reason, `${error.message}; ${why}`, { cause: error.cause });
 }
 
 /** Other controllers trust these annotations, so a claim's template must not supply those that we leave out. */

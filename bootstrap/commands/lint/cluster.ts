@@ -2,6 +2,7 @@
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
 import type { Names } from '../../../protocols/api/names.js';
+import { isObject } from '../../../protocols/json/value.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
@@ -40,11 +41,12 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
     );
   }
   const counts = ({ kind, object }: Subject) => kind === 'claim' || object.metadata.namespace === namespace;
-  const lint = linterOf(all.filter(counts), { etaEnabled: options.etaEnabled, isMove: true });
+  const isMove = all.some(hasMetPoolboy);
+  const lint = linterOf(all.filter(counts), { etaEnabled: options.etaEnabled, isMove });
   const elsewhere = warning(
-    'ChangesOnMove',
+    isMove ? 'ChangesOnMove' : 'Unused',
     '/metadata/namespace',
-    `will be ignored: only those in ${namespace} count`,
+    `${isMove ? 'will be' : 'is'} ignored: only those in ${namespace} count`,
   );
 
   const checked = all.filter(({ kind, object }) => kind === 'provider' || !names.isIgnored(object));
@@ -52,6 +54,11 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
     (counts(subject) ? lint(subject) : [elsewhere]).map((finding) => locate(subject.object, finding)),
   );
   return reportOf(findings, checked.length, 0);
+}
+
+/** Poolboy's framework keeps its records in the status of every claim, handle and pool that it has seen (O23). */
+function hasMetPoolboy({ object: { status } }: Subject): boolean {
+  return isObject(status) && ('diffBase' in status || 'kopf' in status);
 }
 
 function locate(

@@ -72,7 +72,12 @@ describeCluster('a claim in trouble', (cluster) => {
   });
 
   it.concurrent('missing CRD', async () => {
-    const { recovers } = await shows('crd', thing({ kind: 'Later' }), 'KindNotServed', /Later/);
+    const { recovers } = await shows(
+      'crd',
+      thing({ kind: 'Later' }),
+      'KindNotServed',
+      /Later in [^;]+; is its CRD installed\?$/,
+    );
     await cluster.apply([crdFor({ ...site.thing, kind: 'Later' }, { namespaced: true })]);
     await recovers();
   });

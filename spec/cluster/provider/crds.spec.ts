@@ -65,14 +65,18 @@ describeCluster('our CRDs and lint --cluster', (cluster) => {
     if (stored) await cluster.api.delete(referenceTo(stored));
   });
 
-  it('lint --cluster reports faults and what a move changes, and only reads', async () => {
+  it('lint --cluster reports faults and what a move changes if Poolboy has run, and only reads', async () => {
     const elsewhere = await cluster.namespace();
-    await cluster.apply([
+    const [, pool] = await cluster.apply([
       draft('provider', 'vm', { override: {}, healthCheck: 'status.up\n' }),
       draft('pool', 'warm', { provider: { name: 'absent' } }),
       draft('provider', 'stray', {}, elsewhere),
       draft('claim', 'mine', { provider: { name: 'vm' } }, elsewhere),
     ]);
+    const withoutPoolboy = JSON.parse((await lint('-o', 'json')).output).findings;
+    expect(withoutPoolboy.map(({ reason }) => reason).sort()).toEqual(['ProviderNotFound', 'Unused']);
+
+    await cluster.api.patch(referenceTo(pool!), { status: { diffBase: '{}' } }, { subresource: 'status' });
     const reader = uniqueName('reader');
     await cluster.grant(reader, [{ apiGroups: [domain], resources: ['*'], verbs: ['list'] }]);
     const { code, output } = await lint('--kubeconfig', cluster.kubeconfigFor(reader));

@@ -140,6 +140,13 @@ describe('lintProvider', () => {
     ]);
   });
 
+  it.each([
+    ['{{ requester_user }}', 'only spec.override sees the requester'],
+    ['vm-{{ .Release.Name }}', 'this looks like a Helm template'],
+  ])('says what is wrong with %s', (text, advice) => {
+    expect(lint(defining(text))).toMatchObject([{ message: expect.stringContaining(advice) }]);
+  });
+
   it('only warns of what other objects could supply', () => {
     expect(lint(defining('{{ x }}'), { suppliedTo: undefined })).toMatchObject([{ severity: 'warning' }]);
     expect(lint(linking({ name: 'absent' }), { isPartial: true })).toMatchObject([{ severity: 'warning' }]);

@@ -26,6 +26,22 @@ describe('buildDefinition', () => {
     expect(build({ ...VM, spec: { a: '{{ guid }}' } }, { template }).spec).toEqual({ a: 'x7k2p', text: '{{ guid }}' });
   });
 
+  const claimed = { resourceClaim: { name: 'c', namespace: 'team' } };
+  const user = { user: { metadata: { name: 'u' } }, identities: [] };
+
+  it.each([
+    ['requester_user.metadata.name', {}, /; a handle has no requester until it is claimed$/],
+    ['requester_user.metadata.name', { spec: claimed }, /openshift.io\/requester, which the claim's namespace lacks$/],
+    ['requester_identity.extra.email', { spec: claimed, requester: user }, /only OpenShift's users have identities$/],
+    ['requester_user.absent.name', { spec: claimed, requester: user }, /column 4\)$/],
+    ['other.name', { spec: claimed }, /column 4\)$/],
+  ])('P35 says why %s is undefined, case %#', (path, input, message) => {
+    expect(failureOf(() => build({ ...VM, spec: `{{ ${path} }}` }, input))).toEqual({
+      reason: 'TemplateError',
+      message: expect.stringMatching(message),
+    });
+  });
+
   it('P2 takes the override literally without template.enable', () => {
     expect(build({ ...VM, spec: '{{ guid }}' }, { enable: false }).spec).toBe('{{ guid }}');
   });
