@@ -1,13 +1,13 @@
 // Each claim's actor: what wakes it, which messages it takes, and which reconcile it runs.
-import { equal, nestsDeeperThan } from '../../protocols/json/value.js';
+import { nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
 import { keepLatest, receive, type Result } from '../kernel/controller-options.js';
 import { watch } from '../kernel/watch.js';
 import type { CachedHandle } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
+import { concernsWaitingClaims } from '../rules/claim/capped.js';
 import { withUnboundConditions } from '../rules/claim/conditions.js';
-import { isCapped } from '../rules/pool/limits.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
 import { reconcileBound } from './bound.js';
 import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
@@ -33,11 +33,7 @@ export function addClaims(replica: Replica): void {
         const isOurs = after !== undefined && kernel.group.owns(after.digest.shardKey);
         return isOurs && isForeground(after.object) && { key, type: DeletedInForeground, body: undefined };
       }),
-      // A change to a pool that is or was capped can release the claims that wait, or change why they do.
-      watch(pools, ({ before, after }) => {
-        const [was, is] = [before?.object, after?.object];
-        return (isCapped(was) || isCapped(is)) && !equal(was?.spec, is?.spec) && { topic: MATCHING };
-      }),
+      watch(pools, ({ before, after }) => concernsWaitingClaims(before?.object, after?.object) && { topic: MATCHING }),
       // A new supervisor knows nothing of who waits, and a handle that did not answer may have a new owner.
       watch(kernel.placement, () => ({ topic: MATCHING })),
     ],

@@ -10,12 +10,11 @@ import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { awaitsRestore, heldBecause, RESTORE_GRACE_MS, withBrakeMark } from '../rules/brake.js';
 import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
-import { waitOf } from '../rules/claim/capped.js';
+import { cappedPoolOf, waitOf, withoutPoolDeadline } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
 import { requestedEnd } from '../rules/handle/lifespan.js';
-import { isCapped } from '../rules/pool/limits.js';
 import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { pauseOf } from '../rules/provider/paused.js';
@@ -88,12 +87,15 @@ async function bind(
   replica: Replica,
   turn: ClaimTurn,
   context: Context,
-  admitted: Claim,
+  valid: Claim,
   wanted: MatchRequest,
 ): Promise<Result | void> {
   const pool = replica.pools.get(replica.key(wanted.pool ?? ''));
+  const cappedPool = cappedPoolOf(valid, wanted.pool, pool, context.now);
+  turn.wakeAt(instantOf(cappedPool?.awaitedUntil));
+  const admitted = withStatus(valid, { cappedPool });
   const pause = pauseOf(context.provider, { provider: admitted.spec.provider, resources: wanted.entries });
-  const request = pause || isCapped(pool) ? { ...wanted, waits: true } : wanted;
+  const request = pause || cappedPool ? { ...wanted, waits: true } : wanted;
   // Matching writes nothing, so it is asked for while the finalizer is on its way. Binding waits for both (O21).
   const [saved, matched] = await Promise.allSettled([saveMain(turn, admitted), match(replica, turn, request)]);
   const claim = saved.status === 'fulfilled' ? saved.value : admitted;
@@ -110,7 +112,7 @@ async function bind(
   if ('handle' in found) return commit(replica, turn, context, claim, found);
   await saveStatus(
     turn,
-    withUnboundConditions(claim, pause && !isCapped(pool) ? pause : waitOf(context, pool, request, found), context.now),
+    withUnboundConditions(claim, waitOf(context, { cappedPool, pool, pause }, request, found), context.now),
   );
 }
 
@@ -197,7 +199,7 @@ async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Proble
     why = problemOf(error, 'Writing the claim');
     return { ...turn.object, status: claim.status };
   });
-  await saveStatus(turn, withUnboundConditions(saved, why, replica.now));
+  await saveStatus(turn, withUnboundConditions(withoutPoolDeadline(saved), why, replica.now));
   return { failure: why instanceof Problem ? why : undefined };
 }
 

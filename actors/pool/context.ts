@@ -3,8 +3,10 @@ import type { Scaling } from '../../protocols/api/resources.js';
 import { SetCount } from '../../protocols/messages/pool.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Replica } from '../replica/replica.js';
+import { retryTimeOf } from '../rules/pool/backoff.js';
 import type { PoolState } from '../rules/pool/plan.js';
 import type { Bookkeeping } from '../rules/pool/status.js';
+import type { Wait } from '../rules/problems.js';
 import type { PoolInventory } from './inventory.js';
 import type { CachedMember, PoolTurn } from './memory.js';
 
@@ -13,6 +15,7 @@ export const BATCH = 25;
 
 export class PoolContext {
   minimum = 0;
+  pause?: Wait;
   #members?: CachedMember[];
 
   constructor(
@@ -22,8 +25,20 @@ export class PoolContext {
   ) {}
 
   get bookkeeping(): Bookkeeping {
-    const { assumedBuild, autoscale, readinessTimeouts, replacementsDue } = this.turn.object.status ?? {};
-    return (this.turn.memory.bookkeeping ??= { assumedBuild, autoscale, readinessTimeouts, replacementsDue });
+    const { assumedBuild, autoscale, healthFailures, readinessTimeouts, replacementsDue } =
+      this.turn.object.status ?? {};
+    return (this.turn.memory.bookkeeping ??= {
+      assumedBuild,
+      autoscale,
+      healthFailures,
+      readinessTimeouts,
+      replacementsDue,
+    });
+  }
+
+  /** Until then the pool backs off. */
+  get retryAt(): number {
+    return retryTimeOf(this.bookkeeping.healthFailures, this.bookkeeping.readinessTimeouts);
   }
 
   /** Kept until `recount`, so that a reconcile that changes nothing walks the index once. */
@@ -33,7 +48,7 @@ export class PoolContext {
 
   get state(): PoolState<CachedMember> {
     const { object } = this.turn;
-    const { readinessTimeouts, replacementsDue = 0 } = this.bookkeeping;
+    const { replacementsDue = 0 } = this.bookkeeping;
     return {
       spec: object.spec,
       minimum: this.minimum,
@@ -41,7 +56,7 @@ export class PoolContext {
       total: this.inventory.total(object),
       waiting: this.inventory.waiting(object),
       replacementsDue,
-      isPaused: readinessTimeouts !== undefined && Date.parse(readinessTimeouts.retryAt) > this.replica.now,
+      isBackingOff: this.retryAt > this.replica.now,
     };
   }
 

@@ -1,9 +1,12 @@
 // The reasons for which a pool deletes members.
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { isConflict } from '../../protocols/kubernetes/errors.js';
+import { withFailure } from '../rules/pool/backoff.js';
 import { deletesSurplus } from '../rules/pool/limits.js';
+import { resumedAt } from '../rules/pool/paused.js';
 import { replaceable, surplus } from '../rules/pool/plan.js';
-import { deadlineOf, timeoutsInForce, withTimeout } from '../rules/pool/timeouts.js';
+import { deadlineOf, timeoutsInForce } from '../rules/pool/timeouts.js';
+import { healthFailuresInForce, withUnhealthy } from '../rules/pool/unhealthy.js';
 import { BATCH, type PoolContext } from './context.js';
 import type { CachedMember } from './memory.js';
 
@@ -33,17 +36,23 @@ async function discardAndUncount(pool: PoolContext, member: CachedMember, becaus
   if (progress) await pool.setCount(progress.scaling, Math.max(0, progress.count - 1));
 }
 
-/** At most once an interval, since the replacements may fail in the same way (PL5). */
+/** At most once an interval, so that members that fail together go together (PL5). */
 export async function discardUnhealthy(pool: PoolContext): Promise<void> {
-  const { turn, replica } = pool;
-  if (!turn.object.spec.deleteUnhealthyResourceHandles) return;
+  const { turn, replica, bookkeeping, inventory } = pool;
+  if (!turn.object.spec.deleteUnhealthyResourceHandles) return void (bookkeeping.healthFailures = undefined);
+  const terms = { unitMs: replica.settings.poolsIntervalMs, now: replica.now, revision: turn.memory.build!.revision };
+  const hasSound = (from: number, to: number): boolean => inventory.hasSound(turn.object, from, to);
+  bookkeeping.healthFailures = healthFailuresInForce(bookkeeping.healthFailures, pool.members, hasSound, terms);
   const unhealthy = pool.members.filter(({ healthy, isIgnored }) => healthy === false && !isIgnored);
   if (unhealthy.length === 0) return;
   const time = replica.kernel.runtime.clock.monotonic();
   if (time < (turn.memory.discardDueAt ?? time)) return turn.wakeIn(turn.memory.discardDueAt! - time);
   for (const member of unhealthy) {
+    const message = `ResourceHandle ${member.name} was deleted as unhealthy: ${whyUnready(member)}`;
     await discardAndUncount(pool, member, 'it is unhealthy');
-    turn.memory.discardDueAt = time + replica.settings.poolsIntervalMs;
+    turn.memory.discardDueAt = time + terms.unitMs;
+    bookkeeping.healthFailures = withUnhealthy(bookkeeping.healthFailures, member, message, terms);
+    turn.post({ type: 'Warning', reason: 'Unhealthy', message });
   }
 }
 
@@ -51,17 +60,21 @@ export async function discardOverdue(pool: PoolContext, timeoutMs: number | unde
   const { turn, bookkeeping } = pool;
   if (timeoutMs === undefined) return void (bookkeeping.readinessTimeouts = undefined);
   const { now } = pool.replica;
-  const terms = { timeoutMs, now, revision: `${turn.memory.build?.revision}-${timeoutMs / 1000}` };
+  const terms = { unitMs: timeoutMs, now, revision: `${turn.memory.build?.revision}-${timeoutMs / 1000}` };
+  const resumed = resumedAt(turn.object, now);
+  const deadline = (member: CachedMember): number => deadlineOf(member, timeoutMs, resumed);
   bookkeeping.readinessTimeouts = timeoutsInForce(bookkeeping.readinessTimeouts, pool.members, terms);
-  for (const member of pool.members.filter((one) => deadlineOf(one, timeoutMs) <= now).slice(0, BATCH)) {
-    const why = conditionOf(member.cached.object.status?.conditions, 'Ready')?.message ?? 'it has no status';
+  for (const member of pool.members.filter((one) => deadline(one) <= now).slice(0, BATCH)) {
+    const message = `ResourceHandle ${member.name} was not ready in time: ${whyUnready(member)}`;
     await discardAndUncount(pool, member, 'it missed the readinessTimeout');
-    bookkeeping.readinessTimeouts = withTimeout(bookkeeping.readinessTimeouts, member, { ...terms, why });
-    turn.post({ type: 'Warning', reason: 'ReadinessTimeout', message: bookkeeping.readinessTimeouts.message });
+    bookkeeping.readinessTimeouts = withFailure(bookkeeping.readinessTimeouts, { ...member, message }, terms);
+    turn.post({ type: 'Warning', reason: 'ReadinessTimeout', message });
   }
-  turn.wakeAt(pool.members.reduce((first, member) => Math.min(first, deadlineOf(member, timeoutMs)), Infinity));
-  if (pool.state.isPaused) turn.wakeAt(Date.parse(bookkeeping.readinessTimeouts!.retryAt));
+  turn.wakeAt(pool.members.reduce((first, member) => Math.min(first, deadline(member)), Infinity));
 }
+
+const whyUnready = ({ cached }: CachedMember): string =>
+  conditionOf(cached.object.status?.conditions, 'Ready')?.message ?? 'it has no Ready condition';
 
 /** Claims take members all the while, so each deletion is decided afresh. */
 export async function discardSurplus(pool: PoolContext): Promise<void> {

@@ -5,7 +5,9 @@ import { StoreIndex } from '../kernel/store-index.js';
 import type { ClaimDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { recordedClaimUid } from '../rules/handle/pairing.js';
+import { isUsable } from '../rules/handle/status.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
+import { healthOf } from '../rules/provider/views.js';
 import type { CachedMember, PoolTurn } from './memory.js';
 
 export class PoolInventory {
@@ -39,6 +41,14 @@ export class PoolInventory {
 
   total({ metadata }: Pool): number {
     return this.#replica.handlesByPool.count(metadata.name);
+  }
+
+  /** Whether a handle that the pool created between those times is ready and healthy, be it bound or not. */
+  hasSound({ metadata }: Pool, from: number, to: number): boolean {
+    return this.#replica.handlesByPool
+      .find(metadata.name)
+      .filter(({ createdAt, digest }) => from <= createdAt && createdAt <= to && !digest.isTerminating)
+      .some(({ object }) => isUsable(object) && healthOf(object) !== false);
   }
 
   /** A claim whose handle is bound waits no longer, though its status may not say so yet. */

@@ -5,7 +5,8 @@ import type { Result } from '../kernel/controller-options.js';
 import { resized, UNUSED, withClaim, withReadyHandle } from '../rules/pool/autoscale.js';
 import { Build } from '../rules/pool/build.js';
 import { contradictionsOf } from '../rules/pool/limits.js';
-import { memberTemplateOf } from '../rules/pool/member.js';
+import { memberTemplateOf, type MemberTemplate } from '../rules/pool/member.js';
+import { pauseOfPool } from '../rules/pool/paused.js';
 import { statusOf, statusPeriodMs } from '../rules/pool/status.js';
 import { targetOf, timetableOf, type Target } from '../rules/pool/target.js';
 import { readinessTimeoutMs } from '../rules/pool/timeouts.js';
@@ -28,17 +29,24 @@ export async function reconcile(pool: PoolContext): Promise<Result> {
   const target = settleTarget(pool, problems);
   pool.minimum = target.size;
   settleBuild(pool);
+  pool.pause = pauseOfPool(replica.context(turn), turn.object, turn.memory.build!.providers);
   try {
-    await discardUnhealthy(pool);
-    await discardOverdue(pool, timeoutMs);
-    await discardSurplus(pool);
-    if (template) await discardOutdated(pool);
-    if (template) await fill(pool, template);
+    if (!pool.pause) await adjustMembers(pool, template, timeoutMs);
   } catch (error) {
     problems.push(problemOf(error, 'Filling the pool'));
   }
   await report(pool, target, problems);
   return resultOf(problems);
+}
+
+async function adjustMembers(pool: PoolContext, template?: MemberTemplate, timeoutMs?: number): Promise<void> {
+  await discardUnhealthy(pool);
+  await discardOverdue(pool, timeoutMs);
+  if (pool.retryAt > pool.replica.now) pool.turn.wakeAt(pool.retryAt);
+  await discardSurplus(pool);
+  if (!template) return;
+  await discardOutdated(pool);
+  await fill(pool, template);
 }
 
 /** A deleted pool takes its unbound handles with it, and leaves bound ones to their claims (PL11). */
@@ -86,7 +94,7 @@ async function report(pool: PoolContext, target: Target, problems: readonly Prob
   const { replica, turn, bookkeeping } = pool;
   const time = replica.kernel.runtime.clock.monotonic();
   if (time < (turn.memory.statusDueAt ?? time)) return turn.wakeIn(turn.memory.statusDueAt! - time);
-  const facts = { state: pool.state, target, bookkeeping, problems };
+  const facts = { state: pool.state, target, bookkeeping, problems, pause: pool.pause };
   const status = {
     ...statusOf(replica.names, turn.object, facts, replica.now),
     creating: settledRecord(pool),

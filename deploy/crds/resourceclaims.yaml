@@ -260,6 +260,17 @@ spec:
                     detached:
                       description: The handle has been given up, and this status is frozen.
                       type: boolean
+                cappedPool:
+                  description: While the claim waits, the pool whose maxTotal holds it back.
+                  type: object
+                  properties:
+                    name:
+                      description: Its name.
+                      type: string
+                    awaitedUntil:
+                      description: If the pool has been deleted, the claim waits for its return until this time.
+                      type: string
+                      format: date-time
                 resourcePool:
                   description: The pool that the handle came from; absent if it was built for the claim.
                   type: object

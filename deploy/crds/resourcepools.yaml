@@ -287,7 +287,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 conditions:
-                  description: Ready, with its cause; Degraded while something is wrong; UpToDate with an updateStrategy.
+                  description: Ready, with its cause; Degraded while something is wrong; UpToDate with an updateStrategy; Paused once it has been paused.
                   type: array
                   items:
                     type: object
@@ -412,6 +412,28 @@ spec:
                     revision:
                       description: Names the settings that failed. A change to them ends the wait.
                       type: string
+                healthFailures:
+                  description: Present after members were deleted as unhealthy, until a handle has outlasted them.
+                  type: object
+                  properties:
+                    count:
+                      description: Rounds of failures in a row.
+                      type: integer
+                    lastAt:
+                      description: When the last round failed.
+                      type: string
+                    retryAt:
+                      description: No replacement is created before this time.
+                      type: string
+                    message:
+                      description: Which handle failed last, and why.
+                      type: string
+                    revision:
+                      description: Names the settings that failed. A change to them ends the wait.
+                      type: string
+                    lastedSeconds:
+                      description: The greatest age that a member of the last round reached.
+                      type: integer
                 replacementsDue:
                   description: Outdated handles that are deleted and not yet replaced; -1 while a replacement is ahead.
                   type: integer

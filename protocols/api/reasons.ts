@@ -4,7 +4,7 @@
 // prettier-ignore
 export const REASONS = [
   // All is well, or on its way.
-  'Bound', 'Ready', 'Provisioned', 'Filled', 'UpToDate', 'Valid', 'Detached',
+  'Bound', 'Ready', 'Provisioned', 'Filled', 'UpToDate', 'Valid', 'Detached', 'Resumed',
   'Provisioning', 'WaitingForClaim', 'WaitingForLinkedResource', 'Filling', 'Replacing', 'Kept',
   // A claim waits for a handle.
   'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored',

@@ -45,6 +45,8 @@ export interface LifespanSettings {
 
 export interface ClaimStatus {
   approval?: { state: 'approved' | 'pending' | 'rejected'; message?: string };
+  /** Ours: the pool whose `maxTotal` holds the claim back, and while that pool is gone, until when it still does. */
+  cappedPool?: { name: string; awaitedUntil?: string };
   conditions?: Condition<Reason>[];
   healthy?: boolean;
   lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
@@ -117,7 +119,8 @@ export interface AutoscaleStatus {
   margin?: number;
 }
 
-export interface ReadinessTimeouts {
+/** A run of failures, after which a pool waits before it builds again. */
+export interface FailedRounds {
   /** Rounds in a row. Handles that were being built together fail as one round. */
   count: number;
   lastAt: string;
@@ -125,6 +128,11 @@ export interface ReadinessTimeouts {
   message: string;
   /** Names the pool's and providers' settings that failed. A change to them ends the wait. */
   revision: string;
+}
+
+export interface HealthFailures extends FailedRounds {
+  /** The greatest age that a member of the last round had when it was deleted. */
+  lastedSeconds: number;
 }
 
 /** All but `resourceHandleCount` and `resourceHandles` are ours. */
@@ -135,8 +143,9 @@ export interface PoolStatus {
   conditions?: Condition<Reason>[];
   /** With `maxTotal`: names of handles that may be on their way, and so count against it. */
   creating?: { serial: number; names?: string[] };
+  healthFailures?: HealthFailures;
   outdated?: number;
-  readinessTimeouts?: ReadinessTimeouts;
+  readinessTimeouts?: FailedRounds;
   /** Outdated handles that are deleted and not yet replaced; -1 while a replacement is ahead. */
   replacementsDue?: number;
   selector?: string;

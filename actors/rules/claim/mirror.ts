@@ -16,6 +16,7 @@ import { withStatus } from './conditions.js';
 export function committed(context: Context, claim: Claim, handle: Handle, at: number): Claim {
   const start = toTimestamp(at);
   return withStatus(claim, {
+    cappedPool: undefined,
     resourceHandle: context.names.reference('handle', handle.metadata.name),
     lifespan: { start, firstReady: isReady(handle) ? start : undefined },
   });

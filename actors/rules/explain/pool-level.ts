@@ -34,7 +34,7 @@ export interface PoolLevel {
 }
 
 /** A pool that is short for one of these reasons is doing as it was told. */
-const ORDINARY = ['Filling', 'MaxUnready', 'MaxTotal'];
+const ORDINARY = ['Filling', 'MaxUnready', 'MaxTotal', 'Paused'];
 
 export function summariseHandle(names: Names, handle: Handle): HandleSummary {
   const { resourceClaim, resourcePool } = handle.spec;
@@ -76,6 +76,8 @@ function verdictOn(names: Names, pool: Pool, isFull: boolean): Pick<PoolLevel, '
     degraded?.status === 'True' ? degraded : ready?.status === 'False' && !ORDINARY.includes(ready.reason) && ready;
   if (fault) return { state: 'failing', reason: fault.reason, message: fault.message };
   if (!pool.status) return { state: 'filling', reason: 'NotSeen', message: 'No operator has taken it up yet' };
+  if (ready?.reason === 'Paused')
+    return { state: isFull ? 'filled' : 'filling', reason: ready.reason, message: ready.message };
   if (isFull && !pool.status.waitingClaims) return { state: 'filled', reason: 'Filled', message: '' };
   if (ready?.status === 'False' && ready.reason !== 'Filling')
     return { state: 'filling', reason: ready.reason, message: ready.message };

@@ -43,6 +43,11 @@ export class Build {
     this.revision = hashOf(canonical([this.#recipe, [...this.#providers.values()].map((one) => one?.spec)]), 10);
   }
 
+  /** The names of the providers behind it, linked ones included. */
+  get providers(): string[] {
+    return [...this.#providers.keys()];
+  }
+
   /** The earlier build if nothing behind it has changed, and otherwise a new one. */
   static current(context: Context, pool: Pool, earlier: Build | undefined): Build {
     const isCurrent =

@@ -29,8 +29,8 @@ export interface PoolState<M extends Member = Member> {
   /** Claims that wait for this pool to build them a handle. */
   readonly waiting: number;
   readonly replacementsDue: number;
-  /** Handles keep timing out, so for now only waiting claims get new ones. */
-  readonly isPaused: boolean;
+  /** Handles keep failing, so for now only waiting claims get new ones. */
+  readonly isBackingOff: boolean;
 }
 
 export function scalingState({ scaling, count }: ScalingProgress, now: number): 'waiting' | 'scaling' | 'done' {
@@ -45,10 +45,10 @@ export function creations(
   now: number,
   limit: number,
 ): (ScalingProgress | undefined)[] {
-  const { spec, members, total, waiting, isPaused } = state;
+  const { spec, members, total, waiting, isBackingOff } = state;
   const { maxUnready = Infinity, maxAvailable = Infinity, maxTotal = Infinity } = spec;
   const room = Math.min(limit, maxUnready - countOf(members, ({ ready }) => ready !== true), maxTotal - total);
-  const stockRoom = isPaused ? 0 : Math.min(room, maxAvailable - members.length);
+  const stockRoom = isBackingOff ? 0 : Math.min(room, maxAvailable - members.length);
   const planned: (ScalingProgress | undefined)[] = [];
   const active = scalings.filter((progress) => scalingState(progress, now) === 'scaling');
   active.sort((a, b) => (a.scaling.metadata.name < b.scaling.metadata.name ? -1 : 1));
@@ -74,8 +74,8 @@ export function surplus<M extends Member>(state: PoolState<M>): M[] {
 
 /** Outdated members that can go now: the unready, and as many ready ones as are above the floor, oldest first. */
 export function replaceable<M extends Member>(state: PoolState<M>): M[] {
-  const { spec, members, total, replacementsDue, isPaused } = state;
-  if (!isRolling(spec) || isPaused || spec.maxUnready === 0) return [];
+  const { spec, members, total, replacementsDue, isBackingOff } = state;
+  if (!isRolling(spec) || isBackingOff || spec.maxUnready === 0) return [];
   const outdated = members.filter(isReplaceable).sort((a, b) => a.createdAt - b.createdAt);
   // A pool that its cap holds below the minimum would otherwise never be above the floor.
   const reachable = members.length + replacementsDue + Math.max(0, (spec.maxTotal ?? Infinity) - total);
@@ -123,7 +123,8 @@ export function countOf(members: readonly Member[], test: (member: Member) => bo
   return count;
 }
 
-const isServing = ({ isUsable, healthy, isIgnored }: Member): boolean => isUsable && healthy !== false && !isIgnored;
+export const isServing = ({ isUsable, healthy, isIgnored }: Member): boolean =>
+  isUsable && healthy !== false && !isIgnored;
 const isReplaceable = ({ isOutdated, isIgnored }: Member): boolean => isOutdated && !isIgnored;
 /** As good to a waiting claim as a new one would be. */
 const canServe = ({ healthy, isIgnored, isOutdated }: Member): boolean =>

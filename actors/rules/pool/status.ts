@@ -1,10 +1,12 @@
 // A pool's status (PL10).
 import type { Names } from '../../../protocols/api/names.js';
 import type { Reason } from '../../../protocols/api/reasons.js';
-import type { Pool, PoolStatus, ReadinessTimeouts } from '../../../protocols/api/resources.js';
+import type { Pool, PoolStatus } from '../../../protocols/api/resources.js';
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { conditionsWith, type Wait } from '../problems.js';
+import { describeRounds } from './backoff.js';
 import { isRolling } from './limits.js';
+import { pausedVerdicts } from './paused.js';
 import { countOf, type PoolState } from './plan.js';
 import type { Target } from './target.js';
 
@@ -13,6 +15,7 @@ export interface Facts {
   readonly target: Target;
   readonly bookkeeping: Bookkeeping;
   readonly problems: readonly Wait[];
+  readonly pause?: Wait;
 }
 
 /** The least time between two writes. The status lists every member, so the API server's cost grows with them. */
@@ -20,16 +23,20 @@ export function statusPeriodMs(members: number): number {
   return Math.min(Math.max(1000, 5 * members), 30_000);
 }
 
-export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: Facts, now: number): PoolStatus {
-  const { state, target, bookkeeping } = facts;
+export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): PoolStatus {
+  const { metadata, spec, status } = pool;
+  const { state, target, bookkeeping, pause } = facts;
   const members = [...state.members].sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
-  const faults = [...facts.problems];
-  if (bookkeeping.readinessTimeouts) faults.push(timeoutFault(bookkeeping.readinessTimeouts));
+  const faults = [...facts.problems, ...backoffFaults(bookkeeping)];
   const { name, trouble } = members.find((member) => member.trouble) ?? {};
   if (trouble) faults.push({ ...trouble, message: `ResourceHandle ${name}: ${trouble.message}` });
 
   const outdated = countOf(members, ({ isOutdated }) => isOutdated);
-  const verdicts = [readiness(state, faults[0]), ...(spec.updateStrategy ? [currency(state, outdated)] : [])];
+  const verdicts = [
+    readiness(state, faults[0], pause),
+    ...(spec.updateStrategy ? [currency(state, outdated, pause)] : []),
+    ...pausedVerdicts(pool, pause),
+  ];
   const isCapped = spec.maxTotal !== undefined;
   return {
     ...status,
@@ -51,12 +58,17 @@ export function statusOf(names: Names, { metadata, spec, status }: Pool, facts: 
   };
 }
 
-function timeoutFault({ count, retryAt, message }: ReadinessTimeouts): Wait {
-  const pause = count > 1 ? `. That is ${count} rounds in a row, so the next begins at ${retryAt}` : '';
-  return { reason: 'ReadinessTimeout', message: message + pause };
+/** One round of unhealthy members is what `deleteUnhealthyResourceHandles` is there for, and no fault of the pool's. */
+function backoffFaults({ readinessTimeouts, healthFailures }: Bookkeeping): Wait[] {
+  const faults: Wait[] = [];
+  if (readinessTimeouts) faults.push({ reason: 'ReadinessTimeout', message: describeRounds(readinessTimeouts) });
+  if (healthFailures && healthFailures.count > 1)
+    faults.push({ reason: 'Unhealthy', message: describeRounds(healthFailures) });
+  return faults;
 }
 
-function readiness({ spec, minimum, members, total, waiting }: PoolState, fault: Wait | undefined): Verdict<Reason> {
+function readiness(state: PoolState, fault: Wait | undefined, pause: Wait | undefined): Verdict<Reason> {
+  const { spec, minimum, members, total, waiting } = state;
   const { maxUnready = Infinity, maxTotal = Infinity } = spec;
   const usable = countOf(members, ({ isUsable }) => isUsable);
   const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
@@ -66,8 +78,9 @@ function readiness({ spec, minimum, members, total, waiting }: PoolState, fault:
     reason,
     message,
   });
-  if (usable >= minimum && waiting === 0 && (usable > 0 || !fault))
-    return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
+  const isFilled = usable >= minimum && waiting === 0 && (usable > 0 || !fault);
+  if (pause) return { ...not(pause.reason, `${level}; ${pause.message}`), status: isFilled ? 'True' : 'False' };
+  if (isFilled) return { type: 'Ready', status: 'True', reason: 'Filled', message: level };
   if (fault) return not(fault.reason, fault.message);
   const unhealthy = countOf(members, ({ healthy }) => healthy === false);
   if (unhealthy > 0) return not('Unhealthy', `${level}, and ${unhealthy} are unhealthy`);
@@ -79,7 +92,8 @@ function readiness({ spec, minimum, members, total, waiting }: PoolState, fault:
   return not('Filling', level);
 }
 
-function currency({ spec, members, total, replacementsDue }: PoolState, outdated: number): Verdict<Reason> {
+function currency(state: PoolState, outdated: number, pause: Wait | undefined): Verdict<Reason> {
+  const { spec, members, total, replacementsDue } = state;
   if (outdated === 0) return { type: 'UpToDate', status: 'True', reason: 'UpToDate', message: 'No handle is outdated' };
   const level = `${outdated} of ${members.length} handles are outdated`;
   const not = (reason: Reason, message: string): Verdict<Reason> => ({
@@ -89,6 +103,7 @@ function currency({ spec, members, total, replacementsDue }: PoolState, outdated
     message,
   });
   if (!isRolling(spec)) return not('Kept', `${level}, and stay until they are claimed or expire`);
+  if (pause) return not(pause.reason, `${level}; ${pause.message}`);
   const { maxAvailable = Infinity, maxTotal = Infinity, updateStrategy } = spec;
   const isFull = members.length >= maxAvailable || total >= maxTotal;
   if (spec.maxUnready === 0 || (updateStrategy?.maxUnavailable === 0 && replacementsDue >= 0 && isFull))
@@ -97,4 +112,7 @@ function currency({ spec, members, total, replacementsDue }: PoolState, outdated
 }
 
 /** What a pool has learnt. It goes into the status, from which the pool's next owner takes it up. */
-export type Bookkeeping = Pick<PoolStatus, 'assumedBuild' | 'autoscale' | 'readinessTimeouts' | 'replacementsDue'>;
+export type Bookkeeping = Pick<
+  PoolStatus,
+  'assumedBuild' | 'autoscale' | 'healthFailures' | 'readinessTimeouts' | 'replacementsDue'
+>;

@@ -59,7 +59,15 @@ export function replay(spec: Pool['spec'], { claims }: Week, tuning = TUNING, ta
     if (autoscale) state = resized(state, autoscale, now, tuning);
     if (now >= timetable.changesAt) timetable = timetableOf(spec, now);
     const minimum = targetOf(spec, timetable, autoscale && state).size;
-    const situation: PoolState = { spec, minimum, members, total: 0, waiting: 0, replacementsDue: 0, isPaused: false };
+    const situation: PoolState = {
+      spec,
+      minimum,
+      members,
+      total: 0,
+      waiting: 0,
+      replacementsDue: 0,
+      isBackingOff: false,
+    };
     for (const member of surplus(situation)) {
       tally.deleted(member.createdAt, now);
       members = members.filter((other) => other !== member);

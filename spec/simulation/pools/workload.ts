@@ -37,7 +37,7 @@ export class Workload {
   }
 
   get steps(): Record<string, Step> {
-    const { server, dice } = this.#stage;
+    const { server, dice, clock } = this.#stage;
     const on = (weight: number, kind: Parameters<View['all']>[0], act: (it: any) => unknown): Step => ({
       weight,
       run: () => {
@@ -52,6 +52,12 @@ export class Workload {
       deleteClaim: { ...on(5, 'claim', remove), isEssential: true },
       createPool: { weight: 0.5, run: () => this.#createPool() },
       deletePool: on(0.2, 'pool', remove),
+      recreatePool: on(0.4, 'pool', (pool) => {
+        remove(pool);
+        clock.after(dice.span(100, 20_000), () => this.#createPool());
+      }),
+      pausePool: on(0.6, 'pool', (pool) => this.#patch(pool, { paused: !pool.spec.paused })),
+      pauseProvider: on(0.4, 'provider', (provider) => this.#patch(provider, { paused: !provider.spec.paused })),
       changeSizes: on(1.5, 'pool', (pool) => this.#patch(pool, this.#sizes(pool.metadata.name))),
       raiseCap: on(0.2, 'pool', (pool) => this.#raiseCap(pool)),
       relabelPool: on(0.7, 'pool', (pool) => this.#patch(pool, { resourceLabels: { round: `r${++this.#serial}` } })),
@@ -79,7 +85,8 @@ export class Workload {
   windDown(): void {
     this.#isStuck = false;
     for (const thing of this.#view.all('thing')) this.#setPhase(thing, 'Ready');
-    for (const pool of this.#view.all('pool')) this.#patch(pool, { schedules: null, autoscale: null });
+    for (const provider of this.#view.all('provider')) this.#patch(provider, { paused: null });
+    for (const pool of this.#view.all('pool')) this.#patch(pool, { schedules: null, autoscale: null, paused: null });
   }
 
   #create(kind: keyof typeof KINDS, name: string, spec: object, annotations?: Record<string, string>): void {
@@ -134,6 +141,7 @@ export class Workload {
     this.#create('pool', name, {
       ...Object.fromEntries(Object.entries(this.#sizes(name)).filter(([, value]) => value !== null)),
       provider: { name: this.#provider },
+      deleteUnhealthyResourceHandles: dice.chance(0.3),
       readinessTimeout: dice.chance(0.4) ? '6s' : undefined,
       updateStrategy: dice.chance(0.6)
         ? { type: 'RollingReplace', maxUnavailable: dice.pick([0, 1, '50%']) }
