@@ -44,6 +44,7 @@ export function configFrom(env: Env, podNamespace?: string): Config {
     poolsIntervalMs: interval('MANAGE_POOLS_INTERVAL', 10),
     refreshIntervalMs: interval('RESOURCE_REFRESH_INTERVAL', 600),
     etaEnabled: switchFrom(env, 'ETA_TEMPLATES_ENABLED'),
+    strictTenancy: switchFrom(env, 'STRICT_TENANCY'),
     quotaPoolsEnabled: switchFrom(env, 'QUOTA_POOLS_ENABLED'),
     clusterDomain: env.CLUSTER_DOMAIN ?? '',
     metricsEnabled: (env.METRICS_ENABLED?.trim() || 'true').toLowerCase() === 'true',

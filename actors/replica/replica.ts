@@ -25,6 +25,7 @@ export interface Settings {
   readonly poolsIntervalMs: number;
   readonly refreshIntervalMs: number;
   readonly etaEnabled: boolean;
+  readonly strictTenancy: boolean;
   /** The `cluster_domain` label of Poolboy's metrics. */
   readonly clusterDomain: string;
 }
@@ -101,6 +102,7 @@ export class Replica {
       names: this.names,
       now: this.now,
       etaEnabled: this.settings.etaEnabled,
+      strictTenancy: this.settings.strictTenancy,
       onString: this.instruments.onString,
       provider: (name) => {
         turn?.dependOn(providerTopic(name));

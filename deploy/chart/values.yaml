@@ -43,6 +43,9 @@ clusterDomain: unknown
 logLevel: info
 # With eta, whoever may write a provider runs JavaScript with the operator's rights.
 etaTemplates: false
+# Providers take no tenant's fields without a validation, and adopt nothing unless they ask. Set it for a new
+# installation. Poolboy's catalogues may rely on both.
+strictTenancy: false
 extraEnv: []
 
 # More than one needs NATS.

@@ -354,6 +354,7 @@ spec:
                   description: Left by Poolboy's framework. Neither read nor written.
                   type: string
                 kopf:
-                  description: Left by Poolboy's framework. Neither read nor written.
+                  description: The operator's own notes, in the one field where Poolboy's CRD keeps them too. approvalRequest records
+                    what an approver is asked to approve.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true

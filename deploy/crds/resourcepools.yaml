@@ -128,6 +128,50 @@ spec:
                   description: A cap on bound, unbound and terminating handles together. A claim that names the pool then gets only its handles, and waits if need be.
                   type: integer
                   minimum: 0
+                access:
+                  description: Who may claim this pool's handles, and how many. The first rule that selects the claim's namespace applies,
+                    and if none does the claim is refused. Without this field everyone may.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    required: [namespaceSelector]
+                    properties:
+                      namespaceSelector:
+                        description: A label selector for namespaces. An empty one selects all.
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that the namespace must have.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            description: Requirements that must all be met.
+                            type: array
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key:
+                                  description: The key of a label.
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                values:
+                                  description: For In and NotIn.
+                                  type: array
+                                  items:
+                                    type: string
+                      maxClaims:
+                        description: How many claims each selected namespace may have bound at once. Others wait.
+                        type: integer
+                        minimum: 0
+                      maxLifespan:
+                        description: The longest that a claim may last, such as 4h. Not rendered.
+                        type: string
                 deleteSurplus:
                   description: Delete unbound handles above the minimum in force, except those that a scaling made. On by default with autoscale, and otherwise off.
                   type: boolean

@@ -138,6 +138,58 @@ spec:
                 requireParameters:
                   description: Refuse claims that list spec.resources, since those are not subject to the checks on parameters.
                   type: boolean
+                linkOnly:
+                  description: Refuse claims that name, list or match this provider. Only links reach it.
+                  type: boolean
+                adoption:
+                  description: Whether to take over an object that already exists under the definition's name. Always by default, and
+                    Never where the operator has STRICT_TENANCY=true.
+                  type: string
+                  enum: [Always, Never]
+                access:
+                  description: Who may claim from this provider, and how many. The first rule that selects the claim's namespace applies,
+                    and if none does the claim is refused. Without this field everyone may.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    required: [namespaceSelector]
+                    properties:
+                      namespaceSelector:
+                        description: A label selector for namespaces. An empty one selects all.
+                        type: object
+                        properties:
+                          matchLabels:
+                            description: Labels that the namespace must have.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            description: Requirements that must all be met.
+                            type: array
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key:
+                                  description: The key of a label.
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                values:
+                                  description: For In and NotIn.
+                                  type: array
+                                  items:
+                                    type: string
+                      maxClaims:
+                        description: How many claims each selected namespace may have bound at once. Others wait.
+                        type: integer
+                        minimum: 0
+                      maxLifespan:
+                        description: The longest that a claim may last, such as 4h. Not rendered.
+                        type: string
                 linkedResourceProviders:
                   description: Providers whose entries come before this one's.
                   type: array

@@ -38,6 +38,10 @@ const KEYS = {
   build: 'build',
   randomSeed: 'random-seed',
   refusedReferences: 'refused-references',
+  // On the Lease that is a namespace's ledger.
+  reservations: 'reservations',
+  // On any object: the codes of findings that lint is to pass over.
+  lintIgnore: 'lint-ignore',
   references: 'references',
   deletion: 'deletion',
   // On claims and handles.

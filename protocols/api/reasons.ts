@@ -7,12 +7,12 @@ export const REASONS = [
   'Bound', 'Ready', 'Provisioned', 'Filled', 'UpToDate', 'Valid', 'Detached', 'Resumed',
   'Provisioning', 'WaitingForClaim', 'WaitingForLinkedResource', 'Filling', 'Replacing', 'Kept',
   // A claim waits for a handle.
-  'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored',
+  'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored', 'LimitReached',
   // A claim has to be changed.
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
-  'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired',
+  'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied',
   // A managed object is in trouble.
-  'Unhealthy', 'OwnedByAnotherHandle', 'ProviderChanged',
+  'Unhealthy', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged',
   'Terminating', 'DeletionStuck',
   // Something is missing that a restore may bring back, or an administrator has stopped the work.
   'Held', 'WaitingForRestore', 'Paused',
@@ -21,7 +21,7 @@ export const REASONS = [
   // A provider has to be mended.
   'ProviderNotFound', 'InvalidProvider', 'InvalidDefinition', 'InvalidDuration', 'TemplateError',
   'EtaDisabled', 'LinkCycle', 'TooManyEntries', 'UnknownFilter', 'UnknownTest', 'UnknownVariable',
-  'VarCycle', 'NotRendered', 'InvalidParameter', 'InvalidSchema', 'InvalidPattern', 'InvalidPointer',
+  'VarCycle', 'NotRendered', 'InvalidParameter', 'InvalidSchema', 'InvalidPattern', 'InvalidPointer', 'InvalidAccess',
   // The API server or another replica refused, or did not answer.
   'KindNotServed', 'NamespaceNotFound', 'TooLarge', 'Invalid', 'Forbidden', 'ApiUnavailable',
   'BadRequest', 'Unauthorized', 'NotFound', 'AlreadyExists', 'MethodNotAllowed', 'Gone', 'Expired',

@@ -1,6 +1,6 @@
 // The six custom resources, as stored. Fields marked "ours" exist only in poolkeeper's CRDs.
 import type { Json, JsonObject } from '../json/value.js';
-import type { Condition, KubernetesObject, ObjectReference } from '../kubernetes/object.js';
+import type { Condition, KubernetesObject, LabelSelector, ObjectReference } from '../kubernetes/object.js';
 import type { Reason } from './reasons.js';
 
 /** A reference to a provider or handle as it is read: only the name counts (O2). */
@@ -43,12 +43,29 @@ export interface LifespanSettings {
   relativeMaximum?: string;
 }
 
+/** Ours. */
+export interface AccessRule {
+  namespaceSelector: LabelSelector;
+  maxClaims?: number;
+  maxLifespan?: string;
+}
+
+/** What an approver is asked to approve: a digest of the request, and the generation at which it was last seen. */
+export interface ApprovalRequest {
+  digest: string;
+  generation: number;
+  /** An approval has been seen, and found to cover it. */
+  approved?: true;
+}
+
 export interface ClaimStatus {
   approval?: { state: 'approved' | 'pending' | 'rejected'; message?: string };
   /** Ours: the pool whose `maxTotal` holds the claim back, and while that pool is gone, until when it still does. */
   cappedPool?: { name: string; awaitedUntil?: string };
   conditions?: Condition<Reason>[];
   healthy?: boolean;
+  /** The one free-form field that Poolboy's CRD keeps too, and that a tenant cannot write. */
+  kopf?: { approvalRequest?: ApprovalRequest };
   lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
   provider?: ProviderChoice & { validationErrors?: string[] };
   ready?: boolean;
@@ -172,6 +189,7 @@ export interface Pool extends KubernetesObject {
     resources?: Entry[];
     vars?: JsonObject;
     // The rest are ours.
+    access?: AccessRule[];
     autoscale?: Autoscale;
     deleteSurplus?: boolean;
     maxAvailable?: number;
@@ -224,6 +242,10 @@ export interface Deletion {
 }
 
 export interface ProviderSpec {
+  /** Ours. */
+  access?: AccessRule[];
+  /** Ours: whether to take over an object that exists already. */
+  adoption?: 'Always' | 'Never';
   approval?: { required?: boolean; pendingMessage?: string };
   default?: JsonObject;
   /** Ours. */
@@ -232,6 +254,8 @@ export interface ProviderSpec {
   healthCheck?: string;
   lifespan?: LifespanSettings & { unclaimed?: string };
   linkedResourceProviders?: Link[];
+  /** Ours: only links reach it. */
+  linkOnly?: boolean;
   match?: JsonObject;
   matchIgnore?: string[];
   override?: JsonObject;

@@ -5,6 +5,17 @@ export interface Kind {
   readonly kind: string;
 }
 
+export interface LabelRequirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
+export interface LabelSelector {
+  matchLabels?: Record<string, string>;
+  matchExpressions?: LabelRequirement[];
+}
+
 export interface ObjectReference extends Kind {
   readonly name: string;
   readonly namespace?: string;

@@ -1,19 +1,8 @@
 // Quota pools, their claims, and the built-in kinds that they touch, as plain JSON (Q1, Q2, Q39).
-import type { Condition, KubernetesObject } from '../kubernetes/object.js';
+import type { Condition, KubernetesObject, LabelSelector } from '../kubernetes/object.js';
 
 /** Resource name to quantity, as stored. */
 export type ResourceList = Record<string, string | number>;
-
-export interface LabelRequirement {
-  key: string;
-  operator: string;
-  values?: string[];
-}
-
-export interface LabelSelector {
-  matchLabels?: Record<string, string>;
-  matchExpressions?: LabelRequirement[];
-}
 
 export interface QuotaSpec {
   hard?: ResourceList;

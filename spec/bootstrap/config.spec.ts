@@ -18,6 +18,7 @@ describe('the settings (O13, O14)', () => {
       metricsEnabled: true,
       metricsPort: 9091,
       etaEnabled: false,
+      strictTenancy: false,
       quotaPoolsEnabled: false,
     });
   });

@@ -33,6 +33,7 @@ const WAITS = [
   'WaitingForHandle',
   'WaitingForPool',
   'HandleIgnored',
+  'LimitReached',
   'WaitingForRestore',
   'Paused',
 ];

@@ -10,6 +10,8 @@ export interface Context {
   /** Milliseconds since the epoch. */
   now: number;
   etaEnabled: boolean;
+  /** Providers are closed unless they say otherwise. */
+  strictTenancy?: boolean;
   /** Makes random values repeatable; without it they are drawn afresh. */
   seed?: string;
   /** A template drew a random value. */

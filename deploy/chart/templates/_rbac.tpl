@@ -19,12 +19,13 @@
 - apiGroups: [{{ quote .domain }}]
   resources: [resourcehandles/status, resourcepools/status, resourcepoolscalings/status, resourceproviders/status]
   verbs: [patch]
+{{- /* The ledgers of maxClaims. Each is owned by a namespace, which on OpenShift takes delete. */}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create, delete, get, patch]
 {{- end -}}
 
 {{- define "poolkeeper.quotaRules" -}}
-- apiGroups: [""]
-  resources: [namespaces]
-  verbs: [list, watch]
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [create, delete, get, list, patch, watch]

@@ -61,6 +61,7 @@ spec:
               "CLUSTER_DOMAIN" $v.clusterDomain
               "LOG_LEVEL" $v.logLevel
               "ETA_TEMPLATES_ENABLED" $v.etaTemplates
+              "STRICT_TENANCY" $v.strictTenancy
               "QUOTA_POOLS_ENABLED" $v.quotaPools.enabled
             }}
             {{- if $value }}

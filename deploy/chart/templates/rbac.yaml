@@ -10,7 +10,7 @@
   verbs: [patch, update]
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [get]
+  verbs: [get, list, watch]
 - apiGroups: [user.openshift.io]
   resources: [identities, users]
   verbs: [get]
