@@ -346,6 +346,17 @@ spec:
                       validationError:
                         description: Why the entry's template is not accepted.
                         type: string
+                templateDefaults:
+                  description: The providers' defaults for each of spec.resources, for a claim whose spec is left as it was applied.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                overriddenDefaults:
+                  description: The parameters with a default template whose accepted value came from the claim.
+                  type: array
+                  items:
+                    type: string
                 summary:
                   description: The provider's statusSummaryTemplate, rendered.
                   type: object

@@ -266,6 +266,20 @@ spec:
                           check:
                             description: The condition.
                             type: string
+                rollout:
+                  description: When an edit to this provider, or to one that it links to, reaches bound handles.
+                  type: object
+                  properties:
+                    type:
+                      description: Immediate, the default, updates them all at once. NewOnly keeps each on the revision that it was
+                        bound with, until it is promoted.
+                      type: string
+                      enum: [Immediate, NewOnly]
+                updatePolicy:
+                  description: How an existing object is updated. Filters, the default, patches what updateFilters allow. Apply uses
+                    server-side apply for the whole definition, and leaves what others have set.
+                  type: string
+                  enum: [Filters, Apply]
                 updateFilters:
                   description: What may change in an existing object. The first filter that covers a path decides; without any, only the
                     operator's annotations change.

@@ -38,6 +38,14 @@ const KEYS = {
   build: 'build',
   randomSeed: 'random-seed',
   refusedReferences: 'refused-references',
+  removedEntries: 'removed-entries',
+  keptEntries: 'kept-entries',
+  revisions: 'revisions',
+  previousRevisions: 'previous-revisions',
+  // The same on a claim, on a managed object, and on a ControllerRevision.
+  defaultsIn: 'defaults-in',
+  applied: 'resource-applied-hash',
+  revisionHash: 'revision-hash',
   // On the Lease that is a namespace's ledger.
   reservations: 'reservations',
   // On any object: the codes of findings that lint is to pass over.

@@ -16,6 +16,8 @@ export const REASONS = [
   'Terminating', 'DeletionStuck',
   // Something is missing that a restore may bring back, or an administrator has stopped the work.
   'Held', 'WaitingForRestore', 'Paused',
+  // A change has not had its whole effect.
+  'ParameterRetained', 'ApiWarning', 'RevisionNotFound',
   // A pool is held back.
   'MaxTotal', 'MaxUnready', 'NoRoom', 'ReadinessTimeout', 'InvalidSchedule', 'PoolNotFound',
   // A provider has to be mended.

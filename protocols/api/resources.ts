@@ -73,6 +73,10 @@ export interface ClaimStatus {
   /** The pool that the handle came from. */
   resourcePool?: { name: string };
   resources?: ClaimEntryStatus[];
+  /** For each of `spec.resources`, if the spec is left as its manifest has it. */
+  templateDefaults?: JsonObject[];
+  /** Parameters with a `default.template` whose accepted value the claim gave. */
+  overriddenDefaults?: string[];
   summary?: JsonObject;
 }
 
@@ -93,6 +97,8 @@ export interface HandleStatus {
   healthy?: boolean;
   ready?: boolean;
   resources?: EntryStatus[];
+  /** Ours: the `revisions` annotation that this status was worked out under. */
+  revisions?: string;
   summary?: JsonObject;
 }
 
@@ -271,9 +277,13 @@ export interface ProviderSpec {
   resourceClaimLabels?: Record<string, string>;
   resourceName?: string;
   resourceRequiresClaim?: boolean;
+  /** Ours. `Immediate` unless given. */
+  rollout?: { type?: 'Immediate' | 'NewOnly' };
   statusSummaryTemplate?: JsonObject;
   /** The style `eta` is ours. */
   template?: { definition?: JsonObject; enable?: boolean; style?: 'jinja2' | 'eta' };
+  /** Ours. `Filters` unless given. */
+  updatePolicy?: 'Filters' | 'Apply';
   updateFilters?: { pathMatch: string; allowedOps?: string[] }[];
   validation?: Validation;
   vars?: JsonObject;

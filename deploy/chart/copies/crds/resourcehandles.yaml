@@ -287,6 +287,9 @@ spec:
                       ready:
                         description: Result of the provider's readinessCheck; absent if unknown.
                         type: boolean
+                revisions:
+                  description: The revisions of NewOnly providers that this status was worked out under.
+                  type: string
                 summary:
                   description: The provider's statusSummaryTemplate, rendered.
                   type: object
