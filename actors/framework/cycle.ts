@@ -9,6 +9,7 @@ import type { Turn } from '../kernel/turn.js';
 import type { CycleContext, ObjectContext } from './definition/context.js';
 import type { Definition } from './definition/definition.js';
 import { ObjectPatch } from './object/object-patch.js';
+import type { Reports } from './reports.js';
 
 const NONE: ReadonlySet<string> = new Set();
 
@@ -23,6 +24,8 @@ export class ObjectMemory<Memo> {
   /** Whether the last cycle failed, and the one before it. */
   isFailing = false;
   wasFailing = false;
+  /** Set once the kind's schema has dropped or refused the standard Ready condition. */
+  lacksReady = false;
   isGone = false;
   requeues = 0;
 
@@ -35,6 +38,7 @@ export interface Host<T extends KubernetesObject, Memo> {
   readonly runtime: Runtime;
   readonly store: Store<T>;
   contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'>;
+  reportsOf(body: T): Reports;
 }
 
 export class Cycle<T extends KubernetesObject, Memo, Extra = unknown> {
@@ -63,6 +67,15 @@ export class Cycle<T extends KubernetesObject, Memo, Extra = unknown> {
     const { body, turn, patch } = this;
     const requeue = (afterMs?: number): void => this.requeue(afterMs);
     return { ...this.host.contextOf(body, turn.memory.memo), body, signal: turn.signal, patch, requeue };
+  }
+
+  get reports(): Reports {
+    return this.host.reportsOf(this.body);
+  }
+
+  /** Runs a user's code, and says so if that takes long. */
+  attend<R>(what: string, work: () => R | Promise<R>): Promise<R> {
+    return this.reports.attend(what, this.turn.signal, work);
   }
 
   requeue(afterMs?: number, maxMs?: number): void {

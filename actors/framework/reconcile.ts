@@ -1,17 +1,20 @@
-// One cycle of a user's controller: raw handlers, tasks, finalizer, defaults, validation, change handlers, dependents.
-import { frozen } from '../../protocols/json/value.js';
+// One cycle of a user's controller: raw handlers, tasks, finalizer, defaults, validation, handlers, dependents.
+import { frozen, normalise } from '../../protocols/json/value.js';
+import { aborted, isConflict } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
-import { loggable } from '../kernel/errors.js';
+import { loggable, TerminalError } from '../kernel/errors.js';
 import type { Tasks } from './background/tasks.js';
 import { Cycle } from './cycle.js';
 import type { Interests } from './declarative/interests.js';
 import { Steps } from './declarative/steps.js';
 import type { EventContext } from './definition/context.js';
+import { TemporaryError } from './definition/outcome.js';
 import { planOf, type Plan } from './handlers/plan.js';
 import { runHandlers } from './handlers/run.js';
 import { commit, refresh } from './object/commit.js';
+import { withField } from './object/fields.js';
 import { passes } from './object/filters.js';
 import { ObjectPatch } from './object/object-patch.js';
 
@@ -30,15 +33,21 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
 
     const { declaration } = definition;
     const steps = declaration && passes(this.body, declaration) && new Steps(this, declaration, this.host.interests);
-    if (!steps || isTerminating(this.body)) {
-      this.host.interests.replace(first.metadata.uid, turn.key, []);
+    const isDeclared = steps && !isTerminating(this.body);
+    if (!isDeclared) this.host.interests.replace(first.metadata.uid, turn.key, []);
+    if (!isDeclared || (!(await steps.applyDefaults()) && (await steps.isValid()))) {
       await this.#runChangeHandlers();
-    } else if (!(await steps.applyDefaults()) && (await steps.isValid())) {
-      await this.#runChangeHandlers();
-      if (turn.isOwned && !isTerminating(this.body)) await steps.reconcileDependents();
+      await this.#runReconcilers();
+      if (isDeclared && turn.isOwned && !isTerminating(this.body)) await steps.reconcileDependents();
     }
 
-    const sent = await commit({ turn, store, records: definition.records }, this.patch);
+    const write = (): Promise<T> => commit({ turn, store, records: definition.records }, this.patch);
+    const unwritten = turn.object;
+    const sent = await write().catch((error: unknown) => {
+      if (isDeclared && steps.findsReadyUnfit(error) && turn.object === unwritten) return write();
+      throw error;
+    });
+    if (isDeclared) steps.findsReadyUnfit();
     definition.records.assertStored(turn.object, sent);
     memory.requeues = this.backsOff ? memory.requeues + 1 : 0;
     for (const step of this.afterwards) step();
@@ -53,7 +62,8 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
     if (!memory.isGone) [memory.event, memory.isGone] = ['DELETED', true];
     await this.#runEventHandlers();
     const { patch, requeue, ...context } = this.context;
-    for (const { options, run } of this.definition.goneHooks) if (passes(this.body, options)) await run(context);
+    for (const { options, run } of this.definition.goneHooks)
+      if (passes(this.body, options)) await this.attend('A gone hook', () => run(context));
   }
 
   async #runEventHandlers(): Promise<void> {
@@ -63,9 +73,25 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
     const type: EventContext<T, Memo>['type'] = event === 'LISTED' ? undefined : event;
     for (const { options, run } of event ? this.definition.eventHandlers : []) {
       try {
-        if (passes(this.body, options)) await run({ ...this.context, type });
+        if (passes(this.body, options)) await this.attend('An event handler', () => run({ ...this.context, type }));
       } catch (error) {
         log.error({ err: loggable(error) }, `An event handler failed: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  /** These keep no record: whatever they leave undone, they see again in the next cycle (R83). */
+  async #runReconcilers(): Promise<void> {
+    for (const { id, options, run } of this.definition.reconcilers) {
+      if (!this.turn.isOwned || isTerminating(this.body) || !passes(this.body, options)) continue;
+      try {
+        const result = normalise(await this.attend(`Handler '${id}'`, () => run(this.context)));
+        if (result !== undefined) this.patch.add((body) => withField(body, ['status', id], result));
+      } catch (error) {
+        if (this.turn.signal.aborted) throw aborted('The handler outstayed a handover or shutdown');
+        if (!isConflict(error)) this.reports.failed(id, error);
+        if (!(error instanceof TerminalError))
+          this.requeue(error instanceof TemporaryError ? error.delayMs : undefined);
       }
     }
   }

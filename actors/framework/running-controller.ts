@@ -2,7 +2,7 @@
 import { frozen } from '../../protocols/json/value.js';
 import { keyOf, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
-import type { LogFields, Logger } from '../../protocols/runtime/log.js';
+import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from '../kernel/cached.js';
 import { receive } from '../kernel/controller-options.js';
@@ -19,6 +19,7 @@ import type { Cache, ObjectContext, StopReason } from './definition/context.js';
 import type { Definition } from './definition/definition.js';
 import { isSameKind, type KindOf } from './object/kinds.js';
 import { Reconcile } from './reconcile.js';
+import { Reports } from './reports.js';
 import type { SharedStores } from './shared-stores.js';
 
 export interface Surroundings {
@@ -91,12 +92,16 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   }
 
   contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'> {
-    const { name, namespace, uid } = body.metadata;
-    const { postLogsFrom } = this.definition.settings;
-    const post = (event: ObjectEvent): void => this.kernel.events.post(body, event);
-    const plain = this.runtime.log.child({ object: { ...referenceTo(body), uid } });
-    const log = postLogsFrom ? postingLogger(plain, postLogsFrom, post) : plain;
+    const { name, namespace } = body.metadata;
+    const { log, post } = this.reportsOf(body);
     return { name, namespace, memo, log, post, api: this.kernel.api, cache: (kind) => this.#cacheOf(kind) };
+  }
+
+  reportsOf(body: T): Reports {
+    const { log, clock } = this.runtime;
+    const makeLog = (): Logger => log.child({ object: { ...referenceTo(body), uid: body.metadata.uid } });
+    const post = (event: ObjectEvent): void => this.kernel.events.post(body, event);
+    return new Reports(makeLog, clock, post, this.definition.settings.postLogsFrom);
   }
 
   #hear(turn: Turn<T, ObjectMemory<Memo>>, { type, isNew, before }: News<T>): void {
@@ -116,18 +121,4 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
       list: () => [...store.entries()].map(({ object }) => frozen(object)),
     };
   }
-}
-
-const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
-type Level = (typeof LEVELS)[number];
-
-/** A logger that also posts its lines as events, from that level up (R45). Fields are not posted. */
-function postingLogger(log: Logger, from: Level, post: (event: ObjectEvent) => void): Logger {
-  const at = (level: Level) => (fields: LogFields, message: string) => {
-    log[level](fields, message);
-    if (LEVELS.indexOf(level) < LEVELS.indexOf(from)) return;
-    post({ type: level === 'info' ? 'Normal' : 'Warning', reason: 'Logging', message });
-  };
-  const child = (fields: LogFields): Logger => postingLogger(log.child(fields), from, post);
-  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), child };
 }

@@ -62,11 +62,11 @@ export class EventRecorder {
   }
 
   /** Drops an immediate repeat, and whatever an object says beyond its share of the window. */
-  #admits({ metadata: { uid } }: KubernetesObject, { reason, message }: ObjectEvent): boolean {
+  #admits({ metadata: { uid } }: KubernetesObject, { type, reason, message }: ObjectEvent): boolean {
     const now = this.#runtime.clock.monotonic();
     if (now >= this.#windowEnd) [this.#recent, this.#windowEnd] = [new Map(), now + WINDOW_MS];
     const { count = 0, last } = this.#recent.get(uid) ?? {};
-    const text = `${reason} ${message}`;
+    const text = `${type} ${reason} ${message}`;
     if (text === last || count >= MAX_PER_OBJECT_AND_WINDOW) return false;
     this.#recent.set(uid, { count: count + 1, last: text });
     return true;

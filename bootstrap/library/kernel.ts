@@ -22,6 +22,7 @@ export type { ControllerBuilder } from '../../actors/framework/definition/builde
 export type {
   Cache,
   ChangeContext,
+  ContextLogger,
   CycleContext,
   EventContext,
   ObjectContext,

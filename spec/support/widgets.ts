@@ -1,5 +1,5 @@
 // A kind and a harness for the kernel's specs. Harnesses are stopped when their test ends.
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import type { Settings } from '../../actors/framework/definition/definition.js';
 import type { ControllerOptions } from '../../actors/kernel/controller-options.js';
 import type { Installable } from '../../bootstrap/library/installable.js';
@@ -111,5 +111,18 @@ export function gate() {
 export const fails = (error: unknown) => (): never => {
   throw error;
 };
+
+/** The status of a declared object without checked dependents. */
+export const summary = (reason: string, message?: string) => ({
+  reason,
+  message,
+  conditions: [readyCondition(reason, message)],
+});
+
+export const readyCondition = (reason: string, message: unknown = '') => ({
+  ...{ type: 'Ready', status: reason === 'Ready' ? 'True' : 'False', reason, message },
+  lastTransitionTime: expect.any(String),
+  observedGeneration: expect.any(Number),
+});
 
 export const nothing = () => undefined;

@@ -6,13 +6,15 @@ import { sleep, type Clock, type Timer } from '../../../protocols/runtime/clock.
 import { messageOf } from '../../../protocols/runtime/log.js';
 import type { ObjectContext, StopReason, TaskContext } from '../definition/context.js';
 import type { TaskHandler } from '../definition/definition.js';
-import { logOutcome, outcomeOfError, type Outcome, type Spent } from '../definition/outcome.js';
+import { outcomeOfError, type Outcome, type Spent } from '../definition/outcome.js';
 import { withField } from '../object/fields.js';
 import { ObjectPatch } from '../object/object-patch.js';
+import type { Reports } from '../reports.js';
 
 export interface TaskHost<T extends KubernetesObject, Memo> {
   readonly clock: Clock;
   readonly context: Omit<ObjectContext<T, Memo>, 'body' | 'signal'>;
+  readonly reports: Reports;
   newest(): T;
   /** Rejects as aborted if the object has gone or moved. */
   write(patch: ObjectPatch<T>): Promise<void>;
@@ -131,7 +133,7 @@ export class Task<T extends KubernetesObject, Memo> {
   }
 
   async #attempt(retries: number, started: number): Promise<Outcome> {
-    const { id, options, run } = this.#handler;
+    const { id, options, schedule, run } = this.#handler;
     const host = this.#host;
     const patch = new ObjectPatch<T>();
     const flush = async (): Promise<void> => {
@@ -151,7 +153,8 @@ export class Task<T extends KubernetesObject, Memo> {
     const spent = (): Spent => ({ attempts: retries + 1, elapsedMs: host.clock.now() - started });
     let outcome: Outcome = { is: 'success' };
     try {
-      const result = normalise(await run(context));
+      const work = (): unknown => run(context);
+      const result = normalise(await (schedule ? host.reports.attend(`Timer '${id}'`, context.signal, work) : work()));
       if (result !== undefined) patch.add((body) => withField(body, ['status', id], result));
     } catch (error) {
       const wasAskedFor = this.#stop.signal.aborted && (isAborted(error) || this.#abort.signal.aborted);
@@ -172,6 +175,6 @@ export class Task<T extends KubernetesObject, Memo> {
   }
 
   #log(outcome: Outcome): void {
-    logOutcome(this.#host.context.log, this.#handler.id, outcome);
+    this.#host.reports.outcome(this.#handler.id, outcome);
   }
 }

@@ -93,6 +93,7 @@ export class Tasks<T extends KubernetesObject, Memo> {
     const task = new Task(handler, {
       clock: runtime.clock,
       context: this.#host.contextOf(body, memo),
+      reports: this.#host.reportsOf(body),
       newest: () => (last = exists() ? frozen(store.get(key)!) : last),
       write: (patch) => this.#write(key, uid, patch),
       ended: (isForGood) => {

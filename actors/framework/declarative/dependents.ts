@@ -2,17 +2,18 @@
 import { frozen } from '../../../protocols/json/value.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
-import { isTerminating, keyOf, referenceTo, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { guarded, patchBetween } from '../../kernel/patch.js';
-import type { Turn } from '../../kernel/turn.js';
+import { Turn } from '../../kernel/turn.js';
 import type { Assessment, Dependent, Found } from '../definition/declaration.js';
 import { PermanentError } from '../definition/outcome.js';
 import { edited } from '../object/object-patch.js';
+import { controlledBy, controllerOf } from '../object/ownership.js';
 import type { Lease } from '../shared-stores.js';
 
 type OwnerTurn = Pick<
   Turn<KubernetesObject, unknown>,
-  'object' | 'call' | 'ownCall' | 'signal' | 'assertOwned' | 'log'
+  'object' | 'call' | 'ownCall' | 'signal' | 'assertOwned' | 'log' | 'warn'
 >;
 
 export class DependentObject implements Found {
@@ -59,13 +60,24 @@ export class DependentObject implements Found {
   }
 
   async createOrUpdate(): Promise<void> {
-    const { owned, created, updated } = this.declared;
+    const { owned, created, updated, adopt } = this.declared;
     if (!this.object && created && (await this.#create())) return;
-    if (!this.object) return;
-    const controller = this.object.metadata.ownerReferences?.find((reference) => reference.controller);
-    if (controller && controller.uid !== this.#turn.object.metadata.uid && ((owned && created) || updated))
+    const { object, kind, name } = this;
+    if (!object) return;
+    const owner = this.#turn.object;
+    const controller = controllerOf(object);
+    const isToBeOurs = adopt || (owned && created);
+    if (controller && controller.uid !== owner.metadata.uid && (isToBeOurs || updated))
       throw new Error(`it is controlled by ${controller.kind} '${controller.name}' with uid ${controller.uid}`);
-    if (updated && !isTerminating(this.object)) await this.#update(this.object);
+    const isOurs = object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid);
+    if (isToBeOurs && !isOurs && !adopt) {
+      const fault = `already exists and is not owned by this ${owner.kind}, so it is left alone`;
+      if (updated) throw new Error(`it ${fault}: delete it, or declare it with adopt: true`);
+      this.#turn.warn('NotOwned', `${kind} '${name}' ${fault}`);
+    }
+    if (isTerminating(object)) return;
+    const next = updated ? edited(object, this.declared.update!) : object;
+    await this.#update(object, adopt && !controller ? { ...next, metadata: controlledBy(owner, next.metadata) } : next);
   }
 
   assess(): Assessment {
@@ -89,13 +101,8 @@ export class DependentObject implements Found {
     const { apiVersion, kind, name, namespace, declared } = this;
     const owner = this.#turn.object;
     const built = await declared.build!();
-    const reference = { ...referenceTo(owner), namespace: undefined, uid: owner.metadata.uid };
-    const ownerReferences = [
-      ...(built.metadata?.ownerReferences ?? []),
-      ...(declared.owned ? [{ ...reference, controller: true }] : []),
-    ];
-    const metadata = { ...built.metadata, name, namespace, ...(ownerReferences.length > 0 && { ownerReferences }) };
-    const draft = { ...built, apiVersion, kind, metadata };
+    const metadata = { ...built.metadata, name, namespace };
+    const draft = { ...built, apiVersion, kind, metadata: declared.owned ? controlledBy(owner, metadata) : metadata };
     this.#turn.assertOwned();
     try {
       this.object = frozen(await (this.lease?.store ?? this.#api).create(draft, this.#turn.ownCall));
@@ -110,9 +117,9 @@ export class DependentObject implements Found {
     }
   }
 
-  async #update(object: KubernetesObject): Promise<void> {
+  async #update(object: KubernetesObject, next: KubernetesObject): Promise<void> {
     const { apiVersion, kind, name, namespace, lease } = this;
-    const difference = patchBetween(object, edited(object, this.declared.update!));
+    const difference = next !== object && patchBetween(object, next);
     if (!difference) return;
     const patch = guarded(difference, object.metadata.resourceVersion);
     try {

@@ -4,7 +4,7 @@ import { keyOf, type Kind, type KubernetesObject } from '../../../protocols/kube
 import type { Change } from '../../kernel/store.js';
 import { Feed } from '../../kernel/watch.js';
 import type { Name } from '../definition/definition.js';
-import { groupAndVersionOf } from '../object/kinds.js';
+import { namesOfController } from '../object/ownership.js';
 import type { Lease, SharedStores } from '../shared-stores.js';
 
 interface Watched {
@@ -63,11 +63,7 @@ export class Interests extends Feed<{ readonly key: string; readonly author: unk
 
   #changed(holders: Watched['holders'], { key, before, after, author }: Change<KubernetesObject>): void {
     for (const ownerKey of holders.get(key)?.values() ?? []) this.publish({ key: ownerKey, author });
-    const { namespace, ownerReferences = [] } = (after ?? before)!.object.metadata;
-    const { group } = groupAndVersionOf(this.#ownerKind);
-    const owner = ownerReferences.find(({ controller }) => controller);
-    if (owner?.kind !== this.#ownerKind.kind || groupAndVersionOf(owner).group !== group) return;
-    // A reference does not say whether the owner is namespaced; only one of the two keys can exist.
-    for (const key of [keyOf({ name: owner.name, namespace }), owner.name]) this.publish({ key, author });
+    for (const owner of namesOfController((after ?? before)!.object, this.#ownerKind))
+      this.publish({ key: keyOf(owner), author });
   }
 }

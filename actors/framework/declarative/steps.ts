@@ -12,11 +12,13 @@ import { isSameKind } from '../object/kinds.js';
 import { edited, ObjectPatch } from '../object/object-patch.js';
 import { DependentObject } from './dependents.js';
 import type { Interests } from './interests.js';
-import { readSummary, summarise, writeSummary, type Findings } from './summary.js';
+import { readSummary, readyIn, summarise, writeReady, writeSummary, type Findings } from './summary.js';
 
 const UNWATCHED_POLL_MS = 30_000;
 
 export class Steps<T extends KubernetesObject, Memo> {
+  #setsReady = false;
+
   constructor(
     readonly cycle: Cycle<T, Memo>,
     readonly declaration: Declaration<T, Memo>,
@@ -37,7 +39,7 @@ export class Steps<T extends KubernetesObject, Memo> {
       patch.edit(defaults);
       await commit(this.cycle, patch);
     } catch (error) {
-      this.#fail(error);
+      await this.#fail(error);
       return true;
     }
     // Defaults that the schema prunes change nothing, and must not hold up the rest.
@@ -48,11 +50,15 @@ export class Steps<T extends KubernetesObject, Memo> {
 
   async isValid(): Promise<boolean> {
     try {
-      const faults = [(await this.declaration.validate?.(this.cycle.context)) ?? []].flat();
+      const faults = [
+        (await this.cycle.attend("The declaration's validate", () =>
+          this.declaration.validate?.(this.cycle.context),
+        )) ?? [],
+      ].flat();
       if (faults.length === 0) return true;
-      this.#report({ verdict: { reason: 'Failed', message: `validation error(s): ${faults.join(', ')}` } });
+      await this.#report({ verdict: { reason: 'Failed', message: `validation error(s): ${faults.join(', ')}` } });
     } catch (error) {
-      this.#fail(error);
+      await this.#fail(error);
     }
     return false;
   }
@@ -62,17 +68,37 @@ export class Steps<T extends KubernetesObject, Memo> {
     let assessed: Findings['assessed'];
     const context = { ...this.cycle.context, lookUp: ((which) => lookUp(all, which)) as LookUp['lookUp'] };
     try {
-      const declared = (await this.declaration.dependents?.(context)) ?? [];
+      const declared =
+        (await this.cycle.attend("The declaration's dependents", () => this.declaration.dependents?.(context))) ?? [];
       all = declared.map((dependent) => new DependentObject(dependent, context.api, this.cycle.turn));
       const handled = await this.#handle(all);
       assessed = handled.assessed;
       if (handled.error) throw handled.error;
-      const fields = await this.declaration.status?.(context);
+      const fields = await this.cycle.attend("The declaration's status", () => this.declaration.status?.(context));
       if (fields) this.cycle.patch.status(fields);
-      this.#report({ assessed });
+      await this.#report({ assessed });
     } catch (error) {
-      this.#fail(error, assessed);
+      await this.#fail(error, assessed);
     }
+  }
+
+  /**
+   * Call it when the cycle's patch has been written or refused. A CRD that describes only the conditions of dependents
+   * drops or refuses the standard one, which must not cost the object the rest of its status. True if that is news.
+   */
+  findsReadyUnfit(refusal?: unknown): boolean {
+    const { turn } = this.cycle;
+    const isAboutConditions =
+      refusal instanceof ApiError && refusal.code === 422 && /status\.conditions/.test(refusal.message);
+    if (
+      !this.#setsReady ||
+      turn.memory.lacksReady ||
+      readyIn(turn.object) ||
+      (refusal !== undefined && !isAboutConditions)
+    )
+      return false;
+    turn.log.warn({}, "The kind's schema has no room for a standard Ready condition in status.conditions");
+    return (turn.memory.lacksReady = true);
   }
 
   /** After the first error the rest are only looked at, so that their conditions stay true (R52, R55). */
@@ -92,7 +118,7 @@ export class Steps<T extends KubernetesObject, Memo> {
       try {
         if (unlocated.has(one)) throw unlocated.get(one);
         await one.find();
-        if (!first) await one.createOrUpdate();
+        if (!first) await this.cycle.attend(`The dependent ${one.kind} '${one.name}'`, () => one.createOrUpdate());
         const assessment = one.assess();
         if (checked) assessed.push([one, assessment]);
         if (!one.lease && assessment.type !== 'Ready') this.cycle.requeue(undefined, UNWATCHED_POLL_MS);
@@ -106,10 +132,10 @@ export class Steps<T extends KubernetesObject, Memo> {
   }
 
   /** Shows the error in status, and hands it to the core once that is written. */
-  #fail(error: unknown, assessed?: Findings['assessed']): void {
+  async #fail(error: unknown, assessed?: Findings['assessed']): Promise<void> {
     if (!isStale(error)) {
       const verdict = this.declaration.onError?.(error) ?? { reason: 'Failed', message: messageOf(error) };
-      this.#report({ assessed, verdict });
+      await this.#report({ assessed, verdict });
     }
     this.cycle.afterwards.push(() => {
       if (!(error instanceof TemporaryError)) throw error;
@@ -117,12 +143,21 @@ export class Steps<T extends KubernetesObject, Memo> {
     });
   }
 
-  #report(findings: Findings): void {
+  async #report(findings: Findings): Promise<void> {
     const { read, write } = this.declaration.summary ?? { read: readSummary, write: writeSummary };
     const now = this.cycle.clock.now();
     const before = read(this.cycle.body) ?? {};
     const { reason, message } = summarise(before, findings, now);
-    this.cycle.patch.edit((draft) => write(draft, summarise(read(draft) ?? {}, findings, now)));
+    const { turn, body } = this.cycle;
+    // Without the subresource, writing status raises the generation, so none could ever be seen as observed.
+    const observedGeneration = (await turn.hasStatusSubresource()) ? body.metadata.generation : undefined;
+    this.#setsReady = !this.declaration.summary;
+    this.cycle.patch.edit((draft) => {
+      const old = read(draft) ?? {};
+      const summary = summarise(old, findings, now);
+      write(draft, summary);
+      if (this.#setsReady && !turn.memory.lacksReady) writeReady(draft, old, summary, { observedGeneration, now });
+    });
     if (reason === before.reason && message === before.message) return;
     const { log } = this.cycle.context;
     this.cycle.afterwards.push(() => log.info({}, `Status is ${reason}${message ? `: ${message}` : ''}`));

@@ -1,6 +1,6 @@
 // The status of a declarative resource: one condition per checked dependent, and what they add up to (R54 to R56).
 import { equal, isObject } from '../../../protocols/json/value.js';
-import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { toTimestamp, type Condition, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
 import type { Assessment, DependentCondition, Found, Summary } from '../definition/declaration.js';
 import { fieldAt } from '../object/fields.js';
@@ -44,6 +44,35 @@ export function writeSummary(draft: KubernetesObject, summary: Summary): void {
   const conditions = isSame ? all : [...all.filter((condition) => !isOurs(condition)), ...(summary.conditions ?? [])];
   const status = isObject(draft.status) ? draft.status : {};
   draft.status = { ...status, ...summary, conditions: conditions.length > 0 ? conditions : undefined };
+}
+
+/**
+ * Sets the standard condition that `kubectl wait`, Argo CD and Flux read. It goes first, because some readers stop at
+ * the first condition of a type, and that of a ready dependent has the same one.
+ *
+ * @param old the summary as it was stored, by which a `Ready` that the operator's own code keeps is told from ours
+ */
+export function writeReady(
+  draft: KubernetesObject,
+  old: Summary,
+  { reason = 'Pending', message = '' }: Summary,
+  { observedGeneration, now }: { readonly observedGeneration: number | undefined; readonly now: number },
+): void {
+  const all = conditionsIn(draft);
+  const before = readyIn(draft);
+  if (before && !['Ready', 'Pending', 'Failed', old.reason].includes(before.reason)) return;
+  const status = reason === 'Ready' ? 'True' : 'False';
+  // A schema that drops `status` must not make every cycle a transition.
+  const isSame = before && (before.status ? before.status === status : before.reason === reason);
+  const lastTransitionTime = isSame ? before.lastTransitionTime : toTimestamp(now);
+  const ready: Condition = { type: 'Ready', status, reason, message, lastTransitionTime, observedGeneration };
+  const conditions = before ? all.map((one) => (one === before ? ready : one)) : [ready, ...all];
+  draft.status = { ...(draft.status as object), conditions };
+}
+
+export function readyIn(body: KubernetesObject): Condition | undefined {
+  return conditionsIn(body).find((one) => isObject(one) && one.type === 'Ready' && !isOurs(one)) as
+    Condition | undefined;
 }
 
 function conditionOf(

@@ -4,7 +4,15 @@ import type { Essence } from '../object/essence.js';
 import { keysOf, type FieldOf, type FieldPath } from '../object/fields.js';
 import type { Filter, Matcher } from '../object/filters.js';
 import type { KindOf } from '../object/kinds.js';
-import type { ChangeContext, EventContext, Handler, ObjectContext, Result, TaskContext } from './context.js';
+import type {
+  ChangeContext,
+  CycleContext,
+  EventContext,
+  Handler,
+  ObjectContext,
+  Result,
+  TaskContext,
+} from './context.js';
 import type { Declaration } from './declaration.js';
 import type {
   ChangeHandler,
@@ -73,6 +81,18 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
     return this.#onChange({ id, on: 'delete', options }, run);
   }
 
+  /** Runs in every cycle of an object that is not being deleted: on a start, a change, a `watch` or a requeue. */
+  onReconcile<Id extends string>(
+    id: Id,
+    run: Handler<CycleContext<T, Memo>, Result<T, Id>>,
+    options: Filter<T> = {},
+  ): this {
+    this.#claim(id, this.#definition.changeHandlers);
+    check(`Handler '${id}'`, run, options);
+    this.#definition.reconcilers.push({ id, options, run });
+    return this;
+  }
+
   /** Runs on every event. Errors are logged and ignored. */
   onEvent(run: Handler<EventContext<T, Memo>, unknown>, options: Filter<T> = {}): this {
     check('An event handler', run, options);
@@ -129,23 +149,24 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
     check(`Handler '${id}'`, run, options);
     // Causes exclude each other, so their handlers can share an id and with it a status field. Resume joins others.
     const mayShare = (other: ChangeHandler<T, Memo>): boolean => other.on !== on && ![on, other.on].includes('resume');
-    this.#claim(id, [
-      ...this.#definition.tasks,
-      ...this.#definition.changeHandlers.filter((other) => !mayShare(other)),
-    ]);
+    this.#claim(
+      id,
+      this.#definition.changeHandlers.filter((other) => !mayShare(other)),
+    );
     this.#definition.changeHandlers.push({ ...handler, run: run as ChangeHandler<T, Memo>['run'] });
     return this;
   }
 
   #task(task: TaskHandler<T, Memo>): this {
     check(`Handler '${task.id}'`, task.run, task.options);
-    this.#claim(task.id, [...this.#definition.tasks, ...this.#definition.changeHandlers]);
+    this.#claim(task.id, this.#definition.changeHandlers);
     this.#definition.tasks.push(task);
     return this;
   }
 
-  #claim(id: string, rivals: readonly { id: string }[]): void {
+  #claim(id: string, changeHandlers: readonly { id: string }[]): void {
     if (typeof id !== 'string' || id === '') throw new TypeError('A handler needs an id as its first argument');
+    const rivals = [...changeHandlers, ...this.#definition.tasks, ...this.#definition.reconcilers];
     if (rivals.some((rival) => rival.id === id))
       throw new RangeError(`${this.#definition.name} has two handlers with the id '${id}'`);
   }

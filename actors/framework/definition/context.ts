@@ -1,7 +1,7 @@
 // What handlers are given (R6).
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import type { Logger } from '../../../protocols/runtime/log.js';
+import type { LogFields, Logger } from '../../../protocols/runtime/log.js';
 import type { ObjectEvent } from '../../kernel/events.js';
 import type { Difference, Essence } from '../object/essence.js';
 import type { KindOf } from '../object/kinds.js';
@@ -13,6 +13,20 @@ export interface Cache<D extends KubernetesObject> {
   readonly list: () => Readonly<D>[];
 }
 
+/** A line is a message, with or without fields before it. */
+export interface LogMethod {
+  (message: string): void;
+  (fields: LogFields, message: string): void;
+}
+
+export interface ContextLogger extends Logger {
+  readonly debug: LogMethod;
+  readonly info: LogMethod;
+  readonly warn: LogMethod;
+  readonly error: LogMethod;
+  child(fields: LogFields): ContextLogger;
+}
+
 export interface ObjectContext<T extends KubernetesObject, Memo> {
   /** Frozen. Change the object through the patch. */
   readonly body: Readonly<T>;
@@ -20,7 +34,7 @@ export interface ObjectContext<T extends KubernetesObject, Memo> {
   readonly namespace: string | undefined;
   /** Shared by the object's handlers, and lost on restart and handover. */
   readonly memo: Memo;
-  readonly log: Logger;
+  readonly log: ContextLogger;
   readonly api: KubernetesApi;
   /** Aborts when the kernel will wait no longer. */
   readonly signal: AbortSignal;

@@ -64,6 +64,8 @@ export interface DependentOptions<D extends KubernetesObject> {
   readonly owned?: boolean;
   /** It is created when missing; off means that someone else will. On unless given. */
   readonly created?: boolean;
+  /** An object of that name that has no controller becomes ours. Without this it is reported and left alone. */
+  readonly adopt?: boolean;
   /** `update` runs. Off unless `update` is given. */
   readonly updated?: boolean;
   /** It has a condition and counts towards overall status. Off unless `assess` is given. */
@@ -83,6 +85,7 @@ export function dependent<D extends KubernetesObject>(
   const { watched = true, owned = true, created = true, build, update, assess } = options;
   const { updated = update !== undefined, checked = assess !== undefined } = options;
   if (created && !build) throw new TypeError(`A dependent ${kind} needs build, or created: false`);
+  if (options.adopt && !owned) throw new TypeError(`A dependent ${kind} cannot be adopted with owned: false`);
   if (updated && !update) throw new TypeError(`A dependent ${kind} that is updated needs update`);
   const functions = options as unknown as DependentOptions<KubernetesObject>;
   return { ...functions, kind: { apiVersion, kind }, watched, owned, created, updated, checked };

@@ -6,7 +6,7 @@ import { essenceOf, type EssenceRules } from '../object/essence.js';
 import { keysOf } from '../object/fields.js';
 import type { Filter } from '../object/filters.js';
 import { Records, type RecordPlaces } from '../object/records.js';
-import type { ChangeContext, EventContext, Handler, ObjectContext, TaskContext } from './context.js';
+import type { ChangeContext, CycleContext, EventContext, Handler, ObjectContext, TaskContext } from './context.js';
 import type { Declaration } from './declaration.js';
 import type { RetryOptions } from './outcome.js';
 
@@ -85,6 +85,7 @@ export class Definition<T extends KubernetesObject, Memo> {
   readonly order: Order;
   readonly changeHandlers: ChangeHandler<T, Memo>[] = [];
   readonly tasks: TaskHandler<T, Memo>[] = [];
+  readonly reconcilers: (Hook<T, CycleContext<T, Memo>> & { readonly id: string })[] = [];
   readonly eventHandlers: Hook<T, EventContext<T, Memo>>[] = [];
   readonly goneHooks: Hook<T, ObjectContext<T, Memo>>[] = [];
   readonly watched: WatchedKind[] = [];
@@ -103,7 +104,7 @@ export class Definition<T extends KubernetesObject, Memo> {
     const { finalizer: name = `${prefix}/finalizer`, formerFinalizers = [], concurrency = 1 } = settings;
     if (!(concurrency >= 1)) throw new RangeError(`concurrency must be at least 1, not ${concurrency}`);
     this.finalizer = { name, isFormer: (entry) => entry !== name && formerFinalizers.includes(entry) };
-    this.records = new Records(prefix, settings.records);
+    this.records = new Records(prefix, settings.records, this.changeHandlers);
     this.order = settings.order ?? allAtOnce;
   }
 

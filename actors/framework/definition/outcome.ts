@@ -1,6 +1,6 @@
 // What becomes of one attempt of a handler, timer or daemon (R23, R24).
-import { messageOf, type Logger } from '../../../protocols/runtime/log.js';
-import { loggable, TerminalError } from '../../kernel/errors.js';
+import { messageOf } from '../../../protocols/runtime/log.js';
+import { TerminalError } from '../../kernel/errors.js';
 
 const DEFAULT_DELAY_MS = 60_000;
 /** Ten years: a later retry would not fit a timestamp for long, and means never in any case. */
@@ -63,15 +63,4 @@ export function outcomeOfError(error: unknown, options: RetryOptions, spent: Spe
   const delayMs = error instanceof TemporaryError ? error.delayMs : (options.backoffMs ?? DEFAULT_DELAY_MS);
   const limit = exhausted(options, { ...spent, elapsedMs: spent.elapsedMs + delayMs });
   return limit ? { is: 'failure', message: `${message} (${limit})`, error } : { is: 'retry', message, delayMs, error };
-}
-
-export function logOutcome(log: Logger, handler: string, outcome: Outcome): void {
-  const { error } = outcome;
-  const isUnexpected = error instanceof Error && !(error instanceof TemporaryError || error instanceof TerminalError);
-  const fields = isUnexpected ? { handler, err: loggable(error) } : { handler };
-  if (outcome.is === 'failure') log.error(fields, `Handler '${handler}' failed permanently: ${outcome.message}`);
-  else if (outcome.is === 'retry')
-    log.warn(fields, `Handler '${handler}' failed, and is retried in ${outcome.delayMs / 1000} s: ${outcome.message}`);
-  else if (error !== undefined) log.warn(fields, `Handler '${handler}' failed, which is ignored: ${messageOf(error)}`);
-  else log.info(fields, `Handler '${handler}' succeeded`);
 }

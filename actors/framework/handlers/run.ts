@@ -4,7 +4,7 @@ import { aborted } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { cutMiddle } from '../../../protocols/runtime/text.js';
 import type { Cycle } from '../cycle.js';
-import { exhausted, logOutcome, outcomeOfError, type Outcome } from '../definition/outcome.js';
+import { exhausted, outcomeOfError, type Outcome } from '../definition/outcome.js';
 import { withField } from '../object/fields.js';
 import { instantOf, type Progress } from '../object/records.js';
 import { isFinished, sightOf, type Job, type Plan } from './plan.js';
@@ -41,7 +41,7 @@ export async function runHandlers<T extends KubernetesObject, Memo>(
     if (!turn.isOwned) break;
     const started = instantOf(pendingOf(job)?.started) ?? clock.now();
     const outcome = await attempt(cycle, plan, job, retries, started);
-    logOutcome(cycle.context.log, id, outcome);
+    cycle.reports.outcome(id, outcome);
     const { ahead } = progress.get(id) ?? {};
     progress.set(id, {
       purpose: job.handler.on,
@@ -65,16 +65,19 @@ export async function runHandlers<T extends KubernetesObject, Memo>(
 }
 
 async function attempt<T extends KubernetesObject, Memo>(
-  { context, clock }: Cycle<T, Memo>,
+  cycle: Cycle<T, Memo>,
   { cause }: Plan<T, Memo>,
   { handler, ...change }: Job<T, Memo>,
   retries: number,
   started: number,
 ): Promise<Outcome> {
+  const { context, clock } = cycle;
   const limit = retries > 0 && exhausted(handler.options, { attempts: retries, elapsedMs: clock.now() - started });
   if (limit) return { is: 'failure', message: limit };
   try {
-    const result = await handler.run({ ...context, ...frozen(change), cause, retries, started: new Date(started) });
+    const result = await cycle.attend(`Handler '${handler.id}'`, () =>
+      handler.run({ ...context, ...frozen(change), cause, retries, started: new Date(started) }),
+    );
     return { is: 'success', result: normalise(result) };
   } catch (error) {
     if (context.signal.aborted) throw aborted('The handler outstayed a handover or shutdown');

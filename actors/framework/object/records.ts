@@ -6,6 +6,7 @@ import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { TerminalError } from '../../kernel/errors.js';
 import { DIFF_BASE_SUFFIX, PROGRESS_SUFFIX } from './essence.js';
 import { fieldAt, keysOf, withField, withoutField, type FieldPath } from './fields.js';
+import { idBehind, kopfPrefixOf, type Identified } from './kopf.js';
 
 export interface Progress {
   readonly purpose: string;
@@ -35,9 +36,13 @@ const ROOM_FOR_PROGRESS_BYTES = 8 * 1024;
 
 export class Records {
   readonly places: readonly [diffBase: readonly string[], progress: readonly string[]];
+  readonly #kopfPrefix: string | undefined;
+  readonly #handlers: readonly Identified[];
 
-  constructor(prefix: string, { diffBase, progress }: RecordPlaces = {}) {
+  constructor(prefix: string, { diffBase, progress }: RecordPlaces = {}, handlers: readonly Identified[] = []) {
     this.places = [placeOf(diffBase, prefix, DIFF_BASE_SUFFIX), placeOf(progress, prefix, PROGRESS_SUFFIX)];
+    this.#kopfPrefix = kopfPrefixOf(prefix, ...this.places);
+    this.#handlers = handlers;
   }
 
   get areInStatus(): boolean {
@@ -53,13 +58,19 @@ export class Records {
   }
 
   progress(body: KubernetesObject): Map<string, Progress> {
-    const stored = Object.entries(readMap(fieldAt(body, this.places[1])) ?? {});
+    const inherited = this.#kopfRecords(body).map(
+      ([key, record]) => [idBehind(key.slice(this.#kopfPrefix!.length), this.#handlers), record] as const,
+    );
+    const stored = [...inherited, ...Object.entries(readMap(fieldAt(body, this.places[1])) ?? {})];
     return new Map(stored.flatMap(([id, record]) => readProgress(record).map((progress) => [id, progress] as const)));
   }
 
   withProgress<T extends KubernetesObject>(body: T, progress: ReadonlyMap<string, Progress>): T {
     const place = this.places[1];
-    if (progress.size === 0) return withoutField(body, place);
+    if (progress.size === 0) {
+      const inherited = this.#kopfRecords(body).map(([key]) => ['metadata', 'annotations', key]);
+      return [place, ...inherited].reduce(withoutField, body);
+    }
     const all = Object.fromEntries(progress);
     if (equal(all, Object.fromEntries(this.progress(body)))) return body;
     return withField(body, place, place[0] === 'status' ? all : canonical(all));
@@ -82,6 +93,15 @@ export class Records {
   assertStored(body: KubernetesObject, sent: KubernetesObject): void {
     const lost = this.places.find((place) => fieldAt(sent, place) !== undefined && fieldAt(body, place) === undefined);
     if (lost) throw new TerminalError('Pruned', `The server dropped ${lost.join('.')}: add it to the kind's schema`);
+  }
+
+  #kopfRecords({ metadata }: KubernetesObject): (readonly [key: string, record: Json])[] {
+    const prefix = this.#kopfPrefix;
+    if (!prefix) return [];
+    return Object.entries(metadata.annotations ?? {})
+      .filter(([key]) => key.startsWith(prefix) && !key.endsWith(DIFF_BASE_SUFFIX))
+      .map(([key, text]) => [key, parseJson(text) ?? null] as const)
+      .filter(([, record]) => readProgress(record).length > 0);
   }
 }
 

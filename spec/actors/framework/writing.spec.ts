@@ -135,8 +135,8 @@ describe('the patch', () => {
   ])('R31 is one request for each part of the object (status subresource: %s)', async (status, requests) => {
     const h = await operate(busy, { crd: { status } });
     await h.add();
-    // The handlers' own edits are an update, which moves the diff base once more.
-    expect(h.written()).toEqual([...requests, 'patch widgets']);
+    // The handlers' own edits are an update, which moves the diff base and the observed generation once more.
+    expect(h.written()).toEqual([...requests, ...requests]);
     expect(h.widget()).toMatchObject({
       ...{ metadata: { labels: { one: '1' } }, spec: { two: 2 } },
       status: { raw: true, one: 1, two: 2, reason: 'Ready' },

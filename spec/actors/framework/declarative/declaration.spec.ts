@@ -1,6 +1,15 @@
 import { describe, expect, it, vi } from 'vitest';
 import { dependent, PermanentError, TemporaryError } from '../../../../bootstrap/library/kernel.js';
-import { ConfigMaps, fails, FINALIZER, HOUR, operate, SECOND } from '../../../support/widgets.js';
+import {
+  ConfigMaps,
+  fails,
+  FINALIZER,
+  HOUR,
+  operate,
+  readyCondition,
+  SECOND,
+  summary,
+} from '../../../support/widgets.js';
 
 const declared = (declaration: any, options = {}) => operate((widgets) => widgets.declare(declaration), options);
 const map = (name: string, options = {}) =>
@@ -52,7 +61,7 @@ describe('a declaration', () => {
       spec: { size: 1 },
       status: { reason: 'Failed', message: expect.stringContaining('each time') },
     });
-    expect(h.widget('b').status).toEqual({ reason: 'Ready' });
+    expect(h.widget('b').status).toEqual(summary('Ready'));
   });
 
   it('R50 reports validation errors, touches no dependent, and waits for a change', async () => {
@@ -60,7 +69,7 @@ describe('a declaration', () => {
     const h = await declared({ validate, dependents: () => [map('m')] });
     await h.add();
     await h.advance(HOUR);
-    expect(h.widget().status).toEqual({ reason: 'Failed', message: 'validation error(s): too small, really' });
+    expect(h.widget().status).toEqual(summary('Failed', 'validation error(s): too small, really'));
     expect([validate.mock.calls.length, h.written()]).toEqual([1, ['patch widgets/status']]);
     await h.edit({ spec: { size: 2 } });
     expect(h.widget().status.reason).toBe('Ready');
@@ -77,6 +86,7 @@ describe('a declaration', () => {
       lastTransitionTime: '2031-04-09T09:00:00Z',
     };
     expect(h.widget().status.conditions).toEqual([
+      readyCondition('Pending', expect.stringContaining('awaited')),
       { type: 'Theirs' },
       {
         ...common,
@@ -119,7 +129,7 @@ describe('a declaration', () => {
     expect(h.widget().status).toEqual({
       reason: 'Ready',
       lastUpdate: expect.any(String),
-      conditions: [expect.objectContaining({ dependentName: 'y' })],
+      conditions: [readyCondition('Ready'), expect.objectContaining({ dependentName: 'y' })],
     });
     expect(h.said('info')).toContain('Status is Pending: x waits');
   });
@@ -130,7 +140,7 @@ describe('a declaration', () => {
       onError: () => ({ reason: 'Pending', message: 'soon' }),
     });
     await h.add();
-    expect(h.widget().status).toEqual({ reason: 'Pending', message: 'soon' });
+    expect(h.widget().status).toEqual(summary('Pending', 'soon'));
   });
 
   it('R56 moves times only with a type or message, and writes nothing otherwise', async () => {
@@ -145,7 +155,7 @@ describe('a declaration', () => {
     const { lastUpdate, conditions } = h.widget().status;
     expect(
       [lastUpdate, ...conditions.map((one: any) => one.lastTransitionTime)].map((time) => time.slice(11, 16)),
-    ).toEqual(['10:00', '10:00', '09:00']);
+    ).toEqual(['10:00', '09:00', '10:00', '09:00']);
   });
 
   it('R56 R57 R55 retries an error with backoff, writes it once, and clears it', async () => {
@@ -154,10 +164,10 @@ describe('a declaration', () => {
     await h.add();
     await h.advance(12 * SECOND);
     expect([dependents.mock.calls.length, h.written()]).toEqual([6, ['patch widgets/status']]);
-    expect(h.widget().status).toEqual({ reason: 'Failed', message: 'cannot list' });
+    expect(h.widget().status).toEqual(summary('Failed', 'cannot list'));
     dependents.mockImplementation(() => []);
     await h.advance(8 * SECOND);
-    expect(h.widget().status).toEqual({ reason: 'Ready' });
+    expect(h.widget().status).toEqual(summary('Ready'));
   });
 
   it.each([
@@ -179,6 +189,72 @@ describe('a declaration', () => {
     h.replica.transport.fail({ subresource: 'status' }, { refuse: 422 });
     await h.add();
     await h.advance(SECOND);
-    expect(h.widget().status).toEqual({ reason: 'Ready' });
+    expect(h.widget().status).toEqual(summary('Ready'));
+  });
+});
+
+describe('the standard Ready condition', () => {
+  const withConditions = (conditions?: object) => ({
+    crd: {
+      schema: {
+        type: 'object',
+        properties: {
+          spec: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+          status: {
+            type: 'object',
+            properties: {
+              reason: { type: 'string' },
+              ...(conditions && { conditions: { type: 'array', items: { type: 'object', ...conditions } } }),
+            },
+          },
+        },
+      },
+    },
+  });
+  const text = { type: 'string' };
+
+  it('R84 follows the summary and the generation, and moves its time only with its status', async () => {
+    const h = await declared({ dependents: () => [map('x', { assess })] });
+    await h.add();
+    const ready = () => h.widget().status.conditions[0];
+    await h.advance(HOUR);
+    await h.edit({ spec: { size: 2 } });
+    expect(ready()).toEqual({
+      ...readyCondition('Ready'),
+      observedGeneration: 2,
+      lastTransitionTime: '2031-04-09T09:00:00Z',
+    });
+    await h.patch(ConfigMaps, 'x', { data: { type: 'Pending', message: 'waits' } });
+    await h.advance(HOUR);
+    await h.patch(ConfigMaps, 'x', { data: { type: 'Failed', message: 'broke' } });
+    expect(ready()).toEqual({ ...readyCondition('Failed', 'broke'), lastTransitionTime: '2031-04-09T10:00:00Z' });
+  });
+
+  it('R84 names no generation where writing status raises it', async () => {
+    const h = await operate((widgets) => widgets.declare({}).onEvent(() => undefined), { crd: { status: false } });
+    await h.add();
+    expect(h.widget().status.conditions).toEqual([{ ...readyCondition('Ready'), observedGeneration: undefined }]);
+    expect(h.written()).toEqual(['patch widgets']);
+  });
+
+  it('R84 leaves one that the operator keeps itself', async () => {
+    const conditions = [{ type: 'Ready', status: 'False', reason: 'Warming' }];
+    const h = await declared({ status: () => ({ conditions }) });
+    await h.add();
+    expect(h.widget().status).toEqual({ reason: 'Ready', conditions });
+  });
+
+  it.each([
+    ['has no conditions', undefined],
+    ['drops its status', { properties: { type: text, reason: text, lastTransitionTime: text } }],
+    ['refuses it', { required: ['dependentType'], 'x-kubernetes-preserve-unknown-fields': true }],
+  ])('R84 costs nothing else where the schema %s', async (_, conditions) => {
+    const h = await declared({}, withConditions(conditions));
+    await h.add();
+    expect(h.widget().status.reason).toBe('Ready');
+    h.takeWrites();
+    await h.advance(HOUR);
+    await h.edit({ metadata: { labels: { a: 'b' } } });
+    expect([h.written(), h.events]).toEqual([[], []]);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { createOperator, defineKind, dependent } from '../../../../bootstrap/library/kernel.js';
-import { ConfigMaps, harnessFor, HOUR, operate, prepare, SECOND, Widgets } from '../../../support/widgets.js';
+import { ConfigMaps, harnessFor, HOUR, operate, prepare, SECOND, summary, Widgets } from '../../../support/widgets.js';
 
 const Gadgets = defineKind('example.com/v1', 'Gadget');
 const build = () => ({ data: { size: '1' } });
@@ -15,7 +15,7 @@ describe('dependents', () => {
     expect(h.get(ConfigMaps, 'team/a').metadata.ownerReferences).toEqual([
       { ...Widgets, name: 'a', uid: metadata.uid, controller: true },
     ]);
-    expect(h.widget('team/a').status).toEqual({ reason: 'Ready' });
+    expect(h.widget('team/a').status).toEqual(summary('Ready'));
     await h.patch(ConfigMaps, 'team/a', { data: { size: 'edited' } });
     expect(h.get(ConfigMaps, 'team/a').data.size).toBe('edited');
     await h.delete(ConfigMaps, 'team/a');
@@ -31,9 +31,12 @@ describe('dependents', () => {
     await h.add();
     h.takeWrites();
     await h.edit({ spec: { colour: 'red' } });
-    expect(h.written()).toEqual([]);
+    expect(h.written()).toEqual(['patch widgets/status']);
     await h.edit({ spec: { size: 2 } });
-    expect([h.written(), h.get(ConfigMaps, 'm').data]).toEqual([['patch configmaps'], { size: '2' }]);
+    expect([h.written(), h.get(ConfigMaps, 'm').data]).toEqual([
+      ['patch configmaps', 'patch widgets/status'],
+      { size: '2' },
+    ]);
   });
 
   it('R51 R53 can be left to someone else to create, who wakes the owner by doing so', async () => {
@@ -93,6 +96,7 @@ describe('dependents', () => {
       reason: 'Failed',
       message: expect.stringMatching(/^failed to create or update 'y' ConfigMap: ./),
       conditions: [
+        { type: 'Ready', status: 'False' },
         { type: 'Ready' },
         { type: 'Failed', message: expect.stringContaining('Forbidden') },
         { type: 'Pending' },
@@ -130,7 +134,49 @@ describe('dependents', () => {
     });
     expect(h.get(ConfigMaps, 'shared').data.by).toBe('a');
     await h.remove('a');
-    expect(h.widget('b').status).toEqual({ reason: 'Ready' });
+    expect(h.widget('b').status).toEqual(summary('Ready'));
+  });
+
+  it("R52 are reported and left alone when they are nobody's, until they go", async () => {
+    const h = await depending(() => [map('m', { update: (draft: any) => (draft.data = { size: '1' }) })]);
+    const theirs = await h.create(ConfigMaps, 'm', { data: { orders: 'precious' } });
+    await h.add();
+    await h.advance(HOUR);
+    const message = expect.stringMatching(/'m' ConfigMap: it already exists and is not owned.*adopt: true/);
+    expect(h.get(ConfigMaps, 'm')).toEqual(theirs);
+    expect([h.widget().status, ...h.events]).toMatchObject([
+      { reason: 'Failed', message },
+      { type: 'Warning', message },
+    ]);
+    await h.delete(ConfigMaps, 'm');
+    expect(h.widget().status.reason).toBe('Ready');
+  });
+
+  it.each([
+    [{ adopt: true }, 1],
+    [{ owned: false }, undefined],
+    [{ created: false }, undefined],
+  ])('R52 update an object that exists with %o', async (options, owners) => {
+    const h = await depending(() => [map('m', { ...options, update: (draft: any) => (draft.data.size = '1') })]);
+    await h.create(ConfigMaps, 'm', { data: { theirs: 'kept' } });
+    await h.add();
+    const { data, metadata } = h.get(ConfigMaps, 'm');
+    expect([data, metadata.ownerReferences?.length, h.events]).toEqual([{ theirs: 'kept', size: '1' }, owners, []]);
+    expect(h.written()).toEqual(['patch configmaps', 'patch widgets/status']);
+  });
+
+  it('R52 make do with an object that they would not change, and say that it is not theirs', async () => {
+    const h = await depending(() => [map('m')]);
+    const theirs = await h.create(ConfigMaps, 'm', {});
+    await h.add();
+    expect([h.get(ConfigMaps, 'm'), h.widget().status.reason]).toEqual([theirs, 'Ready']);
+    expect(h.events).toMatchObject([{ type: 'Warning', reason: 'NotOwned' }]);
+  });
+
+  it('R52 are never adopted from another controller', async () => {
+    const h = await depending(() => [map('m', { adopt: true })]);
+    for (const key of 'ab') await h.add(key);
+    expect(h.widget('b').status.message).toContain("controlled by Widget 'a'");
   });
 
   it('R32 are updated from the newer body after a conflict, which is no failure', async () => {
@@ -145,7 +191,7 @@ describe('dependents', () => {
     await h.edit({ spec: { size: 2 } });
     expect([h.get(ConfigMaps, 'm').data, h.written()]).toEqual([
       { size: '2', theirs: 'kept' },
-      ['patch configmaps', 'patch configmaps'],
+      ['patch configmaps', 'patch configmaps', 'patch widgets/status'],
     ]);
   });
 });
@@ -178,6 +224,7 @@ describe('watches of dependents', () => {
     await h.add();
     await h.advance(HOUR);
     expect(h.widget().status.conditions).toMatchObject([
+      { type: 'Ready', status: 'False' },
       { type: 'Failed' },
       { type: 'Failed', message: expect.stringContaining('Gadget') },
     ]);

@@ -284,6 +284,66 @@ describe("kopf's records", () => {
     expect(h.widget('b').status).toEqual({ diffBase: '{"spec":{"size":1}}' });
   });
 
+  const inAnnotation = (prefix: string) => ({
+    diffBase: ['metadata', 'annotations', `${prefix}/last-handled-configuration`],
+  });
+  const record = (fields: object) =>
+    JSON.stringify({
+      started: '2031-04-09T08:00:00.123456+00:00',
+      purpose: 'update',
+      retries: 1,
+      success: true,
+      failure: false,
+      ...fields,
+    });
+
+  it.each([
+    ['kopf.zalando.org', inAnnotation('kopf.zalando.org')],
+    ['kopf.zalando.org', { ...inAnnotation('kopf.zalando.org'), progress: 'status.kopf.progress' }],
+    ['ops.example.org', inAnnotation('ops.example.org')],
+  ])('R19 carries on in mid-retry from progress in annotations under %s: %#', async (prefix, records) => {
+    const [done, long] = [vi.fn(), 'a_long_name_'.repeat(6)];
+    const waiting = vi.fn().mockRejectedValueOnce(later());
+    const h = prepare(
+      (widgets) =>
+        widgets
+          .onUpdate('done', done)
+          .onUpdate(long, done)
+          .onField('sized', 'spec.size', done)
+          .onUpdate('waiting', waiting),
+      { records },
+    );
+    const marker = { [`${prefix}/kopf-managed`]: 'yes' };
+    const annotations = {
+      ...marker,
+      [`${prefix}/last-handled-configuration`]: '{"spec":{"size":1}}\n',
+      [`${prefix}/done`]: record({}),
+      [`${prefix}/${long.slice(0, 56)}-AbCdEf`]: record({}),
+      [`${prefix}/sized.spec.size`]: record({}),
+      [`${prefix}/not_ported`]: record({ success: false }),
+      [`${prefix}/waiting`]: record({ retries: 4, success: false, delayed: '2031-04-09T09:00:30.000000+00:00' }),
+    };
+    await h.add('a', { size: 2 }, { annotations });
+    await h.start();
+    await h.advance(30 * SECOND);
+    await h.restart();
+    await h.advance(HOUR);
+    expect(waiting.mock.calls).toMatchObject([[{ retries: 4 }], [{ retries: 5 }]]);
+    expect(done).not.toHaveBeenCalled();
+    expect(h.widget().metadata.annotations).toEqual({
+      ...marker,
+      [`${prefix}/last-handled-configuration`]: '{"spec":{"size":2}}',
+    });
+  });
+
+  it('R19 leaves those of a kopf operator that runs beside it', async () => {
+    const [make, annotations] = [vi.fn(), { 'kopf.zalando.org/make': record({ purpose: 'create' }) }];
+    const h = await operate((widgets) => widgets.onCreate('make', make));
+    await h.add('a', {}, { annotations });
+    expect(make).toHaveBeenCalledTimes(1);
+    expect(h.widget().metadata.annotations).toMatchObject(annotations);
+  });
+
   it.each(['{not json', '[]', '7', '{"make":{"purpose":"create","started":"never","success":true}}'])(
     'R19 counts unreadable records as absent: %s',
     async (text) => {

@@ -36,7 +36,7 @@ describe('handlers', () => {
     const h = await operate((widgets) => widgets.onCreate('a', handler('a')).onCreate('b', handler('b')), {
       order: oneByOne,
     });
-    h.server.observe(({ client }) => client && trace.push('|'));
+    h.server.observe(({ client, object }) => client && object.kind === 'Widget' && trace.push('|'));
     await h.add();
     expect(trace.join('')).toBe('a|b|a|a|');
   });
