@@ -25,6 +25,7 @@ export function addClaims(replica: Replica): void {
     for: claims,
     watches: [
       replica.watchProviders(),
+      ...replica.access.watches(),
       watch(handles, ({ before, after }) => {
         const key = after?.digest.claim ?? before?.digest.claim;
         return key !== undefined && !isCoveredByReport(replica, before, after) && { key, priority: 'normal' as const };

@@ -8,12 +8,15 @@ import { Look, SetEnd, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { handleShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Result } from '../kernel/controller-options.js';
+import { accessTopic } from '../replica/access.js';
 import type { Replica } from '../replica/replica.js';
 import { withBrakeMark } from '../rules/brake.js';
-import { approveAdditions, assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
+import { assignProviders, initialise, runStages, validate } from '../rules/claim/admission.js';
+import { approveAdditions } from '../rules/claim/approval.js';
 import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
 import { grantOf } from '../rules/claim/grant.js';
 import { mirrored, withFirstReadiness, withLifespanOf } from '../rules/claim/mirror.js';
+import { requireOffered } from '../rules/claim/offered.js';
 import { namesClaim } from '../rules/handle/pairing.js';
 import { following } from '../rules/handle/spec.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
@@ -56,7 +59,8 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
     runStages(
       claim,
       assignProviders(context, everyProvider),
-      approveAdditions(context, handle),
+      approveAdditions(context, before, handle),
+      requireOffered(context, handle),
       initialise(context),
       validate(context, handle),
     ),
@@ -134,6 +138,8 @@ async function updateHandle(
   ) {
     throw conflict('The claim has changed');
   }
+  // The handle refuses new entries for as long as their access rules do.
+  turn.dependOn(accessTopic(claim.metadata.namespace!));
   const [shardKey, request] = [handleShardKey(handle), { ...addressOf(handle), claim, end }];
   const reply = await (isValid
     ? kernel.group.ask(Update, shardKey, request)

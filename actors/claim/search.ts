@@ -4,7 +4,7 @@ import { wholeSeconds } from '../../protocols/api/time.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
-import { Bind, type BindReply } from '../../protocols/messages/handle.js';
+import { Bind, type BindReply, type BindRequest } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import {
@@ -17,10 +17,12 @@ import {
 } from '../../protocols/messages/supervisor.js';
 import type { Replica } from '../replica/replica.js';
 import { handleFor } from '../rules/claim/request.js';
+import { withMaxLifespan } from '../rules/handle/own-limits.js';
 import { mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
 import { drawHandleName } from '../rules/handle/spec.js';
 import { Problem } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
+import type { Clearance } from './clearance.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 
 export interface Found {
@@ -96,15 +98,32 @@ export async function obtainHandle(
   replica: Replica,
   turn: ClaimTurn,
   context: Context,
-  { claim, request, first }: { claim: Claim; request: MatchRequest; first: MatchReply },
+  {
+    claim,
+    request,
+    first,
+    clearance,
+  }: { claim: Claim; request: MatchRequest; first: MatchReply; clearance: Clearance },
 ): Promise<Found | Miss> {
   const search = (turn.memory.search ??= {});
   let answer = first;
   for (let offers = 0; answer.offer; offers++) {
     if (offers >= MAX_OFFERS_PER_RECONCILE) throw new Refusal('busy', 'Every handle on offer has been taken already');
+    const terms = await clearance.reserveFor(answer.offer);
+    if (!terms) {
+      search.offer = undefined;
+      answer = await match(replica, turn, clearance.narrow(request));
+      continue;
+    }
     const at = wholeSeconds(replica.now);
     const offer = (search.offer = answer.offer);
-    const reply = await askToBind(replica, turn, offer, claim, request, at);
+    const reply = await askToBind(replica, turn, offer, {
+      claim,
+      entries: request.entries,
+      at,
+      guarded: request.guarded,
+      maxLifespan: terms.maxLifespan,
+    });
     if (reply.outcome === 'bound') return { ...reply, at: reply.states ? at : undefined };
     if (reply.outcome === 'failed' && reply.canRetry) throw new Problem(reply.reason, reply.message, true);
     search.offer = undefined;
@@ -112,36 +131,35 @@ export async function obtainHandle(
     answer =
       reply.outcome === 'oversized'
         ? { miss: TOO_LARGE }
-        : await match(replica, turn, { ...request, refused: offer.name });
+        : await match(replica, turn, { ...clearance.narrow(request), refused: offer.name });
   }
   const { miss } = answer;
   if (!search.hasCountedMiss) replica.instruments.misses.inc({ reason: miss.reason });
   search.hasCountedMiss = true;
   if (request.waits && !search.name) return miss;
-  return { ...(await createHandle(replica, turn, context, claim, request)), miss };
+  const { maxLifespan } = await clearance.reserve();
+  return { ...(await createHandle(replica, turn, context, claim, request, maxLifespan)), miss };
 }
 
 async function askToBind(
   { handles, kernel, names }: Replica,
   turn: ClaimTurn,
   { name, uid, home: shardKey }: Offer,
-  claim: Claim,
-  { entries }: MatchRequest,
-  at: number,
+  request: Omit<BindRequest, 'name' | 'uid'>,
 ): Promise<BindReply | { outcome: 'oversized' }> {
   const address = { name, namespace: names.namespace };
   turn.assertOwned();
   try {
     return await handles.adopt(
       keyOf(address),
-      () => kernel.group.ask(Bind, shardKey, { name, uid, claim, entries, at }, { timeoutMs: BIND_TIMEOUT_MS }),
+      () => kernel.group.ask(Bind, shardKey, { name, uid, ...request }, { timeoutMs: BIND_TIMEOUT_MS }),
       (reply) => (reply.outcome === 'bound' ? reply.handle : undefined),
     );
   } catch (error) {
     if (!(error instanceof Refusal) || error.reason === 'no-route' || error.reason === 'busy') throw error;
     const live = await handles.read(address, turn.call);
     if (live?.metadata.uid !== uid || isTerminating(live)) return { outcome: 'refused' };
-    if (recordedClaimUid(names, live) === claim.metadata.uid) return { outcome: 'bound', handle: live };
+    if (recordedClaimUid(names, live) === request.claim.metadata.uid) return { outcome: 'bound', handle: live };
     if (live.spec.resourceClaim) return { outcome: 'refused' };
     if (error.reason === 'oversized') return { outcome: 'oversized' };
     throw error;
@@ -154,12 +172,20 @@ async function createHandle(
   context: Context,
   claim: Claim,
   request: MatchRequest,
+  maxLifespan: string | undefined,
 ): Promise<Found> {
   const { handles, names, kernel } = replica;
   const search = (turn.memory.search ??= {});
   for (;;) {
     const at = wholeSeconds(replica.now);
-    const draft = handleFor(context, claim, request.entries, search.name ?? drawHandleName(kernel.runtime.random), at);
+    const name = search.name ?? drawHandleName(kernel.runtime.random);
+    const draft = withMaxLifespan(
+      context,
+      handleFor(context, claim, request.entries, name, at),
+      claim,
+      at,
+      maxLifespan,
+    );
     turn.assertOwned();
     search.name = draft.metadata.name;
     try {

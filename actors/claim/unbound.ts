@@ -9,15 +9,18 @@ import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { awaitsRestore, heldBecause, RESTORE_GRACE_MS, withBrakeMark } from '../rules/brake.js';
-import { approve, assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
+import { assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
+import { approve, recordAhead } from '../rules/claim/approval.js';
 import { cappedPoolOf, waitOf, withoutPoolDeadline } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
+import { requireOffered } from '../rules/claim/offered.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
 import { requestedEnd } from '../rules/handle/lifespan.js';
 import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { pauseOf } from '../rules/provider/paused.js';
+import { Clearance, holdOf, requireAccess, reserveToResume } from './clearance.js';
 import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
@@ -36,32 +39,41 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
   turn.wakeAt(end);
   const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
+  const assign = assignProviders(context, () => replica.allProviders(turn));
   const start = instantOf(fresh.spec.lifespan?.start);
   if (!earlier && start !== undefined && start > context.now) {
     turn.wakeAt(start);
-    return hold(replica, turn, fresh, {
+    const { claim } = tenantTime.spend(fresh, () => runStages(fresh, recordAhead(context, turn.object, assign)));
+    return hold(replica, turn, claim, {
       reason: 'NotStarted',
       message: `The lifespan starts at ${toTimestamp(start)}`,
     });
   }
 
-  const assigned = runStages(
-    fresh,
-    assignProviders(context, () => replica.allProviders(turn)),
-  );
+  const assigned = runStages(fresh, assign);
   if (assigned.hold) return hold(replica, turn, assigned.claim, assigned.hold);
   if (earlier) return resume(replica, turn, context, assigned.claim, earlier);
   const deferral = tenantTime.deferral(fresh);
   if (deferral) return deferral;
+  const refusal = await requireAccess(replica, turn, context, assigned.claim).catch(holdOf);
+  if (refusal) return hold(replica, turn, assigned.claim, refusal);
   const admitted = tenantTime.spend(fresh, () =>
-    runStages(assigned.claim, approve(context), initialise(context), validate(context, undefined)),
+    runStages(
+      assigned.claim,
+      requireOffered(context),
+      approve(context, turn.object),
+      initialise(context),
+      validate(context, undefined),
+    ),
   );
   if (admitted.hold) return hold(replica, turn, admitted.claim, admitted.hold);
 
   const problems: Problem[] = [];
   const request = attempt(problems, () => matchRequestOf(context, admitted.claim));
   if (!request) return hold(replica, turn, admitted.claim, problems[0]!);
-  return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request);
+  const clearance = await Clearance.of(replica, turn, context, request).catch(holdOf);
+  if (!(clearance instanceof Clearance)) return hold(replica, turn, admitted.claim, clearance);
+  return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request, clearance);
 }
 
 /** A claim that was restored without its status waits for its handle, rather than take an empty one (C21). */
@@ -89,24 +101,27 @@ async function bind(
   context: Context,
   valid: Claim,
   wanted: MatchRequest,
+  clearance: Clearance,
 ): Promise<Result | void> {
   const pool = replica.pools.get(replica.key(wanted.pool ?? ''));
   const cappedPool = cappedPoolOf(valid, wanted.pool, pool, context.now);
   turn.wakeAt(instantOf(cappedPool?.awaitedUntil));
   const admitted = withStatus(valid, { cappedPool });
   const pause = pauseOf(context.provider, { provider: admitted.spec.provider, resources: wanted.entries });
-  const request = pause || cappedPool ? { ...wanted, waits: true } : wanted;
+  const request = clearance.narrow(pause || cappedPool ? { ...wanted, waits: true } : wanted);
   // Matching writes nothing, so it is asked for while the finalizer is on its way. Binding waits for both (O21).
-  const [saved, matched] = await Promise.allSettled([saveMain(turn, admitted), match(replica, turn, request)]);
+  const saving = saveMain(turn, admitted);
+  const matching = clearance.beforeMatching(saving, request, () => match(replica, turn, request));
+  const [saved, matched] = await Promise.allSettled([saving, matching]);
   const claim = saved.status === 'fulfilled' ? saved.value : admitted;
   let found: Found | Miss;
   try {
     if (saved.status === 'rejected') throw saved.reason;
     if (matched.status === 'rejected') throw matched.reason;
-    found = await obtainHandle(replica, turn, context, { claim, request, first: matched.value });
+    found = await obtainHandle(replica, turn, context, { claim, request, first: matched.value, clearance });
   } catch (error) {
     if (error instanceof Refusal) return askAgainSoon(replica, turn, claim, error);
-    return hold(replica, turn, claim, problemOf(error, 'Finding the claim a handle'));
+    return hold(replica, turn, claim, holdOf(error, 'Finding the claim a handle'));
   }
   turn.memory.search!.unansweredSince = undefined;
   if ('handle' in found) return commit(replica, turn, context, claim, found);
@@ -144,7 +159,10 @@ async function resume(
     return { claim: withWantedEntries(claim, wanted) };
   });
   if (agreed.hold) return hold(replica, turn, assigned, agreed.hold);
-  await commit(replica, turn, context, await saveMain(turn, agreed.claim), { handle });
+  const claim = await saveMain(turn, agreed.claim);
+  const refusal = await reserveToResume(replica, turn, context, claim, handle).catch(holdOf);
+  if (refusal) return hold(replica, turn, claim, refusal);
+  await commit(replica, turn, context, claim, { handle });
 }
 
 /** Random defaults may have been drawn again since the handle was bound. Those that it holds are the ones that count. */

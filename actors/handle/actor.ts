@@ -33,6 +33,7 @@ export function addHandles(replica: Replica): void {
     owns: [watch(objects.changes, (change) => change.handles.map(({ key }) => key))],
     watches: [
       replica.watchProviders(),
+      ...replica.access.watches(),
       watch(claims, ({ key, before, after }) => {
         const isOurs = kernel.group.owns((after ?? before)!.digest.shardKey);
         return (

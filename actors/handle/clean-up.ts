@@ -9,6 +9,7 @@ import { deletionsOf, deletionTimeoutMs, stuckDeletion, type EntryDeletion } fro
 import { arePair } from '../rules/handle/pairing.js';
 import { isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { problemOf, resultOf, type Problem, type Wait } from '../rules/problems.js';
+import { adopts } from '../rules/provider/guards.js';
 import { showTrouble } from './ending.js';
 import { otherOwner } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
@@ -50,8 +51,16 @@ export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<str
     const [reference, deletion] = [references[index]!, deletions[index] ?? {}];
     const timeoutMs = deletionTimeoutMs(deletion);
     const deadline = Date.parse(handle.metadata.deletionTimestamp!) + timeoutMs;
+    const entry = handle.spec.resources?.[index];
+    const ownership = {
+      isRefused: refusedIndexes(names, handle).includes(index),
+      // Only old releases of Poolboy put the reference in the spec, and such an object may have no annotations.
+      mayAdopt:
+        entry?.reference !== undefined ||
+        adopts(replica.settings, entry && replica.context().provider(entry.provider.name)),
+    };
     try {
-      const lingering = await remove(replica, turn, reference, deletion, refusedIndexes(names, handle).includes(index));
+      const lingering = await remove(replica, turn, reference, deletion, ownership);
       if (!lingering || (deletion.wait === false && !deletion.before)) {
         (memory.entries[index] ??= {}).isRemoved = true;
         if (deletion.before?.some((other) => other > index)) turn.wakeIn(0);
@@ -86,14 +95,16 @@ async function remove(
   turn: HandleTurn,
   reference: ObjectReference,
   { policy }: EntryDeletion,
-  isRefused: boolean,
+  { isRefused, mayAdopt }: { isRefused: boolean; mayAdopt: boolean },
 ): Promise<State | undefined> {
   const { objects, names } = replica;
   const call = turn.ownCall;
   const dispose = async (state: State | undefined): Promise<State | undefined> => {
     if (!state) return undefined;
     const isOwn = isAnnotatedFor(names, state, turn.object);
-    if (!isOwn && (isRefused || isTerminating(state) || (await otherOwner(replica, turn, state)))) return undefined;
+    // A reference is recorded before its object is made, so it may name someone else's.
+    if (!isOwn && (isRefused || !mayAdopt || isTerminating(state) || (await otherOwner(replica, turn, state))))
+      return undefined;
     if (isTerminating(state)) return state;
     if (policy !== 'Keep') return objects.remove(state, replica.now, call);
     await objects.annotate(state, names.keys.kept, replica.now, call);

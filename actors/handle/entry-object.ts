@@ -29,6 +29,9 @@ export class EntryObject {
   isUnknown = false;
   /** Set when this reconcile created it. */
   created?: 'first' | 'again';
+  /** Set when this reconcile took over an object that someone else made. */
+  isAdopted = false;
+  readonly #mayAdopt: boolean;
   readonly #replica: Replica;
   readonly #turn: HandleTurn;
   readonly #memory: EntryMemory;
@@ -39,7 +42,7 @@ export class EntryObject {
     replica: Replica,
     turn: HandleTurn,
     index: number,
-    known: { reference?: ObjectReference; isRefused: boolean; hasExisted: boolean },
+    known: { reference?: ObjectReference; isRefused: boolean; hasExisted: boolean; mayAdopt: boolean },
   ) {
     this.#replica = replica;
     this.#turn = turn;
@@ -47,6 +50,7 @@ export class EntryObject {
     this.#memory.hasExisted ||= known.hasExisted;
     this.reference = known.reference;
     this.isRefused = known.isRefused;
+    this.#mayAdopt = known.mayAdopt;
   }
 
   get hasExisted(): boolean {
@@ -137,6 +141,7 @@ export class EntryObject {
 
   /** Decides what an object found under the reference is to this entry (P41, P42). */
   async #take(found: State | undefined): Promise<void> {
+    const previous = this.state;
     this.state = undefined;
     this.#memory.isAbsent = !found;
     if (!found) return;
@@ -146,15 +151,22 @@ export class EntryObject {
       return this.#turn.wakeIn(UNWATCHED_LEFTOVER_MS);
     }
     const owner = await otherOwner(this.#replica, this.#turn, found);
-    if (owner) {
-      this.#isBlocked = true;
-      this.isRefused = !this.hasExisted;
-      const message = `${found.kind} ${found.metadata.name} already belongs to ResourceHandle ${owner}`;
-      throw new Problem('OwnedByAnotherHandle', message, true);
+    if (owner) this.#refuse('OwnedByAnotherHandle', found, `already belongs to ResourceHandle ${owner}`);
+    // Someone may have removed the annotations from an object that is this entry's all the same.
+    const isKnown = [this.#memory.state, previous].some((known) => known?.metadata.uid === found.metadata.uid);
+    if (!isKnown && !isAnnotatedFor(this.#replica.names, found, this.#turn.object)) {
+      if (!this.#mayAdopt) this.#refuse('AdoptionRefused', found, 'already exists, and its provider does not adopt');
+      this.isAdopted = true;
     }
     this.state = found;
     this.isRefused = false;
     this.#memory.hasExisted = true;
+  }
+
+  #refuse(reason: Problem['reason'], { kind, metadata }: State, why: string): never {
+    this.#isBlocked = true;
+    this.isRefused = !this.hasExisted;
+    throw new Problem(reason, `${kind} ${metadata.name} ${why}`, true);
   }
 
   #noteRefusal(error: unknown): void {

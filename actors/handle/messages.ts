@@ -9,7 +9,8 @@ import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
 import { recordedReferences } from '../rules/handle/references.js';
 import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
 import { isEligible } from '../rules/matching/ranking.js';
-import { problemOf } from '../rules/problems.js';
+import { problemOf, type Problem } from '../rules/problems.js';
+import { admitAdditions } from './additions.js';
 import type { HandleTurn } from './memory.js';
 import { seeded } from './seed.js';
 
@@ -29,7 +30,7 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   if (reply) return reply;
   const { context, keepSeed } = seeded(replica, turn);
   const { provider, now } = context;
-  const wanted = { entries: request.entries, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
+  const wanted = { ...request, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
   if (!isEligible(names, provider, handle, wanted, now)) return { outcome: 'refused' };
   // Its status may not show yet that an object is being deleted.
   const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));
@@ -49,17 +50,20 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
 }
 
 export async function update(
-  { names }: Replica,
+  replica: Replica,
   turn: HandleTurn,
   { claim, end }: UpdateRequest,
   { isEndOnly = false } = {},
 ): Promise<{ outcome: 'updated' } | Failed> {
+  const { names } = replica;
   const handle = turn.object;
   turn.requeue();
   if (!arePair(claim, handle) || isTerminating(handle) || names.isIgnored(handle)) return { outcome: 'updated' };
   try {
-    await turn.write(withEnd(isEndOnly ? handle : following(names, handle, claim), end));
-    return { outcome: 'updated' };
+    const refusals: Problem[] = [];
+    const next = withEnd(isEndOnly ? handle : following(names, handle, claim), end);
+    await turn.write(await admitAdditions(replica, turn, replica.context(), { claim, next }, refusals));
+    return refusals[0] ? failed(refusals[0], 'Updating the handle') : { outcome: 'updated' };
   } catch (error) {
     return failed(error, 'Updating the handle');
   }

@@ -11,6 +11,7 @@ import type { EntryOutcome } from '../rules/handle/status.js';
 import { problemOf, type Problem, type Wait } from '../rules/problems.js';
 import { requireProvider } from '../rules/provider/context.js';
 import { buildDefinition, type Definition, type Requester } from '../rules/provider/definition.js';
+import { adopts } from '../rules/provider/guards.js';
 import { followLinks } from '../rules/provider/links.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { EntryObject } from './entry-object.js';
@@ -39,11 +40,12 @@ export class Provisioning {
     this.#withheld = pauseOf(seeded.context.provider, handle.spec) ?? this.#restoreWait();
     const references = recordedReferences(replica.names, handle);
     const refused = refusedIndexes(replica.names, handle);
-    this.#objects = (handle.spec.resources ?? []).map((_, index) => {
+    this.#objects = (handle.spec.resources ?? []).map(({ provider }, index) => {
       const [ours, mirrored] = [handle.status?.resources?.[index], claim?.status?.resources?.[index]];
       return new EntryObject(replica, turn, index, {
         reference: references[index] ?? mirrored?.reference,
         isRefused: refused.includes(index),
+        mayAdopt: adopts(seeded.context, seeded.context.provider(provider.name)),
         hasExisted: ours?.healthy !== undefined || ours?.ready === true || mirrored?.state !== undefined,
       });
     });
@@ -64,6 +66,7 @@ export class Provisioning {
       // A link may point at a later entry (H24).
       if (this.#objects[index]!.created && waits.includes('Linked ResourceProvider')) turn.wakeIn(0);
     }
+    for (const { isAdopted, reference } of this.#objects) if (isAdopted) this.#announceAdoption(reference!);
     const refused = this.#objects.flatMap(({ isRefused }, index) => (isRefused ? index : []));
     await turn.write(withRefusedIndexes(this.#replica.names, turn.object, refused));
     for (const object of this.#objects) object.remember();
@@ -179,7 +182,16 @@ export class Provisioning {
 
   #announceRecreation(reference: ObjectReference): void {
     const message = `${reference.kind} ${keyOf(reference)} had been deleted, and was created again without what it held`;
-    const event = { type: 'Warning', reason: 'ResourceRecreated', message } as const;
+    this.#announce('ResourceRecreated', message);
+  }
+
+  #announceAdoption(reference: ObjectReference): void {
+    const message = `${reference.kind} ${keyOf(reference)} existed already. It was taken over, and will be deleted with the handle`;
+    this.#announce('Adopted', message);
+  }
+
+  #announce(reason: string, message: string): void {
+    const event = { type: 'Warning', reason, message } as const;
     this.#turn.log.warn({ reason: event.reason }, message);
     this.#turn.post(event);
     if (this.#claim && !this.#replica.names.isIgnored(this.#claim)) this.#turn.post(event, this.#claim);

@@ -17,6 +17,7 @@ import { regenerated, withMembershipLabels } from '../rules/handle/spec.js';
 import { statusOf } from '../rules/handle/status.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { pauseOf } from '../rules/provider/paused.js';
+import { admitAdditions } from './additions.js';
 import { endUnpaired, expire } from './ending.js';
 import type { HandleTurn } from './memory.js';
 import { Provisioning } from './provision.js';
@@ -65,7 +66,9 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
     : turn.object;
   const { handle = current, conflict } = attempt(problems, () => regenerated(seed.context, current, claim)) ?? {};
   if (conflict) problems.push(new Problem('ProviderChanged', conflict));
-  await turn.write(seed.keepSeed(withDeletions(seed.context, handle))).catch((error) => {
+  const addition = claim && { claim, next: handle, reached: seed.providers.values() };
+  const admitted = addition ? await admitAdditions(replica, turn, seed.context, addition, problems) : handle;
+  await turn.write(seed.keepSeed(withDeletions(seed.context, admitted))).catch((error) => {
     if (!isOutrightRefusal(error)) throw error;
     problems.push(problemOf(error, 'The entries of the handle'));
   });

@@ -11,6 +11,7 @@ import type { Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Context } from '../rules/provider/context.js';
+import { Access } from './access.js';
 import { Brake } from './brake.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
@@ -54,6 +55,7 @@ export class Replica {
   readonly membersByPool: StoreIndex<Handle, HandleDigest>;
   readonly objects: ManagedObjects;
   readonly requesters: Requesters;
+  readonly access: Access;
   readonly brake: Brake;
 
   constructor(
@@ -84,6 +86,7 @@ export class Replica {
     this.membersByPool = new StoreIndex(this.handles, ({ digest }) => digest.member?.pool);
     this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
     this.brake = new Brake(this);
+    this.access = new Access(this);
     this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
   }
 

@@ -93,7 +93,7 @@ export class Matcher {
     else this.#queue.delete(request.uid);
     this.#noteHeardFrom(request.uid);
     if (offer) return { offer: this.#grant(request, offer) };
-    return { miss: explainMiss(this.#provider, this.index.groupsFor(request), request) };
+    return { miss: explainMiss(this.#provider, this.index.groupsFor(this.#provider, request), request) };
   }
 
   withdraw(uid: string): void {

@@ -26,6 +26,9 @@ export interface BindRequest extends Addressed {
   readonly entries: MatchRequest['entries'];
   /** The binding time (C24). */
   readonly at: number;
+  readonly guarded?: MatchRequest['guarded'];
+  /** From the access rules that apply. */
+  readonly maxLifespan?: string;
 }
 
 export type BindReply =
@@ -37,7 +40,14 @@ export type BindReply =
 export const Bind: MessageType<BindRequest, BindReply> = {
   name: 'handle.bind',
   version: 1,
-  accepts: shape<BindRequest>({ ...addressed, claim: resource, entries: listOf(entry), at: number }),
+  accepts: shape<BindRequest>({
+    ...addressed,
+    claim: resource,
+    entries: listOf(entry),
+    at: number,
+    guarded: optional(listOf(text)),
+    maxLifespan: optional(text),
+  }),
 };
 
 /** From a claim on a replica of release 0.1, ahead of its Bind. It is accepted and has no effect. */

@@ -11,6 +11,10 @@ export interface MatchRequest {
   readonly entries: readonly (Entry & { generated?: string[] })[];
   /** Consider only this pool's handles. */
   readonly pool?: string;
+  /** The providers with approval or access rules that the claim reaches, and has been admitted to. */
+  readonly guarded?: readonly string[];
+  /** Pools that refuse the claim's namespace, or have no room for it. */
+  readonly closedPools?: readonly string[];
   /** No handle will be made for the claim, so keep it in the queue for the next one that suits. */
   readonly waits: boolean;
   /** The handle last offered, which would not be bound. */
@@ -41,6 +45,8 @@ export const Match: MessageType<MatchRequest, MatchReply> = {
     createdAt: number,
     entries: listOf(entry),
     pool: optional(text),
+    guarded: optional(listOf(text)),
+    closedPools: optional(listOf(text)),
     waits: boolean,
     refused: optional(text),
   }),

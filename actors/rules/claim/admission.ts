@@ -1,4 +1,4 @@
-// What a claim goes through before it may have a handle (C1): providers, approval, initialisation and validation.
+// What a claim goes through before it may have a handle (C1): providers, initialisation and validation.
 // Each stage returns the claim as it should be stored, and what holds it back, if anything.
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimEntryStatus, Handle, Provider } from '../../../protocols/api/resources.js';
@@ -6,7 +6,7 @@ import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { Problem, problemOf, type Wait } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
-import { governingProviders, listedEntries } from '../provider/entries.js';
+import { listedEntries } from '../provider/entries.js';
 import { defaultedTemplate, validateTemplate } from '../provider/entry-template.js';
 import { providersMatching } from '../provider/matching.js';
 import { resolveParameters } from '../provider/parameters.js';
@@ -87,38 +87,6 @@ function matching(template: Handle['spec']['vars'], index: number, providers: Pr
   if (!match) throw refuse('ProviderNotFound', 'Unable to match template to ResourceProvider');
   if (other) throw refuse('AmbiguousProvider', 'Resource template matches multiple ResourceProviders');
   return match;
-}
-
-/** Holds an unbound claim until it is approved, if one of its providers asks for that (C7, C8). */
-export function approve(context: Context): Stage {
-  return (claim) => approvalOf(claim, governingProviders(context, claim));
-}
-
-/** A bound claim counts as approved for what its handle has (C9), but not for entries that it has listed since. */
-export function approveAdditions(context: Context, handle: Handle): Stage {
-  return (claim) => {
-    const added = claim.spec.provider ? [] : governingProviders(context, claim).slice(handle.spec.resources?.length);
-    if (!added.some(requiresApproval)) return { claim };
-    const { claim: marked, hold } = approvalOf(claim, added);
-    return { claim: marked, hold: hold && new Problem(hold.reason, hold.message) };
-  };
-}
-
-const requiresApproval = ({ spec }: Provider): boolean => Boolean(spec.approval?.required);
-
-function approvalOf(claim: Claim, providers: readonly Provider[]): Outcome {
-  const asking = providers.find(requiresApproval);
-  const pending = asking && {
-    state: 'pending' as const,
-    message: asking.spec.approval?.pendingMessage || 'Approval pending.',
-  };
-  const approval = claim.status?.approval ?? pending;
-  if (!approval || approval.state === 'approved') return { claim };
-  const hold: Wait =
-    approval.state === 'rejected'
-      ? { reason: 'ApprovalRejected', message: `The claim was rejected. ${approval.message ?? ''}`.trim() }
-      : { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' };
-  return { claim: withStatus(claim, { approval }), hold };
 }
 
 /** Fills in defaults once, and marks the claim so that random ones are not drawn again (C10). */

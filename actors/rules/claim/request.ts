@@ -9,6 +9,7 @@ import { newHandle, withClaim } from '../handle/spec.js';
 import { Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { governingProviders, listedEntries, wantedEntries } from '../provider/entries.js';
+import { isGuarded } from '../provider/guards.js';
 import { withStatus } from './conditions.js';
 
 export function entriesWantedBy(context: Context, claim: Claim): MatchRequest['entries'] {
@@ -20,7 +21,10 @@ export function entriesWantedBy(context: Context, claim: Claim): MatchRequest['e
 
 export function matchRequestOf(context: Context, claim: Claim): MatchRequest {
   const { metadata, spec } = claim;
-  const entries = entriesWantedBy(context, claim);
+  // Expanding the links looks up exactly the providers that the claim reaches.
+  const reached = new Set<string>();
+  const provider: Context['provider'] = (name) => (reached.add(name), context.provider(name));
+  const entries = entriesWantedBy({ ...context, provider }, claim);
   if (entries.length === 0) {
     const cause = spec.provider ? `ResourceProvider ${spec.provider.name} generates none` : 'spec.resources is empty';
     throw new Problem(
@@ -29,12 +33,17 @@ export function matchRequestOf(context: Context, claim: Claim): MatchRequest {
     );
   }
   const providers = [...(spec.provider ? [spec.provider] : []), ...entries.map(({ provider }) => provider)];
+  const guarded = [...new Set([...providers.map(({ name }) => name), ...reached])].filter((name) => {
+    const found = context.provider(name);
+    return found && isGuarded(found);
+  });
   return {
     claim: keyOf(metadata),
     uid: metadata.uid,
     createdAt: Date.parse(metadata.creationTimestamp),
     entries,
     pool: metadata.annotations?.[context.names.keys.poolName] || undefined,
+    ...(guarded.length > 0 && { guarded }),
     waits:
       spec.disableCreation === true ||
       providers.some(({ name }) => requireProvider(context, name).spec.disableCreation),

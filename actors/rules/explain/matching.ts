@@ -7,7 +7,7 @@ import { canonical, type Json } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { whyUnfit } from '../matching/miss.js';
-import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf } from '../matching/ranking.js';
+import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf, originOf, whyClosed } from '../matching/ranking.js';
 import { Build } from '../pool/build.js';
 import { isRolling } from '../pool/limits.js';
 import { memberOf, membershipOf, memberTemplateOf } from '../pool/member.js';
@@ -152,6 +152,7 @@ function fitTo(context: Context, request: MatchRequest, handle: Handle): Fit {
   const reasons = [
     names.isIgnored(handle) && `labelled ${names.keys.ignore}`,
     request.pool && request.pool !== resourcePool?.name && `the claim asks for ResourcePool ${request.pool}`,
+    whyClosed(provider, originOf(handle), request),
     entries.length === 0 && 'no entries',
     healthOf(handle) === false && 'unhealthy',
     endsTooSoon(instantOf(lifespan?.end), now) && 'less than two minutes left to live',

@@ -2,14 +2,13 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Entry, Handle } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
-import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { BindRequest } from '../../../protocols/messages/handle.js';
 import type { Random } from '../../../protocols/runtime/random.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { generateEntries, listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
 import { withBackupRecord } from './backup.js';
-import { durationsOf, firstEnd } from './lifespan.js';
+import { withBindingLifespan } from './own-limits.js';
 import { withClaimIdentity } from './pairing.js';
 
 /** As the API server's own names: no vowels and no look-alike digits, so that none spells a word. */
@@ -55,7 +54,8 @@ export function withClaim(names: Names, handle: Handle, claim: Claim): Handle {
 }
 
 /** All that binding changes, in one write (H9, H10). */
-export function boundHandle(context: Context, handle: Handle, { claim, entries, at }: BindRequest): Handle {
+export function boundHandle(context: Context, handle: Handle, request: BindRequest): Handle {
+  const { claim, entries } = request;
   const resources = entries.map(({ name, provider, template }, index): Entry => {
     const existing = handle.spec.resources?.[index];
     return existing ? { ...existing, name } : { name, provider, template };
@@ -64,8 +64,7 @@ export function boundHandle(context: Context, handle: Handle, { claim, entries, 
   const bound = claim.spec.provider
     ? regenerated(context, named, claim).handle
     : following(context.names, named, claim);
-  const end = firstEnd(claim, durationsOf(context, bound, claim), at, ['default']);
-  return withEnd(bound, end === undefined ? undefined : toTimestamp(end));
+  return withBindingLifespan(context, [handle, bound], request);
 }
 
 /** What a valid claim asks of its handle (C28, C29). Nothing is ever removed from a template. */

@@ -4,13 +4,24 @@ import type { Entry, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { canonical } from '../../../protocols/json/value.js';
 import { handleShardKey } from '../../../protocols/messages/shard-keys.js';
-import type { MatchRequest, Offer } from '../../../protocols/messages/supervisor.js';
+import type { Offer } from '../../../protocols/messages/supervisor.js';
 import { healthOf } from '../provider/views.js';
-import { compareRanks, endsTooSoon, fitOf, meritOf, type ProviderLookup, type Rank } from './ranking.js';
+import {
+  compareRanks,
+  endsTooSoon,
+  fitOf,
+  meritOf,
+  whyClosed,
+  type ProviderLookup,
+  type Rank,
+  type Wanted,
+} from './ranking.js';
 
 export interface Group {
   readonly signature: string;
   readonly pool?: string;
+  /** The provider that its handles were made for. */
+  readonly provider?: string;
   readonly entries: readonly Entry[];
   /** Those on offer, best last. */
   readonly ranked: Item[];
@@ -88,15 +99,16 @@ export class HandleIndex {
     return item.isHealthy;
   }
 
-  /** The groups that could serve the request, going by their first provider and pool alone. */
-  groupsFor({ entries, pool }: Pick<MatchRequest, 'entries' | 'pool'>): Group[] {
+  /** The groups that could serve the request, going by their first provider and their origin alone. */
+  groupsFor(provider: ProviderLookup, request: Wanted): Group[] {
+    const { entries, pool } = request;
     const groups = this.#groups.get(entries[0]?.provider.name ?? '')?.values() ?? [];
-    return [...groups].filter((group) => !pool || group.pool === pool);
+    return [...groups].filter((group) => (!pool || group.pool === pool) && !whyClosed(provider, group, request));
   }
 
-  best(provider: ProviderLookup, request: Pick<MatchRequest, 'entries' | 'pool'>, now: number): Offer | undefined {
+  best(provider: ProviderLookup, request: Wanted, now: number): Offer | undefined {
     let best: { offer: Offer; rank: Rank } | undefined;
-    for (const group of this.groupsFor(request)) {
+    for (const group of this.groupsFor(provider, request)) {
       while (endsTooSoon(group.ranked.at(-1)?.end, now)) move(group.ranked.at(-1)!, 'expiring');
       const top = group.ranked.at(-1);
       const fit = top && fitOf(provider, group.entries, request.entries);
@@ -108,15 +120,11 @@ export class HandleIndex {
   }
 
   /** The offer for that handle, if it would still serve the request. */
-  offerOf(
-    name: string,
-    provider: ProviderLookup,
-    request: Pick<MatchRequest, 'entries' | 'pool'>,
-    now: number,
-  ): Offer | undefined {
+  offerOf(name: string, provider: ProviderLookup, request: Wanted, now: number): Offer | undefined {
     const item = this.#items.get(name);
     if (!item?.isHealthy || endsTooSoon(item.end, now) || (request.pool && request.pool !== item.group.pool))
       return undefined;
+    if (whyClosed(provider, item.group, request)) return undefined;
     return fitOf(provider, item.group.entries, request.entries) && item.offer;
   }
 
@@ -127,12 +135,13 @@ export class HandleIndex {
       template,
     }));
     const pool = spec.resourcePool?.name;
-    const signature = canonical([pool, entries]);
+    const signature = canonical([pool, spec.provider?.name, entries]);
     const provider = entries[0]!.provider.name;
     const siblings = this.#groups.get(provider) ?? new Map<string, Group>();
     const group = siblings.get(signature) ?? {
       signature,
       pool,
+      provider: spec.provider?.name,
       entries,
       ranked: [],
       aside: { held: 0, unhealthy: 0, expiring: 0 },

@@ -5,6 +5,7 @@ import { instantOf } from '../../../protocols/api/time.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { ProviderError } from '../provider/errors.js';
+import { isGuarded } from '../provider/guards.js';
 import { fitDistance } from '../provider/matching.js';
 import { healthOf } from '../provider/views.js';
 
@@ -25,17 +26,34 @@ export function endsTooSoon(end: number | undefined, now: number): boolean {
   return end !== undefined && end - now < MIN_REMAINING_MS;
 }
 
+/** What of a request decides which handles can serve it. */
+export type Wanted = Pick<MatchRequest, 'entries' | 'pool' | 'guarded' | 'closedPools'>;
+
+/** Why handles that this pool made for this provider are not for the claim, whatever their entries (H6 g, h). */
+export function whyClosed(
+  lookUp: ProviderLookup,
+  { pool, provider }: { readonly pool?: string; readonly provider?: string },
+  { guarded, closedPools }: Wanted,
+): string | undefined {
+  if (pool && closedPools?.includes(pool)) return `the access rules of ResourcePool ${pool} keep the claim out`;
+  const maker = provider && !guarded?.includes(provider) ? lookUp(provider) : undefined;
+  return maker && isGuarded(maker) ? `kept for claims that are admitted to ResourceProvider ${provider}` : undefined;
+}
+
+export const originOf = ({ spec }: Handle) => ({ pool: spec.resourcePool?.name, provider: spec.provider?.name });
+
 export function isEligible(
   names: Names,
   provider: ProviderLookup,
   handle: Handle,
-  request: Pick<MatchRequest, 'entries' | 'pool'>,
+  request: Wanted,
   now: number,
 ): boolean {
   return (
     isFree(names, handle) &&
     healthOf(handle) !== false &&
     (!request.pool || request.pool === handle.spec.resourcePool?.name) &&
+    !whyClosed(provider, originOf(handle), request) &&
     !endsTooSoon(instantOf(handle.spec.lifespan?.end), now) &&
     fitOf(provider, handle.spec.resources ?? [], request.entries) !== undefined
   );

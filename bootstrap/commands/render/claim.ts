@@ -1,7 +1,9 @@
 // Takes one claim through the operator's own rules, from admission to the definition of each entry. It calls the
 // rules and not the actors, which would stop at the first wait, and need a CRD and a namespace for every object.
-import { approve, assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
+import { assignProviders, initialise, runStages, validate } from '../../../actors/rules/claim/admission.js';
+import { approve } from '../../../actors/rules/claim/approval.js';
 import { committed, withLifespanOf } from '../../../actors/rules/claim/mirror.js';
+import { requireOffered } from '../../../actors/rules/claim/offered.js';
 import { handleFor, matchRequestOf, withWantedEntries } from '../../../actors/rules/claim/request.js';
 import { drawHandleName, regenerated } from '../../../actors/rules/handle/spec.js';
 import { Problem } from '../../../actors/rules/problems.js';
@@ -52,8 +54,9 @@ function bindCold(
   const admitted = runStages(
     given,
     assignProviders(context, everyProvider),
+    requireOffered(context),
     (claim) => {
-      if (!approve(context)(claim).hold) return { claim };
+      if (!approve(context, given)(claim).hold) return { claim };
       notes.push('Nothing is created before the claim is approved.');
       return { claim: { ...claim, status: { ...claim.status, approval: { state: 'approved' } } } };
     },

@@ -1,0 +1,74 @@
+// Applies the `access` rules of providers and pools to a namespace, and wakes those who were refused when that may
+// have changed. Where no rule counts, it makes no request.
+import type { Pool, Provider } from '../../protocols/api/resources.js';
+import { equal } from '../../protocols/json/value.js';
+import { StoreIndex } from '../kernel/store-index.js';
+import type { Store } from '../kernel/store.js';
+import { watch, type Wake, type Watch } from '../kernel/watch.js';
+import { NO_TERMS, ruleFor, termsOf, type Guard, type Terms } from '../rules/access/terms.js';
+import { Problem } from '../rules/problems.js';
+import { ClaimLimits, type Caller, type LimitsHost } from './claim-limits.js';
+import { Namespaces } from './namespaces.js';
+
+interface AccessHost extends LimitsHost {
+  readonly pools: Store<Pool>;
+  readonly providers: Store<Provider>;
+}
+
+const GUARDED = 'guarded';
+const POOL_RULES = 'access:pools';
+
+/** The topic of a namespace's labels and of the room under its limits. */
+export const accessTopic = (namespace: string): string => `access:namespace:${namespace}`;
+
+export class Access {
+  readonly limits: ClaimLimits;
+  readonly #pools: Store<Pool>;
+  readonly #guardedPools: StoreIndex<Pool, undefined>;
+  readonly #namespaces: Namespaces;
+
+  constructor(host: AccessHost) {
+    this.#pools = host.pools;
+    this.#namespaces = new Namespaces(host.kernel);
+    this.limits = new ClaimLimits(host, this.#namespaces);
+    this.#guardedPools = new StoreIndex(host.pools, ({ object }) => object.spec.access && GUARDED);
+    for (const store of [host.pools, host.providers])
+      store.subscribe(({ after }) => after?.object.spec.access && this.#namespaces.watch());
+  }
+
+  get hasGuardedPools(): boolean {
+    return this.#guardedPools.count(GUARDED) > 0;
+  }
+
+  /** Providers are not among these, since a turn depends on each that it looks up. */
+  watches(): Watch<Wake>[] {
+    return [
+      watch(this.#namespaces.relabelled, (namespace) => ({ topic: accessTopic(namespace) })),
+      watch(this.limits.freed, (namespace) => ({ topic: accessTopic(namespace) })),
+      watch(
+        this.#pools,
+        ({ before, after }) => !equal(before?.object.spec.access, after?.object.spec.access) && { topic: POOL_RULES },
+      ),
+    ];
+  }
+
+  /** Throws AccessDenied unless each of the guards has a rule for the namespace. */
+  async termsFor(turn: Caller, namespace: string, guards: readonly Guard[]): Promise<Terms> {
+    return guards.length === 0 ? NO_TERMS : termsOf(guards, namespace, await this.#labelsOf(turn, namespace));
+  }
+
+  /** The names of the pools that refuse the namespace. */
+  async closedPools(turn: Caller, namespace: string): Promise<string[]> {
+    if (!this.hasGuardedPools) return [];
+    const labels = await this.#labelsOf(turn, namespace);
+    return this.#guardedPools
+      .find(GUARDED)
+      .flatMap(({ object }) => (ruleFor(object, namespace, labels) instanceof Problem ? object.metadata.name : []));
+  }
+
+  async #labelsOf(turn: Caller, namespace: string) {
+    turn.dependOn(POOL_RULES);
+    turn.dependOn(accessTopic(namespace));
+    return (await this.#namespaces.get(namespace, turn.call))?.labels;
+  }
+}
