@@ -19,6 +19,8 @@ export interface CallOptions extends Lane {
 
 export interface WriteOptions extends CallOptions {
   readonly subresource?: 'status' | 'scale';
+  /** The server admits and validates the write, answers as it would, and stores nothing. */
+  readonly dryRun?: boolean;
 }
 
 export interface DeleteOptions extends CallOptions {
@@ -65,7 +67,7 @@ export interface KubernetesApi {
   get<T extends KubernetesObject>(reference: ObjectReference, options?: CallOptions): Promise<T | undefined>;
   /** A live read of all pages. */
   list<T extends KubernetesObject>(kind: Kind, scope?: Scope, options?: CallOptions): Promise<T[]>;
-  create<T extends KubernetesObject>(object: Draft<T>, options?: CallOptions): Promise<T>;
+  create<T extends KubernetesObject>(object: Draft<T>, options?: Omit<WriteOptions, 'subresource'>): Promise<T>;
   replace<T extends KubernetesObject>(object: T, options?: WriteOptions): Promise<T>;
   /**
    * An object is sent as a merge patch and a list as a JSON Patch. Either is guarded by setting

@@ -77,7 +77,10 @@ export class KubernetesClient implements KubernetesApi {
     return items;
   }
 
-  async create<T extends KubernetesObject>(object: Draft<T>, options: CallOptions = {}): Promise<T> {
+  async create<T extends KubernetesObject>(
+    object: Draft<T>,
+    options: Omit<WriteOptions, 'subresource'> = {},
+  ): Promise<T> {
     const reference = addressOf(object as Draft);
     const isGenerated = !reference.name && Boolean(object.metadata.generateName);
     // Reviews, such as SelfSubjectAccessReview, have no name at all.
@@ -131,10 +134,15 @@ export class KubernetesClient implements KubernetesApi {
     const { verb, body, contentType, repeatable } = call;
     const { name, namespace } = reference;
     const { subresource, signal } = options;
+    const query = options.dryRun ? { dryRun: 'All' } : undefined;
     const attempt = async (info: ResourceInfo): Promise<T> => {
       const subject = subjectOf(verb, info, namespace, subresource);
       const path = verb === 'create' ? homePath(info, namespace) : objectPath(info, namespace, name, subresource);
-      const answer = await this.#sender.send(subject, { method: METHODS[verb], path, body, contentType }, options);
+      const answer = await this.#sender.send(
+        subject,
+        { method: METHODS[verb], path, query, body, contentType },
+        options,
+      );
       return received<T>(answer, info, subject);
     };
     return this.#sender.retrying({ signal, repeatable }, () => this.#discovery.using(reference, attempt, subresource));

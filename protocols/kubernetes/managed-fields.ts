@@ -10,6 +10,7 @@ export const USER_AGENT = 'poolkeeper';
 export const CLEARED = [{}];
 
 const oursAlone = new WeakSet<object>();
+const applied = new WeakSet<object>();
 
 export function dropManagedFields(object: JsonObject & { metadata: JsonObject }): void {
   if (!object.metadata.managedFields) return;
@@ -17,12 +18,20 @@ export function dropManagedFields(object: JsonObject & { metadata: JsonObject })
   const { managedFields, ...metadata } = object.metadata;
   object.metadata = metadata;
   if (Array.isArray(managedFields) && managedFields.every(isOurs)) oursAlone.add(object);
+  else if (Array.isArray(managedFields) && managedFields.some(isApply)) applied.add(object);
+}
+
+/** Whether someone keeps that version by server-side apply, so that a field we write may conflict. False for a copy. */
+export function isAppliedServerSide(object: KubernetesObject): boolean {
+  return applied.has(object);
 }
 
 /** Whether that version arrived with no manager but us, so that clearing would lose nothing. False for a copy. */
 export function isManagedByUsAlone(object: KubernetesObject): boolean {
   return oursAlone.has(object);
 }
+
+const isApply = (entry: unknown): boolean => isObject(entry) && entry.operation === 'Apply' && !entry.subresource;
 
 const isOurs = (entry: unknown): boolean =>
   isObject(entry) && entry.manager === USER_AGENT && entry.operation === 'Update';

@@ -24,6 +24,7 @@ export interface RequestInfo {
   readonly namespace?: string;
   /** For a create, the name in the body. */
   readonly name?: string;
+  readonly dryRun?: true;
   /** The name of the transport that it came by. */
   readonly client: string;
 }
@@ -49,7 +50,8 @@ export function route(request: HttpRequest, client: string): Routed {
   if (verb === 'get' && parts.length === 1)
     verb = ['true', '1'].includes(request.query?.watch ?? '') ? 'watch' : 'list';
   const name = named ?? (isObject(body) && isObject(body.metadata) ? (body.metadata.name as string) : undefined);
-  return { info: { verb, apiVersion, resource, subresource, namespace, name, client }, request, body };
+  const dryRun = request.query?.dryRun ? { dryRun: true as const } : undefined;
+  return { info: { verb, apiVersion, resource, subresource, namespace, name, client, ...dryRun }, request, body };
 }
 
 export class Router {
@@ -81,11 +83,11 @@ export class Router {
     const served = this.#served(info);
     if (verb === 'list') return this.reads.list(served, namespace, request.query ?? {});
     if (served.namespaced && !namespace) throw unknownPath();
-    if (request.query?.dryRun) throw refusal(400, 'the in-memory API does not support dry runs');
+    if (info.dryRun && verb === 'delete') throw refusal(400, 'the in-memory API does not support dry runs of a delete');
     if (request.body && Buffer.byteLength(request.body) > MOST_BODY_BYTES) {
       throw refusal(413, `Request entity too large: limit is ${MOST_BODY_BYTES}`);
     }
-    if (verb === 'create') return textOf(served, this.writes.create(served, namespace, objectIn(body)));
+    if (verb === 'create') return textOf(served, this.writes.create(served, namespace, objectIn(body), info.dryRun));
     if (subresource && !served.subresources.includes(subresource)) {
       throw served.isCustom ? notFound(served, name) : unknownPath();
     }
@@ -102,13 +104,13 @@ export class Router {
     return served;
   }
 
-  #change(served: Served, entry: Entry, { info: { verb, subresource }, request, body }: Routed): Entry {
+  #change(served: Served, entry: Entry, { info: { verb, subresource, dryRun }, request, body }: Routed): Entry {
     const isScale = subresource === 'scale';
     const current = (): JsonObject => (isScale ? scaleOf(served, entry.object) : copyOf(served, entry)) as JsonObject;
     const next = verb === 'patch' ? patched(current(), body, request.contentType) : objectIn(body);
     if (verb === 'update' && !isScale) checkReplacement(served, entry, next);
     const object = isScale ? withScale(served, copyOf(served, entry), next) : next;
-    return this.writes.update(served, entry, object, subresource);
+    return this.writes.update(served, entry, object, subresource, dryRun);
   }
 
   #delete(served: Served, entry: Entry, { preconditions, propagationPolicy }: JsonObject): string {

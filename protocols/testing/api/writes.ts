@@ -25,7 +25,7 @@ export class Writes {
     private readonly random: Random,
   ) {}
 
-  create(served: Served, namespace: string | undefined, body: JsonObject): Entry {
+  create(served: Served, namespace: string | undefined, body: JsonObject, dryRun = false): Entry {
     const given = metadataOf(served, body, namespace);
     const writable = writableMetadata(given);
     if (given.name && typeof given.name !== 'string') throw refusal(400, 'cannot unmarshal metadata.name');
@@ -44,10 +44,10 @@ export class Writes {
     const object = shape(served, body, metadata, nameViolations(name, served.nameRule));
     if (given.resourceVersion) throw refusal(500, 'resourceVersion should not be set on objects to be created');
     if (this.store.get(served, namespace, name)) throw alreadyExists(served, metadata);
-    return this.store.put(served, toStored(served, object));
+    return dryRun ? unstored(served, object) : this.store.put(served, toStored(served, object));
   }
 
-  update(served: Served, entry: Entry, body: JsonObject, subresource?: string): Entry {
+  update(served: Served, entry: Entry, body: JsonObject, subresource?: string, dryRun = false): Entry {
     const old = fromStored(served, entry.object);
     const { generateName, labels, annotations, finalizers, ownerReferences, ...fixed } = old.metadata;
     const given = metadataOf(served, body, fixed.namespace);
@@ -70,10 +70,11 @@ export class Writes {
     if (served.hasGeneration && !writesStatus && !equal({ ...object, metadata: 0 }, { ...old, metadata: 0 })) {
       metadata.generation!++;
     }
+    if (dryRun) return unstored(served, object);
     if (isTerminating(object) && !metadata.finalizers && served !== NAMESPACES) {
       // The real server answers with the old version here, and its DELETED event still shows the finalizer.
       this.store.remove(entry);
-      return { served, object, text: JSON.stringify(object) };
+      return unstored(served, object);
     }
     return this.store.put(served, toStored(served, object), entry);
   }
@@ -131,6 +132,8 @@ export class Writes {
     return this.store.get(served, namespace, name) ? this.#freeName(served, namespace, prefix) : name;
   }
 }
+
+const unstored = (served: Served, object: AnyObject): Entry => ({ served, object, text: JSON.stringify(object) });
 
 function metadataOf(served: Served, body: JsonObject, namespace: string | undefined): JsonObject {
   const { apiVersion = served.apiVersion, kind = served.kind } = body;
