@@ -21,6 +21,7 @@ export function addQuotaPools(kernel: Kernel): void {
   addClaimActors(kernel, context);
   exportGauges(
     runtime.metrics,
+    stores,
     () => [...pools.entries()].filter(({ key }) => group.owns(shardKeyOfPool(key))).map(({ object }) => object),
     () => [...claims.entries()].filter((it) => group.owns(shardKeyOfClaim(it))).map(({ object }) => object),
   );

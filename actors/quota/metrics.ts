@@ -1,13 +1,15 @@
 // Capsule's gauges (Q42). They are read from the caches at scrape time, so a series vanishes with its subject (Q43),
 // and each replica reports only its own share, so that a sum over replicas counts everything once.
 import type { Condition } from '../../protocols/kubernetes/object.js';
-import { readAmounts, type Amounts } from '../../protocols/quota/amounts.js';
+import { amountOf, readAmounts, sumAmounts, type Amounts } from '../../protocols/quota/amounts.js';
 import { parseQuantity, toNumber } from '../../protocols/quota/quantity.js';
 import type { QuotaClaim, QuotaPool, ResourceList } from '../../protocols/quota/resources.js';
 import type { Metrics } from '../../protocols/runtime/metrics.js';
 import { cutMiddle } from '../../protocols/runtime/text.js';
-import { claimProblem } from '../rules/quota/claim.js';
+import { claimProblem, requestedPool } from '../rules/quota/claim.js';
 import { readLedger, sumsByNamespace } from '../rules/quota/ledger.js';
+import { belongsTo, overuseOf } from '../rules/quota/resource-quota.js';
+import type { QuotaStores } from './stores.js';
 
 /** The values of a gauge's own labels, then its value. */
 type Sample = readonly [labels: readonly string[], value: number];
@@ -87,7 +89,7 @@ const POOL_GAUGES: Gauge<QuotaPool>[] = [
     (pool) => asPercentages(pool, namespaceUsage(pool)),
   ),
   gauge('pool_condition', '1 if the condition of the pool is True', ['condition'], (pool) =>
-    conditions(pool.status?.conditions, 'Ready', 'Exhausted'),
+    conditions(pool.status?.conditions, 'Ready', 'Exhausted', 'Overused'),
   ),
 ];
 
@@ -96,15 +98,33 @@ const CLAIM_GAUGES: Gauge<QuotaClaim>[] = [
     conditions(claim.status?.conditions, 'Ready', 'Exhausted', 'Bound'),
   ),
   gauge('claim_pool', '1 for the pool that the claim is assigned to or asks for', ['pool'], (claim) => [
-    [[cutMiddle(claim.status?.pool?.name ?? claim.spec.pool ?? '', 253)], 1],
+    [[cutMiddle(claim.status?.pool?.name ?? requestedPool(claim), 253)], 1],
   ]),
   gauge('claim_resource', 'Requested by the claim', ['resource'], (claim) =>
     claimProblem(claim) ? [] : perResource(claim.spec.claim),
   ),
 ];
 
-export function exportGauges(metrics: Metrics, pools: () => QuotaPool[], claims: () => QuotaClaim[]): void {
-  declare(metrics, POOL_GAUGES, pools, ['pool'], ({ metadata }) => [metadata.name]);
+/** From the quotas, as Capsule's CRD has no place for it in the pool's status. */
+const overuseGauge = ({ quotasByPool }: QuotaStores): Gauge<QuotaPool> => ({
+  name: 'poolkeeper_quota_pool_overuse',
+  help: 'By how much workloads exceed the quotas of the pool',
+  labels: ['resource'],
+  read(pool) {
+    const quotas = quotasByPool.find(pool.metadata.name).map(({ object }) => object);
+    const owned = quotas.filter((quota) => belongsTo(quota, pool));
+    const total = sumAmounts(overuseOf(pool, readLedger(pool.status), owned).values());
+    return Object.keys(hardOf(pool) ?? {}).map((resource) => [[resource], toNumber(amountOf(total, resource))]);
+  },
+});
+
+export function exportGauges(
+  metrics: Metrics,
+  stores: QuotaStores,
+  pools: () => QuotaPool[],
+  claims: () => QuotaClaim[],
+): void {
+  declare(metrics, [...POOL_GAUGES, overuseGauge(stores)], pools, ['pool'], ({ metadata }) => [metadata.name]);
   declare(metrics, CLAIM_GAUGES, claims, ['name', 'target_namespace'], ({ metadata: m }) => [m.name, m.namespace]);
 }
 

@@ -1,6 +1,7 @@
 // The four kinds that quota pools watch, and where their actors live.
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { ApiError } from '../../protocols/kubernetes/errors.js';
+import { isAppliedServerSide } from '../../protocols/kubernetes/managed-fields.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 import { NAMESPACE, poolNameOf, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../protocols/quota/names.js';
 import type { Namespace, QuotaClaim, QuotaPool, ResourceQuota } from '../../protocols/quota/resources.js';
@@ -12,7 +13,7 @@ import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
 import { Feed } from '../kernel/watch.js';
-import { poolsNamedBy } from '../rules/quota/claim.js';
+import { hasBlankManifest, poolsNamedBy, requestedPool } from '../rules/quota/claim.js';
 import type { Ruling, Rulings } from '../rules/quota/rulings.js';
 import { factsOf, type NamespaceFacts } from '../rules/quota/selection.js';
 
@@ -20,6 +21,8 @@ export interface ClaimDigest {
   /** The pools that it names, the one that it is assigned to first. */
   readonly pools: readonly string[];
   readonly isBlank: boolean;
+  /** Its spec belongs to a manifest, which has to apply again and to look unchanged. */
+  readonly keepsSpec: boolean;
 }
 
 export interface QuotaStores {
@@ -60,7 +63,11 @@ export function openStores(kernel: Kernel): QuotaStores {
   const pools = kernel.store<QuotaPool>(optional(QUOTA_POOL));
   const claims = kernel.store<QuotaClaim, ClaimDigest>({
     ...optional(QUOTA_CLAIM),
-    digest: (claim) => ({ pools: poolsNamedBy(claim), isBlank: !claim.spec.pool }),
+    digest: (claim) => ({
+      pools: poolsNamedBy(claim),
+      isBlank: !requestedPool(claim),
+      keepsSpec: isAppliedServerSide(claim) || hasBlankManifest(claim),
+    }),
     keepsWhole: (cached) => group.owns(shardKeyOfClaim(cached)),
   });
   // By name and not by label, because a quota whose labels were removed has to be found and repaired.

@@ -165,6 +165,8 @@ quotaPools:
   crds: true
   # The ValidatingAdmissionPolicies that guard budgets and claims in use.
   policies: true
+  # Among them, the one that lets only administrators release a claim in use.
+  restrictRelease: true
   # Lets namespace administrators make quota claims, and editors read them.
   aggregateRoles: true
 

@@ -1,5 +1,6 @@
 // Quantities by resource name. The names come from tenants, so they are keys of a Map and never of an object.
-import { add, formatQuantity, parseQuantity, ZERO, type Quantity } from './quantity.js';
+import { isCounted } from './names.js';
+import { add, formatQuantity, isWhole, parseQuantity, ZERO, type Quantity } from './quantity.js';
 import type { ResourceList } from './resources.js';
 
 export type Amounts = ReadonlyMap<string, Quantity>;
@@ -25,6 +26,12 @@ export function amountsProblem(field: string, list: ResourceList | undefined): s
     return `${field}[${resource}]: "${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}...` : text}" ${problem}`;
   }
   return undefined;
+}
+
+/** Names the first amount that is a fraction of something counted, such as half a pod. */
+export function fractionProblem(list: ResourceList | undefined): string | undefined {
+  const found = [...readAmounts(list)].find(([resource, quantity]) => isCounted(resource) && !isWhole(quantity));
+  return found && `spec.claim[${found[0]}]: "${list![found[0]]}" is not a whole number`;
 }
 
 /** Canonical strings, or nothing for no amounts, as the API server leaves an empty map out. */

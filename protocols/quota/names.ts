@@ -1,4 +1,4 @@
-// The names that quota pools share with Capsule, and the two annotations that are poolkeeper's own.
+// The names that quota pools share with Capsule, and the annotations that are poolkeeper's own.
 import type { Kind } from '../kubernetes/object.js';
 
 export const GROUP = 'capsule.clastix.io';
@@ -18,6 +18,8 @@ export const REPORTING_CONTROLLER = 'pools-ctrl';
 export const FENCE_ANNOTATION = 'poolkeeper/fence';
 /** On a released claim: a fingerprint of its pool's namespaces, whose change ends the release (Q36). */
 export const RELEASED_ANNOTATION = 'poolkeeper/released-from';
+/** The pool that was chosen for a claim whose `spec.pool` has to stay blank, as its manifest has it (Q62). */
+export const CHOSEN_POOL_ANNOTATION = 'poolkeeper/chosen-pool';
 
 const QUOTA_PREFIX = 'capsule-pool-';
 
@@ -44,4 +46,18 @@ export function isObjectName(name: string): boolean {
 export function nameProblem(name: string): string | undefined {
   if (name.includes('.')) return 'metadata.name must not contain a dot';
   return name.length > 63 ? 'metadata.name must not be longer than 63 characters' : undefined;
+}
+
+const COUNTS =
+  /^(pods|services(\.(nodeports|loadbalancers))?|resourcequotas|replicationcontrollers|secrets|configmaps|persistentvolumeclaims)$/;
+const MEASURES = /^(((requests|limits)\.)?(cpu|memory|ephemeral-storage)|requests\.storage|(requests\.)?hugepages-.*)$/;
+
+/** Whether a ResourceQuota can name the resource: without a domain, only those that Kubernetes knows. */
+export function isQuotaResource(name: string): boolean {
+  return name.includes('/') || COUNTS.test(name) || MEASURES.test(name);
+}
+
+/** Whether a ResourceQuota takes only whole amounts of it: counts of objects, and extended resources. */
+export function isCounted(name: string): boolean {
+  return COUNTS.test(name) || (name.includes('/') && !name.includes('kubernetes.io/') && !name.startsWith('requests.'));
 }

@@ -77,6 +77,10 @@ export function roundUpToMilli({ nanos, family }: Quantity): Quantity {
   return { nanos: ((nanos + MILLI - 1n) / MILLI) * MILLI, family };
 }
 
+export function isWhole({ nanos }: Quantity): boolean {
+  return nanos % ONE === 0n;
+}
+
 /** In base units, and rounded: for metrics, never for decisions. */
 export function toNumber({ nanos }: Quantity): number {
   return Number(`${nanos}e-9`);

@@ -24,7 +24,7 @@ export interface QuotaPoolStatus {
   /** The ledger, by namespace. */
   claims?: Record<string, LedgerEntry[]>;
   claimCount?: number;
-  allocation?: { hard?: ResourceList; used?: ResourceList; available?: ResourceList };
+  allocation?: { hard?: ResourceList; used?: ResourceList; available?: ResourceList; overused?: ResourceList };
   exhaustions?: Record<string, { available?: string | number; requesting?: string | number }>;
   conditions?: Condition[];
 }

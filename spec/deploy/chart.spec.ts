@@ -206,6 +206,14 @@ describeChart('what the chart adds', () => {
     );
   });
 
+  it('leaves out the policy on release, and no other, when asked', async () => {
+    const values = { quotaPools: { enabled: true, restrictRelease: false } };
+    const { objects } = await render(values, ['--kube-version', '1.30.0']);
+    const names = objects.filter(({ kind }) => kind.startsWith('ValidatingAdm')).map(({ metadata }) => metadata.name);
+    expect(names).toContain('poolkeeper-quota-claims-in-use');
+    expect(names).not.toContain('poolkeeper-quota-release');
+  });
+
   it('works from a package, with the quota policies naming its account, and with alerts and a dashboard', async () => {
     const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-chart-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));

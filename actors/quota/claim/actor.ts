@@ -13,7 +13,7 @@ export function addClaimActors(kernel: Kernel, { clock, stores, options }: Quota
     clock,
     cachedPools: { get: (name) => pools.get(name), all: () => [...pools.entries()].map(({ object }) => object) },
     livePools: new LivePools(clock, (name) => pools.read({ name }, { flow: shardKeyOfPool(name) })),
-    rulingOn: ({ metadata, status }) => status?.pool && rulings.of(status.pool.name).get(metadata.uid),
+    stores,
   };
   kernel.controller({
     ...options,

@@ -2,34 +2,41 @@
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
 import type { Clock } from '../../../protocols/runtime/clock.js';
+import type { Result } from '../../kernel/controller-options.js';
 import type { ObjectEvent } from '../../kernel/events.js';
 import type { Turn } from '../../kernel/turn.js';
-import { nextStep, type Pools } from '../../rules/quota/assignment.js';
+import { isEarly, nextStep, type Pools, type Step } from '../../rules/quota/assignment.js';
 import { poolsNamedBy } from '../../rules/quota/claim.js';
 import { says, unsaid, withVerdicts } from '../../rules/quota/conditions.js';
-import type { Ruling } from '../../rules/quota/rulings.js';
+import type { QuotaStores } from '../stores.js';
 import type { LivePools } from './live-pools.js';
 
 export interface ClaimContext {
   readonly clock: Clock;
   readonly cachedPools: Pools;
   readonly livePools: LivePools;
-  rulingOn(claim: QuotaClaim): Ruling | undefined;
+  readonly stores: QuotaStores;
 }
 
 /** More than any assignment takes. It ends the reconcile on a schema that drops what is written. */
 const MAX_STEPS = 12;
+/** A pool wakes a claim that waits for its status. This is for when the pool no longer has anything to change. */
+const EARLY_RECHECK_MS = 1000;
 
-export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimContext): Promise<void> {
-  const { clock, cachedPools, livePools } = context;
+export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimContext): Promise<Result | void> {
+  const { clock, cachedPools, livePools, stores } = context;
   const live = new Map<string, QuotaPool | undefined>();
   const pools: Pools = { ...cachedPools, get: (name) => (live.has(name) ? live : cachedPools).get(name) };
+  const next = (): Step | undefined =>
+    nextStep(turn.object, pools, clock.now(), stores.claims.entry(turn.key)?.digest.keepsSpec ?? true);
 
   for (let steps = 0; steps < MAX_STEPS; steps++) {
     // The shard key of a claim follows its pool, so its own write can move it.
     turn.assertOwned();
-    const step = nextStep(turn.object, pools, clock.now());
+    const step = next();
     if (!step) break;
+    const namespace = stores.namespaces.entry(turn.object.metadata.namespace)?.digest;
+    if (isEarly(turn.object, pools, namespace)) return { requeueAfterMs: EARLY_RECHECK_MS };
     const named = [turn.object, ...(step.do === 'write' ? [step.claim] : [])].flatMap(poolsNamedBy);
     const unread = [...new Set(named)].filter((name) => !live.has(name));
     if (unread.length > 0) await Promise.all(unread.map(async (name) => live.set(name, await livePools.read(name))));
@@ -37,12 +44,12 @@ export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimConte
     else await report(turn, step.status, pools);
   }
 
-  const ruling = context.rulingOn(turn.object);
-  if (ruling?.version !== turn.object.metadata.resourceVersion) return;
-  const { status } = turn.object;
+  const { metadata, status } = turn.object;
+  const ruling = status?.pool && stores.rulings.of(status.pool.name).get(metadata.uid);
+  if (ruling?.version !== metadata.resourceVersion) return;
   await report(turn, { ...status, conditions: withVerdicts(status?.conditions, ruling.verdicts, clock.now()) }, pools);
   // A claim that is no longer in use may now move.
-  if (nextStep(turn.object, pools, clock.now())) turn.wakeIn(0);
+  if (next()) return { requeueAfterMs: 0 };
 }
 
 async function report(turn: Turn<QuotaClaim>, status: QuotaClaimStatus, pools: Pools): Promise<void> {

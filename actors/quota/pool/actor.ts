@@ -2,6 +2,7 @@
 // paced, and how each is reported.
 import { equal } from '../../../protocols/json/value.js';
 import { isStale } from '../../../protocols/kubernetes/errors.js';
+import { isAppliedServerSide } from '../../../protocols/kubernetes/managed-fields.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { QuotaPool } from '../../../protocols/quota/resources.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
@@ -78,7 +79,8 @@ function restMs(claims: number, hasWritten: boolean): number {
 async function admit(turn: Turn<QuotaPool, PoolMemory>): Promise<string | undefined> {
   const problem = poolProblem(turn.object);
   if (problem) return problem;
-  await turn.write(withZeroDefaults(turn.object));
+  // Quotas get their zeros either way. In the spec, they would conflict with a default that the manifest gains (Q62).
+  if (!isAppliedServerSide(turn.object)) await turn.write(withZeroDefaults(turn.object));
   const { generation } = turn.object.metadata;
   if (turn.memory.logged !== generation) for (const line of selectionOf(turn.object).problems) turn.log.warn({}, line);
   turn.memory.logged = generation;

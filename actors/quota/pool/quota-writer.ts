@@ -4,14 +4,14 @@
 // - It is lowered before the ledger is. That write also fences it with the pool's version, even when it has nothing to
 //   take away. So a growth prepared earlier conflicts, and none starts until the pool has left that version.
 import {
-  ApiError,
   isAborted,
   isAlreadyExists,
   isConflict,
   isNamespaceTerminating,
   isNotFound,
+  isOutrightRefusal,
 } from '../../../protocols/kubernetes/errors.js';
-import type { Amounts } from '../../../protocols/quota/amounts.js';
+import { covers, readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { quotaNameOf } from '../../../protocols/quota/names.js';
 import type { QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
@@ -19,6 +19,7 @@ import { guarded, patchBetween } from '../../kernel/patch.js';
 import type { Turn } from '../../kernel/turn.js';
 import {
   belongsTo,
+  controlProblem,
   fenced,
   isFenced,
   limitsOf,
@@ -26,6 +27,7 @@ import {
   neverAbove,
   newQuota,
   otherControllerOf,
+  refusesOnlyNewScopes,
   type QuotaDraft,
 } from '../../rules/quota/resource-quota.js';
 import type { QuotaStores } from '../stores.js';
@@ -58,17 +60,25 @@ export class QuotaWriter {
     return new Map([...this.#quotas].filter(([, quota]) => belongsTo(quota, this.#turn.object)));
   }
 
+  /** Each of those namespaces, with whatever quota has the pool's name there. */
+  in(namespaces: Iterable<string>): Map<string, ResourceQuota | undefined> {
+    return new Map([...namespaces].map((namespace) => [namespace, this.#quotas.get(namespace)]));
+  }
+
   /** Makes way for a ledger in which those namespaces hold less. Answers with those where that failed. */
-  async lower(reductions: ReadonlyMap<string, Amounts>): Promise<string[]> {
-    const pool = this.#turn.object;
+  async lower(reductions: ReadonlyMap<string, Amounts>, selected: ReadonlySet<string>): Promise<string[]> {
     const writes = new Map<string, Write | undefined>();
     for (const [namespace, claimed] of reductions) {
+      const write = this.#lower(namespace, claimed);
       const quota = this.#quotas.get(namespace);
-      if (!quota) writes.set(namespace, this.#create(fenced(newQuota(pool, namespace), pool)));
-      else if (!otherControllerOf(quota, pool)) {
-        const { hard } = managed(quota, pool, neverAbove(quota, limitsOf(pool, claimed))).spec!;
-        writes.set(namespace, this.#update(quota, fenced({ ...quota, spec: { ...quota.spec, hard } }, pool)));
-      }
+      // A refusal must not keep a share in the ledger that no quota holds, or that goes with its quota anyway.
+      const refused = async (error: unknown): Promise<void> => {
+        if (!isOutrightRefusal(error)) throw error;
+        if (!quota || covers(limitsOf(this.#turn.object, claimed), readAmounts(quota.spec?.hard))) return;
+        if (selected.has(namespace) || !belongsTo(quota, this.#turn.object)) throw error;
+        await this.#delete(quota)();
+      };
+      writes.set(namespace, write && (() => write().catch(refused)));
     }
     await this.#perform(writes);
     return [...reductions.keys()].filter((namespace) => this.#skipped.has(namespace));
@@ -90,12 +100,21 @@ export class QuotaWriter {
     await this.#perform(writes);
   }
 
+  #lower(namespace: string, claimed: Amounts): Write | undefined {
+    const pool = this.#turn.object;
+    const quota = this.#quotas.get(namespace);
+    if (!quota) return this.#create(fenced(newQuota(pool, namespace), pool));
+    if (otherControllerOf(quota, pool)) return undefined;
+    const { hard } = managed(quota, pool, neverAbove(quota, limitsOf(pool, claimed))).spec!;
+    return this.#update(quota, fenced({ ...quota, spec: { ...quota.spec, hard } }, pool));
+  }
+
   #repair(namespace: string, claimed: Amounts | undefined): Write | undefined {
     const pool = this.#turn.object;
     const quota = this.#quotas.get(namespace);
-    const other = quota && otherControllerOf(quota, pool);
-    if (other) {
-      this.#failures.add(this.#describe(namespace), `it is already controlled by ${other.kind} ${other.name}`);
+    const problem = quota && controlProblem(quota, pool);
+    if (problem) {
+      this.#failures.add(this.#describe(namespace), problem);
       return undefined;
     }
     const create = async (): Promise<void> => {
@@ -178,12 +197,6 @@ export class QuotaWriter {
   #describe(namespace: string): string {
     return `ResourceQuota ${namespace}/${quotaNameOf(this.#turn.object.metadata.name)}`;
   }
-}
-
-/** Scopes are immutable, so new ones take a new quota. If the server has any other objection, the old one stays. */
-function refusesOnlyNewScopes(error: unknown): boolean {
-  const causes = (error instanceof ApiError && error.details.causes) || [];
-  return causes.length > 0 && causes.every((it) => it.field === 'spec.scopes' && it.message?.includes('immutable'));
 }
 
 const MAX_LISTED = 3;

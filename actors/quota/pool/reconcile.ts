@@ -5,20 +5,25 @@ import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../../protocol
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { FINALIZER, QUOTA_CLAIM } from '../../../protocols/quota/names.js';
-import type { LedgerEntry, QuotaClaim, QuotaPool } from '../../../protocols/quota/resources.js';
+import type { LedgerEntry, QuotaClaim, QuotaPool, ResourceQuota } from '../../../protocols/quota/resources.js';
 import type { Turn } from '../../kernel/turn.js';
 import { allocate, demandOf, type Allocation } from '../../rules/quota/allocate.js';
-import { isObserved, poolOwnersOf } from '../../rules/quota/claim.js';
+import { isJoining, serving } from '../../rules/quota/assignment.js';
+import { isObserved, poolOwnersOf, requestedPool } from '../../rules/quota/claim.js';
 import { readLedger, reductions, sumsByNamespace } from '../../rules/quota/ledger.js';
 import { withAllocation } from '../../rules/quota/pool.js';
+import { overuseOf } from '../../rules/quota/resource-quota.js';
 import { grants, rulingsOf, type Rulings } from '../../rules/quota/rulings.js';
 import { factsOf, selectionOf } from '../../rules/quota/selection.js';
-import type { QuotaContext } from '../stores.js';
+import { NO_POOL, type QuotaContext } from '../stores.js';
 import { Authority } from './authority.js';
+import { QuotaCheck } from './quota-check.js';
 import { Failures, QuotaWriter } from './quota-writer.js';
 
 const OURS = { name: FINALIZER };
 const RECHECK_MS = 1000;
+/** No watch tells when an admission policy stops refusing a quota. */
+const REFUSAL_RECHECK_MS = 15_000;
 
 export class PoolReconciler {
   readonly #turn: Turn<QuotaPool, unknown>;
@@ -26,6 +31,7 @@ export class PoolReconciler {
   readonly #failures = new Failures();
   readonly #authority: Authority;
   readonly #quotas: QuotaWriter;
+  readonly #quotaCheck: QuotaCheck;
   readonly #hard: Amounts;
   /** Those assigned to the pool, by uid. */
   readonly #claims = new Map<string, QuotaClaim>();
@@ -36,6 +42,7 @@ export class PoolReconciler {
     this.#context = context;
     this.#authority = new Authority(turn, stores.pools);
     this.#quotas = new QuotaWriter(turn, stores, this.#authority, this.#failures);
+    this.#quotaCheck = new QuotaCheck(turn, context, this.#claims);
     this.#hard = readAmounts(turn.object.spec.quota.hard);
     for (const { object } of stores.claimsByPool.find(turn.object.metadata.name)) this.#note(object);
   }
@@ -47,14 +54,18 @@ export class PoolReconciler {
     if (namespaces.size > 0) await turn.write(withFinalizer(turn.object, OURS));
 
     const allocation = await this.#allocate(namespaces);
-    await turn.writeStatus(withAllocation(turn.object, hard, namespaces, allocation, this.#context.clock.now()));
+    const selected = (): Map<string, ResourceQuota> => new Map([...quotas.owned].filter(([it]) => namespaces.has(it)));
+    const overuse = overuseOf(turn.object, allocation.ledger, selected().values());
+    await turn.writeStatus(
+      withAllocation(turn.object, hard, namespaces, allocation, overuse, this.#context.clock.now()),
+    );
     await quotas.align(namespaces, sumsByNamespace(allocation.ledger));
 
-    const { unsettled } = quotas;
-    const selected = new Map([...quotas.owned].filter(([namespace]) => namespaces.has(namespace)));
-    await this.#announce(rulingsOf({ hard, allocation, claims: this.#claims, quotas: selected, unsettled }));
+    const [{ unsettled }, { refused }] = [quotas, this.#quotaCheck];
+    await this.#announce(rulingsOf({ hard, allocation, claims: this.#claims, quotas: selected(), unsettled, refused }));
 
     if (unsettled.size > 0) turn.wakeIn(0);
+    if (refused.size > 0) turn.wakeIn(REFUSAL_RECHECK_MS);
     this.#failures.throwIfAny();
     if (namespaces.size + allocation.ledger.size + quotas.owned.size === 0) await this.#dropFinalizer();
     return unsettled.size === 0;
@@ -81,13 +92,27 @@ export class PoolReconciler {
     return selected;
   }
 
-  /** Plans until every entry that the plan changes has been checked live, and every quota that it cuts is lowered. */
+  /** Plans until the quotas can take the plan, every entry that it changes is checked live, and its cuts are made. */
   async #allocate(namespaces: ReadonlySet<string>): Promise<Allocation> {
     const pool = this.#turn.object;
     const ledger = readLedger(pool.status);
     const [checked, stuck] = [new Set<string>(), new Set<string>()];
+    const { refused, voided } = this.#quotaCheck;
+    const joining = this.#joining(namespaces);
+    const situation = {
+      pool,
+      hard: this.#hard,
+      ledger,
+      namespaces,
+      claims: this.#claims,
+      stuck,
+      joining,
+      refused,
+      voided,
+    };
     for (;;) {
-      const plan = allocate(demandOf({ pool, hard: this.#hard, ledger, namespaces, claims: this.#claims, stuck }));
+      const plan = allocate(demandOf(situation));
+      if (!(await this.#quotaCheck.accepts(ledger, plan.ledger, this.#quotas.in(namespaces)))) continue;
       const changed = [...ledger].filter(([uid, entry]) => plan.ledger.get(uid) !== entry).map(([, e]) => e.stored);
       if (changed.length === 0) return plan;
 
@@ -99,10 +124,23 @@ export class PoolReconciler {
         this.#authority.observed();
         continue;
       }
-      const failed = await this.#quotas.lower(reductions(ledger, plan.ledger));
+      const failed = await this.#quotas.lower(reductions(ledger, plan.ledger), namespaces);
       if (failed.length === 0) return plan;
       for (const { uid, namespace } of changed) if (failed.includes(namespace)) stuck.add(uid);
     }
+  }
+
+  /** Claims are assigned side by side, so a younger one may get here first. It must not overtake these. */
+  #joining(namespaces: ReadonlySet<string>): QuotaClaim[] {
+    const pool = serving(this.#turn.object, namespaces);
+    const { claimsByPool } = this.#context.stores;
+    const joining = [...new Set([pool.metadata.name, NO_POOL].flatMap((name) => claimsByPool.find(name)))]
+      .filter(({ key }) => namespaces.has(key.split('/')[0]!))
+      .map(({ object }) => object)
+      .filter((claim) => isJoining(claim, pool));
+    // One that chooses another pool does not wake this one.
+    if (joining.length > 0) this.#turn.wakeIn(RECHECK_MS);
+    return joining;
   }
 
   /** Replaces what the cache said of an entry's claim with a live read, and says whether that worked. */
@@ -144,6 +182,6 @@ export class PoolReconciler {
 }
 
 function holdsBack(claim: QuotaClaim, { metadata: { name, uid }, spec }: QuotaPool): boolean {
-  if (claim.status?.pool?.uid === uid || (claim.spec.pool === name && !isObserved(claim))) return true;
+  if (claim.status?.pool?.uid === uid || (requestedPool(claim) === name && !isObserved(claim))) return true;
   return !spec.config?.deleteBoundResources && poolOwnersOf(claim).some((it) => it.uid === uid && it.name === name);
 }

@@ -15,6 +15,8 @@ export interface Candidate {
   readonly amounts: Amounts;
   /** Keeps its old entry when a resize does not fit (Q54). */
   readonly keepsEntry: boolean;
+  /** Not assigned yet. It holds its place in the queue and the room that it would get, and gets no entry (Q19). */
+  readonly isJoining?: boolean;
 }
 
 export interface Demand {
@@ -65,7 +67,9 @@ export function allocate({ hard, isOrdered, ledger, candidates, held }: Demand):
     const changes = running.changes;
     const exhaustions = new Map<string, Exhaustion>();
     const verdicts = new Map(queue.map((claim) => [claim.uid, decide(claim, running, exhaustions, isOrdered)]));
-    if (running.changes === changes) return { ledger: running.ledger, verdicts, exhaustions };
+    if (running.changes !== changes) continue;
+    for (const { uid, isJoining } of queue) if (isJoining) running.put(uid, undefined);
+    return { ledger: running.ledger, verdicts, exhaustions };
   }
 }
 
@@ -159,22 +163,33 @@ export interface Situation {
   readonly claims: ReadonlyMap<string, QuotaClaim>;
   /** Uids whose entries cannot be changed now, because the claim could not be read or its quota not lowered. */
   readonly stuck: ReadonlySet<string>;
+  /** Claims that are about to be assigned to the pool. */
+  readonly joining: readonly QuotaClaim[];
+  /** Uids of claims that their quota cannot take. They keep their entries, unless those are `voided`. */
+  readonly refused: Pick<ReadonlySet<string>, 'has'>;
+  readonly voided: ReadonlySet<string>;
 }
 
 /**
  * An entry outlasts its claim's word that it holds it: in a deselected namespace it stays until the claim's actor has
  * disassociated the claim, and a resize waits until that actor has seen the spec, which may also move the claim.
  */
-export function demandOf({ pool, hard, ledger, namespaces, claims, stuck }: Situation): Demand {
+export function demandOf(situation: Situation): Demand {
+  const { pool, hard, ledger, namespaces, claims, stuck, joining, refused, voided } = situation;
   const candidates: Candidate[] = [];
   for (const [uid, claim] of claims) {
-    if (stuck.has(uid) || !namespaces.has(claim.metadata.namespace) || claimProblem(claim)) continue;
+    if (stuck.has(uid) || refused.has(uid) || !namespaces.has(claim.metadata.namespace) || claimProblem(claim))
+      continue;
     if (ledger.has(uid) && !isObserved(claim)) continue;
-    // While capacity is stuck, a resize may fall short only for the moment, and must not cost the allocation.
-    const keepsEntry = isInUse(claim) || stuck.size > 0;
+    // While capacity is stuck or set aside, a resize may fall short only for the moment, and must not cost the entry.
+    const keepsEntry = isInUse(claim) || stuck.size + joining.length > 0;
     candidates.push({ ...placeOf(claim), amounts: readAmounts(claim.spec.claim), keepsEntry });
   }
-  const held = new Set([...stuck, ...claims.keys()]);
+  for (const claim of joining) {
+    if (ledger.has(claim.metadata.uid) || claims.has(claim.metadata.uid)) continue;
+    candidates.push({ ...placeOf(claim), amounts: readAmounts(claim.spec.claim), keepsEntry: false, isJoining: true });
+  }
+  const held = new Set([...stuck, ...[...claims.keys()].filter((uid) => !voided.has(uid))]);
   return { hard, isOrdered: pool.spec.config?.orderedQueue === true, ledger, candidates, held };
 }
 

@@ -6,6 +6,7 @@ import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { isTerminating, type OwnerReference } from '../../../protocols/kubernetes/object.js';
 import { covers, readAmounts } from '../../../protocols/quota/amounts.js';
 import {
+  CHOSEN_POOL_ANNOTATION,
   GROUP,
   isPoolKind,
   QUOTA_POOL,
@@ -13,8 +14,9 @@ import {
   RELEASED_ANNOTATION,
 } from '../../../protocols/quota/names.js';
 import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf } from './claim.js';
+import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf, requestedPool } from './claim.js';
 import { readiness, says, stamped, verdict, withVerdicts } from './conditions.js';
+import { selectionOf, type NamespaceFacts } from './selection.js';
 
 export interface Pools {
   get(name: string): QuotaPool | undefined;
@@ -28,11 +30,12 @@ export type Step =
 /**
  * The next write, or undefined when the claim is as it should be. Spec and metadata go before status, so that a
  * status is never ahead of what it reports. Only a release starts with status, as its annotation is the request.
+ * With `keepsSpec`, the choice of a pool goes in an annotation (Q62).
  */
-export function nextStep(stored: QuotaClaim, pools: Pools, now: number): Step | undefined {
+export function nextStep(stored: QuotaClaim, pools: Pools, now: number, keepsSpec: boolean): Step | undefined {
   if (asksForRelease(stored) && isInUse(stored)) return { do: 'write-status', status: disassociated(stored.status) };
 
-  const wanted = stayingOut(stored, pools) ?? assigned(stored, pools, now);
+  const wanted = stayingOut(stored, pools) ?? assigned(stored, pools, now, keepsSpec);
   const claim = asksForRelease(stored) ? annotated(wanted, RELEASE_ANNOTATION, undefined) : wanted;
   if (!equal(claim.metadata, stored.metadata) || !equal(claim.spec, stored.spec)) return { do: 'write', claim };
   return equal(claim.status, stored.status) ? undefined : { do: 'write-status', status: claim.status! };
@@ -48,9 +51,41 @@ export function choosePool(claim: QuotaClaim, pools: readonly QuotaPool[]): stri
   return (roomy ?? eligible[0])?.metadata.name;
 }
 
+/** Whether the claim is not in that pool yet, and assignment is about to put it there, or might if it is to choose. */
+export function isJoining(claim: QuotaClaim, pool: QuotaPool): boolean {
+  const { name, uid } = pool.metadata;
+  if (claim.status?.pool?.uid === uid || (wantedPool(claim) || name) !== name || claimProblem(claim)) return false;
+  const named = { ...claim, spec: { ...claim.spec, pool: name } };
+  return refusal(named, pool) === undefined && !stayingOut(named, { get: () => pool, all: () => [pool] });
+}
+
+/**
+ * Whether only a pool's status, which is about to follow its spec, keeps the claim out. A claim that is applied
+ * together with its pool or its namespace then waits, where it would otherwise be refused for a moment (Q15).
+ */
+export function isEarly(claim: QuotaClaim, pools: Pools, namespace: NamespaceFacts | undefined): boolean {
+  if (claim.status?.pool || isReleased(claim)) return false;
+  const name = wantedPool(claim);
+  const choice = name ? [pools.get(name) ?? []].flat() : pools.all();
+  const willTake = (pool: QuotaPool): boolean =>
+    conditionOf(pool.status?.conditions, 'Ready')?.status !== 'False' &&
+    selectionOf(pool).selects(namespace) &&
+    isJoining(claim, serving(pool, [claim.metadata.namespace]));
+  return !choice.some((pool) => isJoining(claim, pool)) && choice.some(willTake);
+}
+
+/** The pool as claims will see it once its status shows its budget and those namespaces. */
+export function serving(pool: QuotaPool, namespaces: Iterable<string>): QuotaPool {
+  return { ...pool, status: { namespaces: [...namespaces].sort(), allocation: { hard: pool.spec.quota.hard } } };
+}
+
+function wantedPool(claim: QuotaClaim): string {
+  return claim.spec.pool || claim.status?.pool?.name || requestedPool(claim);
+}
+
 /** Why the pool that the claim names cannot take it (Q11). */
 function refusal(claim: QuotaClaim, pool: QuotaPool | undefined): string | undefined {
-  const name = claim.spec.pool;
+  const name = wantedPool(claim);
   if (!name) return 'no pool reference was defined';
   if (!pool) return `${QUOTA_POOL.kind}.${GROUP} "${name}" not found`;
   if (!serves(pool, claim)) return 'resourcepool not available';
@@ -64,15 +99,17 @@ function refusal(claim: QuotaClaim, pool: QuotaPool | undefined): string | undef
 }
 
 /** The claim after assignment, whether that succeeds or fails. */
-function assigned(stored: QuotaClaim, pools: Pools, now: number): QuotaClaim {
+function assigned(stored: QuotaClaim, pools: Pools, now: number, keepsSpec: boolean): QuotaClaim {
   const flaw = claimProblem(stored);
-  const name = stored.spec.pool || stored.status?.pool?.name || (flaw ? undefined : choosePool(stored, pools.all()));
+  const name = wantedPool(stored) || (flaw ? undefined : choosePool(stored, pools.all()));
   const former = stored.status?.pool && poolOf(stored.status.pool, pools);
   const isEvicted = stored.status?.pool !== undefined && !(former && serves(former, stored));
+  // The mark outlasts the write that ends a release, or a crash before that write would renew the release.
+  const unmarked = isReleased(stored) ? stored : annotated(stored, RELEASED_ANNOTATION, undefined);
+  const staysBlank = keepsSpec && !stored.spec.pool;
   const claim: QuotaClaim = {
-    // The mark outlasts the write that ends a release, or a crash before that write would renew the release.
-    ...(isReleased(stored) ? stored : annotated(stored, RELEASED_ANNOTATION, undefined)),
-    spec: { ...stored.spec, pool: name ?? stored.spec.pool },
+    ...annotated(unmarked, CHOSEN_POOL_ANNOTATION, staysBlank ? name : undefined),
+    spec: staysBlank ? stored.spec : { ...stored.spec, pool: name ?? stored.spec.pool },
     status: isEvicted ? disassociated(stored.status) : stored.status,
   };
 
@@ -101,7 +138,7 @@ function lastingOwners(stored: QuotaClaim, pools: Pools): OwnerReference[] {
 
 /** A released claim as it should be, for as long as its release lasts (Q36). */
 function stayingOut(claim: QuotaClaim, pools: Pools): QuotaClaim | undefined {
-  const pool = isReleased(claim) ? pools.get(claim.spec.pool ?? '') : undefined;
+  const pool = isReleased(claim) ? pools.get(requestedPool(claim)) : undefined;
   if (!pool || !serves(pool, claim)) return undefined;
   const facts = JSON.stringify([pool.metadata.uid, pool.status?.namespaces]);
   const fingerprint = createHash('sha256').update(facts).digest('hex').slice(0, 16);

@@ -2,8 +2,14 @@
 import { own } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { OwnerReference } from '../../../protocols/kubernetes/object.js';
-import { amountsProblem } from '../../../protocols/quota/amounts.js';
-import { isObjectName, isPoolKind, nameProblem, RELEASE_ANNOTATION } from '../../../protocols/quota/names.js';
+import { amountsProblem, fractionProblem } from '../../../protocols/quota/amounts.js';
+import {
+  CHOSEN_POOL_ANNOTATION,
+  isObjectName,
+  isPoolKind,
+  nameProblem,
+  RELEASE_ANNOTATION,
+} from '../../../protocols/quota/names.js';
 import type { QuotaClaim } from '../../../protocols/quota/resources.js';
 
 const MAX_RESOURCES = 64;
@@ -19,7 +25,7 @@ export function claimProblem({ metadata, spec }: QuotaClaim): string | undefined
   if (resources.some(({ length }) => length > MAX_RESOURCE_NAME)) {
     return `a resource name in spec.claim must not be longer than ${MAX_RESOURCE_NAME} characters`;
   }
-  return nameProblem(metadata.name) ?? amountsProblem('spec.claim', spec.claim);
+  return nameProblem(metadata.name) ?? amountsProblem('spec.claim', spec.claim) ?? fractionProblem(spec.claim);
 }
 
 /** The single `status.condition` of older releases does not count: there, `Bound` meant allocated (Q59). */
@@ -36,6 +42,17 @@ export function isObserved(claim: QuotaClaim): boolean {
   return claim.status !== undefined && claim.status.observedGeneration === claim.metadata.generation;
 }
 
+/** The pool that the claim names, or else the one that was chosen for it. Blank if there is neither. */
+export function requestedPool({ metadata, spec }: QuotaClaim): string {
+  return spec.pool || (own(metadata.annotations, CHOSEN_POOL_ANNOTATION) ?? '');
+}
+
+/** Whether kubectl, Argo CD or Helm compares `spec.pool` with a manifest that may leave it blank (Q62). */
+export function hasBlankManifest({ metadata: { annotations } }: QuotaClaim): boolean {
+  const applied = own(annotations, 'kubectl.kubernetes.io/last-applied-configuration');
+  return applied?.includes('"pool":""') || own(annotations, 'meta.helm.sh/release-name') !== undefined;
+}
+
 export function poolOwnersOf(claim: QuotaClaim): OwnerReference[] {
   return (claim.metadata.ownerReferences ?? []).filter(isPoolKind);
 }
@@ -43,6 +60,6 @@ export function poolOwnersOf(claim: QuotaClaim): OwnerReference[] {
 /** The pools that a claim is assigned to, asks for or is owned by, in that order. Other text is left out. */
 export function poolsNamedBy(claim: QuotaClaim): string[] {
   const owners = poolOwnersOf(claim).slice(0, MAX_POOL_OWNERS);
-  const names = [claim.status?.pool?.name ?? '', claim.spec.pool ?? '', ...owners.map(({ name }) => name)];
+  const names = [claim.status?.pool?.name ?? '', requestedPool(claim), ...owners.map(({ name }) => name)];
   return [...new Set(names)].filter(isObjectName);
 }

@@ -1,5 +1,6 @@
 // What a pool's spec asks for, and its status in two parts: the ledger and totals, stored before any quota grows,
 // and the outcome of the reconcile (Q39, Q40).
+import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { amountOf, amountsProblem, sumAmounts, writeAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import { nameProblem } from '../../../protocols/quota/names.js';
 import { atLeastZero, formatQuantity, subtract, ZERO } from '../../../protocols/quota/quantity.js';
@@ -8,6 +9,7 @@ import type { Allocation } from './allocate.js';
 import { readiness, verdict, withVerdicts } from './conditions.js';
 import { sumsByNamespace, writeLedger } from './ledger.js';
 
+const MAX_OVERUSERS = 5;
 const EXHAUSTED = verdict('Exhausted', true, 'PoolExhausted', 'Pool has exhaustions');
 const NOT_EXHAUSTED = verdict('Exhausted', false, 'NoExhaustions', 'no exhaustions');
 
@@ -16,6 +18,7 @@ export function withAllocation(
   hard: Amounts,
   namespaces: ReadonlySet<string>,
   { ledger, exhaustions }: Allocation,
+  overuse: ReadonlyMap<string, Amounts>,
   now: number,
 ): QuotaPoolStatus {
   const zeros = new Map([...hard.keys()].map((resource) => [resource, ZERO]));
@@ -30,6 +33,8 @@ export function withAllocation(
     ...(exhaustions.size > 0 ? EXHAUSTED : NOT_EXHAUSTED),
     observedGeneration: pool.metadata.generation,
   };
+  const overused = writeAmounts(sumAmounts(overuse.values()));
+  const conditions = pool.status?.conditions?.filter(({ type }) => overused || type !== 'Overused');
   return {
     ...pool.status,
     namespaces: namespaces.size > 0 ? [...namespaces].sort() : undefined,
@@ -38,11 +43,21 @@ export function withAllocation(
     claimCount: ledger.size,
     allocation:
       used.size > 0
-        ? { hard: writeAmounts(hard), used: writeAmounts(used), available: writeAmounts(available) }
+        ? { hard: writeAmounts(hard), used: writeAmounts(used), available: writeAmounts(available), overused }
         : undefined,
     exhaustions: shortfalls.length > 0 ? Object.fromEntries(shortfalls) : undefined,
-    conditions: withVerdicts(pool.status?.conditions, [exhausted], now),
+    conditions: withVerdicts(conditions, overused ? [exhausted, overuseVerdict(overuse)] : [exhausted], now),
   };
+}
+
+/** It has the amounts too, since Capsule's CRD drops `allocation.overused`. */
+function overuseVerdict(overuse: ReadonlyMap<string, Amounts>): Verdict {
+  const parts = [...overuse].slice(0, MAX_OVERUSERS).map(([namespace, amounts]) => {
+    const excess = [...amounts].map(([resource, quantity]) => `${resource}=${formatQuantity(quantity)}`);
+    return `${excess.join(', ')} in ${namespace}`;
+  });
+  if (overuse.size > parts.length) parts.push(`and in ${overuse.size - parts.length} more namespaces`);
+  return verdict('Overused', true, 'UsageAboveQuota', `workloads exceed their quota by ${parts.join('; ')}`);
 }
 
 export function withOutcome(pool: QuotaPool, problem: string | undefined, now: number): QuotaPoolStatus {

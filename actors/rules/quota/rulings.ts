@@ -2,11 +2,12 @@
 // one that is lost in a crash or a handover is simply worked out again.
 import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
-import { amountOf, readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import { amountOf, covers, readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
 import type { QuotaClaim, ResourceQuota } from '../../../protocols/quota/resources.js';
 import { inQueueOrder, placeOf, type Allocation, type Candidate } from './allocate.js';
 import { unsaid, verdict } from './conditions.js';
-import { byNamespace } from './ledger.js';
+import { byNamespace, sumsByNamespace } from './ledger.js';
+import { retraction } from './refusals.js';
 
 export interface Ruling {
   readonly key: string;
@@ -27,6 +28,8 @@ export interface Outcome {
   readonly quotas: ReadonlyMap<string, ResourceQuota>;
   /** Namespaces whose quota is about to be written again. Their claims hear that they fit once it has been. */
   readonly unsettled: ReadonlySet<string>;
+  /** The `Exhausted` condition of the claims that their quota cannot take. */
+  readonly refused: ReadonlyMap<string, Verdict>;
 }
 
 const WAITING = verdict('Bound', false, 'Failed', 'claim causes exhaustions');
@@ -35,22 +38,29 @@ const UNUSED = verdict('Bound', false, 'Unused', 'claim is unused');
 
 /** A ruling for each claim whose `Exhausted` or `Bound` is not what it should be (Q23 to Q26, Q31). */
 export function rulingsOf(outcome: Outcome): Rulings {
-  const { allocation, claims, unsettled } = outcome;
+  const { allocation, claims, quotas, unsettled, refused } = outcome;
+  const written = new Set<string>();
+  for (const [namespace, sum] of sumsByNamespace(allocation.ledger)) {
+    if (quotas.has(namespace) && covers(readAmounts(quotas.get(namespace)!.spec?.hard), sum)) written.add(namespace);
+  }
   const usage = usageOf(outcome);
   const rulings = new Map<string, Ruling>();
-  for (const [uid, { metadata, status }] of claims) {
+  for (const [uid, claim] of claims) {
+    const { metadata, status } = claim;
     const isAllocated = allocation.ledger.has(uid);
     if (isAllocated && unsettled.has(metadata.namespace)) continue;
-    const exhausted = allocation.verdicts.get(uid);
+    const exhausted = refused.get(uid) ?? allocation.verdicts.get(uid) ?? (isAllocated ? undefined : retraction(claim));
     const bound = isAllocated ? usage.get(uid) : exhausted && WAITING;
     const wanted = [exhausted, bound].flatMap((it) => (it ? { ...it, observedGeneration: metadata.generation } : []));
     const verdicts = unsaid(status?.conditions, wanted);
+    // Granted means in force: nobody hears it before the quota holds the amounts.
+    if (grants({ verdicts }) && !written.has(metadata.namespace)) continue;
     if (verdicts.length > 0) rulings.set(uid, { key: keyOf(metadata), version: metadata.resourceVersion, verdicts });
   }
   return rulings;
 }
 
-export function grants({ verdicts }: Ruling): boolean {
+export function grants({ verdicts }: Pick<Ruling, 'verdicts'>): boolean {
   return verdicts.some(({ type, status }) => type === 'Exhausted' && status === 'False');
 }
 

@@ -4,9 +4,11 @@ import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { absentIfNotServed } from '../../../protocols/kubernetes/errors.js';
-import { keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { keyOf, type Kind, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { QUOTA_POOL } from '../../../protocols/quota/names.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
 import { summariseClaim, type Holdings } from './overview.js';
+import { readQuotaPools, summariseQuotaPool } from './quota-pools.js';
 
 /** Without `namespace`, the claims are everyone's; or those of the context's namespace, if that is all that is allowed. */
 export async function readHoldings(reader: Reader, namespace: string | undefined): Promise<Holdings> {
@@ -20,11 +22,12 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
   const list = <T extends KubernetesObject>(kind: KindName, namespace: string | undefined): Promise<T[] | undefined> =>
     missing.includes(kind) ? Promise.resolve([]) : listIfAllowed<T>(api, names.kinds[kind], { namespace });
 
-  const [widest, handles, pools, providers] = await Promise.all([
+  const [widest, handles, pools, providers, quotaPools] = await Promise.all([
     list<Claim>('claim', namespace),
     list<Handle>('handle', names.namespace),
     list<Pool>('pool', names.namespace),
     list<Provider>('provider', names.namespace),
+    readQuotaPools(api),
   ]);
   const claimNamespace = namespace ?? (widest ? undefined : reader.namespace);
   const claims = widest ?? (namespace ? undefined : await list<Claim>('claim', claimNamespace));
@@ -38,6 +41,7 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
     handles: handles?.map((handle) => summariseHandle(names, handle)),
     pools,
     providers,
+    quotaPools,
   };
 }
 
@@ -50,18 +54,19 @@ export interface Following {
 /** Watches what could be read, until the client is closed. */
 export function followHoldings(api: KubernetesApi, first: Holdings): Following {
   const { names, claimNamespace } = first;
-  const troubles = new Map<KindName, string | undefined>();
+  const troubles = new Map<Kind, string | undefined>();
 
   function follow<T extends KubernetesObject, Summary>(
-    kind: KindName,
+    kind: Kind,
+    namespace: string | undefined,
     initial: readonly Summary[] | undefined,
     summarise: (object: T) => Summary,
   ): () => readonly Summary[] | undefined {
     if (!initial) return () => undefined;
     let kept: Map<string, Summary> | undefined;
     api.watch<T>(
-      names.kinds[kind],
-      { namespace: kind === 'claim' ? claimNamespace : names.namespace },
+      kind,
+      { namespace },
       {
         listing: () => undefined,
         listed: (items) => void (kept = new Map(items.map((item) => [keyOf(item.metadata), summarise(item)]))),
@@ -75,10 +80,15 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
     return () => (kept ? [...kept.values()] : initial);
   }
 
-  const claims = follow('claim', first.claims, (claim: Claim) => summariseClaim(names, claim));
-  const handles = follow('handle', first.handles, (handle: Handle) => summariseHandle(names, handle));
-  const pools = follow('pool', first.pools, (pool: Pool) => pool);
-  const providers = follow('provider', first.providers, (provider: Provider) => provider);
+  const claims = follow(names.kinds.claim, claimNamespace, first.claims, (claim: Claim) =>
+    summariseClaim(names, claim),
+  );
+  const handles = follow(names.kinds.handle, names.namespace, first.handles, (handle: Handle) =>
+    summariseHandle(names, handle),
+  );
+  const pools = follow(names.kinds.pool, names.namespace, first.pools, (pool: Pool) => pool);
+  const providers = follow(names.kinds.provider, names.namespace, first.providers, (provider: Provider) => provider);
+  const quotaPools = follow(QUOTA_POOL, undefined, first.quotaPools, summariseQuotaPool);
   return {
     current: () => ({
       names,
@@ -87,6 +97,7 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
       handles: handles(),
       pools: pools(),
       providers: providers(),
+      quotaPools: quotaPools(),
     }),
     trouble: () => [...troubles.values()].find(Boolean),
   };

@@ -6,6 +6,7 @@ import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
+import { isInTrouble, type QuotaPoolSummary } from './quota-pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
 export interface ClaimSummary extends ClaimVerdict {
@@ -25,6 +26,7 @@ export interface Holdings {
   readonly handles?: readonly HandleSummary[];
   readonly pools?: readonly Pool[];
   readonly providers?: readonly Provider[];
+  readonly quotaPools?: readonly QuotaPoolSummary[];
 }
 
 export interface Overview {
@@ -45,6 +47,8 @@ export interface Overview {
   readonly held: readonly Held[];
   readonly stuckDeletions: readonly Omit<HandleDeletion, 'stuckAt'>[];
   readonly replicas: Replicas;
+  /** Absent if the cluster has no such kind, or the user may not list it. */
+  readonly quotaPools?: QuotaPoolSummary[];
 }
 
 const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
@@ -67,7 +71,9 @@ export function overviewOf(holdings: Holdings, replicas: Replicas, now: number):
   const stuckDeletions = handles
     .flatMap(({ deletion }) => (deletion && deletion.stuckAt <= now ? deletion : []))
     .map(({ stuckAt, ...stuck }) => stuck);
+  const quotaPools = holdings.quotaPools?.toSorted((a, b) => byText(a.name, b.name));
   const isFailing =
+    quotaPools?.some(isInTrouble) ||
     missingKinds.length + held.length + stuckDeletions.length > 0 ||
     pools?.some(({ state }) => state === 'failing') ||
     providers?.failing.length ||
@@ -85,6 +91,7 @@ export function overviewOf(holdings: Holdings, replicas: Replicas, now: number):
     held,
     stuckDeletions,
     replicas,
+    quotaPools,
   };
 }
 

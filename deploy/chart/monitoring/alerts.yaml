@@ -133,6 +133,14 @@ groups:
           summary: Work is piling up
           description: On {{ $labels.instance }}, {{ $labels.controller }} has {{ $value }} passes and messages to get through.
 
+      - alert: PoolkeeperQuotaPoolOverused
+        expr: max by (namespace, pool, resource) (poolkeeper_quota_pool_overuse{job="poolboy"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Workloads use more than a quota pool has granted
+          description: In the namespaces of {{ $labels.pool }}, {{ $labels.resource }} is {{ $value }} above the quotas.
+
       - alert: PoolkeeperQuotaPoolExhausted
         expr: max by (namespace, pool) (capsule_pool_condition{job="poolboy", condition="Exhausted"}) == 1
         for: 30m

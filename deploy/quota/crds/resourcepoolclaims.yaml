@@ -61,7 +61,7 @@ spec:
                 pool:
                   type: string
                   default: ''
-                  description: The name of a quota pool. If it is blank, the controller chooses one and fills it in.
+                  description: The name of a quota pool. If it is blank, the controller chooses one, which status.pool shows.
                 claim:
                   type: object
                   description: The amounts, by resource. They are granted all together or not at all. Quote fractions.

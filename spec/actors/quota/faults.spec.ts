@@ -1,11 +1,11 @@
 // Each spec stages one race. The world's audit checks every write on the way; the spec checks where it ends.
 import { describe, expect, it } from 'vitest';
 import type { RequestMatch } from '../../../protocols/testing/api/server.js';
-import { GRANTED, notFound, poolRef, quotaRef, READY } from '../../support/quota/objects.js';
+import { GRANTED, notFound, poolRef, quotaRef, READY, waiting } from '../../support/quota/objects.js';
 import { QuotaWorld } from '../../support/quota/world.js';
 
 const LONG_MS = 20_000;
-const QUOTA_PATCH = { verb: 'patch', resource: 'resourcequotas' } as const;
+const QUOTA_PATCH = { verb: 'patch', resource: 'resourcequotas', dryRun: undefined } as const;
 const LEDGER_PATCH = { verb: 'patch', resource: 'resourcepools', subresource: 'status' } as const;
 
 async function started() {
@@ -129,6 +129,66 @@ describe('quota pools under faults (Q28, I4)', () => {
     heal();
     await world.settle(60_000);
     expect([world.conditions(large), world.conditions(poolRef('main')).Ready]).toEqual([GRANTED, READY]);
+  });
+
+  it.each(['main', ''])(
+    'keeps room for an older claim on pool "%s" that is slow to be assigned (Q19)',
+    async (pool) => {
+      const { world, one } = await started();
+      one.transport.fail({ verb: 'patch', name: 'older' }, { delayMs: 2000 });
+      const claims = [world.addClaim('a', 'older', { cpu: 3 }, pool)];
+      claims.push(world.addClaim('b', 'young', { cpu: 2 }), world.addClaim('b', 'youngest', { cpu: 1 }));
+      await world.settle(1000);
+      expect(world.limits('b', 'main')).toEqual({ cpu: '1' });
+      await world.settle();
+      expect(claims.map(world.conditions)).toEqual([GRANTED, waiting('requested: cpu=2, available: cpu=0'), GRANTED]);
+    },
+  );
+
+  it('tells no claim that it is granted while its quota cannot be written (Q60)', async () => {
+    const { world, one, hold } = await started();
+    const heal = one.transport.fail(QUOTA_PATCH, { refuse: 403 }, Infinity);
+    const claim = await hold('a', 4);
+    expect(world.conditions(claim)).toEqual({ Ready: READY });
+    heal();
+    await world.settle(60_000);
+    expect(world.conditions(claim)).toEqual(GRANTED);
+  });
+
+  it('bounds the dry runs for a namespace of refused claims, and grants once the refusal ends (Q60)', async () => {
+    const { world, server, one, hold } = await started();
+    const heal = one.transport.fail({ resource: 'resourcequotas', namespace: 'a' }, { refuse: 403 }, Infinity);
+    const claims = Array.from({ length: 100 }, (_, n) => world.addClaim('a', `c-${100 + n}`, { cpu: `${n + 1}m` }));
+    await world.settle();
+    expect(world.conditions(await hold('b', 1))).toEqual(GRANTED);
+    expect(claims.filter((it) => !world.conditions(it).Exhausted?.startsWith('True/QuotaRefused'))).toEqual([]);
+    server.requests.length = 0;
+    await world.settle(15_000);
+    expect(server.count({ dryRun: true })).toBeLessThan(50);
+    heal();
+    await world.settle(20_000);
+    expect(world.conditions(claims[0])).toEqual(GRANTED);
+  });
+
+  it('frees a namespace whose stored ledger its quota never took (Q60)', async () => {
+    const world = new QuotaWorld({ audited: false });
+    const { server } = world;
+    world.addPool('main', { pods: 10, cpu: 4 }, ['a']);
+    const whole = world.addClaim('a', 'whole', { pods: 8 });
+    const [half, cpu] = [world.addClaim('a', 'half', { pods: 1 }), world.addClaim('a', 'cpu', { cpu: 2 })];
+    const first = world.start();
+    await world.settle();
+    await first.stop();
+    server.patch(half, { spec: { claim: { pods: '0.5' } } });
+    const entries = structuredClone(world.pool('main').status.claims.a);
+    entries.find(({ name }: any) => name === 'half').claims.pods = '500m';
+    server.patch(poolRef('main'), { status: { claims: { a: entries } } }, { subresource: 'status' });
+    server.patch(quotaRef('a', 'main'), { spec: { hard: { pods: '8', cpu: null } } });
+    server.delete(whole);
+    world.start();
+    await world.settle();
+    expect([world.limits('a', 'main'), world.conditions(cpu)]).toEqual([{ cpu: '2' }, GRANTED]);
+    expect(world.conditions(half).Exhausted).toMatch(/^True.*is not a whole number/);
   });
 
   it('settles although the reply to every third write is lost', async () => {

@@ -106,6 +106,25 @@ describe('a quota pool', () => {
     expect([world.pool('main'), world.get(claim).status.pool]).toEqual([undefined, undefined]);
   });
 
+  it('measures overuse beyond claims and defaults, in the resources of its budget (Q61)', async () => {
+    const world = new QuotaWorld();
+    world.addPool('main', { cpu: 4, pods: 9 }, ['a', 'b', 'c'], { defaults: { cpu: 1, secrets: 1 } });
+    world.addClaim('a', 'first', { cpu: 2 });
+    world.start();
+    await world.settle();
+    for (const [namespace, cpu] of Object.entries({ a: '3500m', b: '2', c: '1' })) {
+      world.use(namespace, 'main', { cpu, secrets: '5' });
+    }
+    await world.settle();
+    expect(world.conditions(poolRef('main')).Overused).toBe(
+      'True/UsageAboveQuota: workloads exceed their quota by cpu=500m in a; cpu=1 in b',
+    );
+    expect(world.scrape('poolkeeper_quota')).toEqual([
+      'poolkeeper_quota_pool_overuse{pool=main,resource=cpu} 1.5',
+      'poolkeeper_quota_pool_overuse{pool=main,resource=pods} 0',
+    ]);
+  });
+
   it('exports gauges that vanish with their subjects (Q42, Q43)', async () => {
     const world = new QuotaWorld();
     world.addPool('main', { cpu: 2 }, ['a']);

@@ -15,12 +15,14 @@ import {
 import { startNats, type Nats } from '../../support/nats.js';
 import { inProject, OPERATOR_RIGHTS, QUOTA_CRDS, quotaRef } from '../../support/quota/objects.js';
 import { quotaReplica } from '../../support/quota/replica.js';
+import { sharedFile } from '../../support/shared.js';
 import { badInput, canonicalForms, driftAndScopes, events, namespaceDeletion } from './edges.js';
 import { warmSandboxes } from './example.js';
+import { claimRightAfterPool, invalidAmounts, poolAfterClaims, refusingPolicy } from './refusals.js';
 import { SCENARIOS } from './scenarios.js';
 import { denied, Site } from './site.js';
-import { sharedFile } from '../../support/shared.js';
 import { leftByCapsule } from './takeover.js';
+import { appliesAgain, releaseByTenant } from './users.js';
 
 const CAPSULE_CRDS = sharedFile('compat/capsule-crds.json', "quota pools on Capsule's CRDs");
 const POLICIES = readManifests(inProject('deploy/quota/policies'));
@@ -47,6 +49,20 @@ describeCluster('quota pools', (cluster) => {
   function scenarios(pattern = /./) {
     for (const [title, run] of Object.entries(SCENARIOS))
       if (pattern.test(title)) it.concurrent(title, () => run(site()));
+  }
+
+  function onEitherCrds(hasOurCrds: boolean) {
+    it.concurrent('refuses amounts that no quota takes, and holds up nobody (Q55, Q60)', () => invalidAmounts(site()));
+    it.concurrent('grants only what an admission policy lets into the quota (Q60)', () => refusingPolicy(site()));
+    it.concurrent('keeps the order of claims that are older than their pool (Q19)', () => poolAfterClaims(site()));
+    it.concurrent('does not refuse a claim that comes right after its pool (Q15)', () => claimRightAfterPool(site()));
+    it.concurrent('restricts release, and shows the overuse that follows one (Q61, Q63)', () =>
+      releaseByTenant(cluster, site(), hasOurCrds),
+    );
+    it.concurrent.each([[['--server-side']], [[]]])(
+      'leaves a manifest as it is under kubectl apply %j (Q62)',
+      (flags) => appliesAgain(cluster, site(), flags),
+    );
   }
 
   /** The server takes a moment to use a schema that has been replaced. `isInForce` probes for it. */
@@ -128,6 +144,7 @@ describeCluster('quota pools', (cluster) => {
       await useCrds(QUOTA_CRDS, withoutPool);
     });
     scenarios(/^(1|4|5|10)\./);
+    onEitherCrds(false);
     it.concurrent('fails bad input alone (Q55)', () => badInput(site()));
   });
 
@@ -136,6 +153,7 @@ describeCluster('quota pools', (cluster) => {
     afterAll(stop);
     it.concurrent('lets a namespace go whose claim is in use (Q51)', () => namespaceDeletion(site()));
     scenarios();
+    onEitherCrds(true);
     it.concurrent('fails bad input alone (Q55)', () => badInput(site()));
     it.concurrent('prints quantities as the API server stores them (Q3, Q4)', () => canonicalForms(site()));
     it.concurrent('adopts and repairs quotas, and replaces them for valid new scopes (Q29)', () =>

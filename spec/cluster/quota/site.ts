@@ -38,8 +38,8 @@ export class Site {
   }
 
   /** The quota controller admits no Pod until it has counted the namespace. */
-  async runPod(namespace: string, cpu = '100m') {
-    const container = { name: 'work', image: 'work', resources: { requests: { cpu } } };
+  async runPod(namespace: string, cpu = '100m', memory?: string) {
+    const container = { name: 'work', image: 'work', resources: { requests: { cpu, memory } } };
     const pod = {
       apiVersion: 'v1',
       kind: 'Pod',

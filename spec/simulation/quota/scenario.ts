@@ -18,8 +18,8 @@ export default (stage: Stage): Play => {
     steps: { ...users.steps, rival: { weight: 15, isFault: true, isEssential: true, run: () => rival.start() } },
     delicate: {
       ledger: ({ resource, subresource }) => resource === 'resourcepools' && subresource === 'status',
-      quota: ({ resource, verb }) => resource === 'resourcequotas' && verb === 'patch',
-      'new quota': ({ resource, verb }) => resource === 'resourcequotas' && verb === 'create',
+      quota: ({ resource, verb, dryRun }) => resource === 'resourcequotas' && verb === 'patch' && !dryRun,
+      'new quota': ({ resource, verb, dryRun }) => resource === 'resourcequotas' && verb === 'create' && !dryRun,
       owner: ({ resource }, body) => resource === 'resourcepoolclaims' && body.includes('ownerReferences'),
       verdict: ({ resource }, body) => resource === 'resourcepoolclaims' && body.includes('Exhausted'),
     },

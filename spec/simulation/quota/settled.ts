@@ -1,7 +1,7 @@
 // What a cluster at rest looks like, worked out from the stored objects alone.
 import { isDeepStrictEqual } from 'node:util';
-import type { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { NAMESPACE, QUOTA_CLAIM, QUOTA_POOL, RESOURCE_QUOTA } from '../../../protocols/quota/names.js';
+import type { MemoryApiServer } from '../../../protocols/testing/api/server.js';
 import { entriesOf, millis, sameAmounts, totalOf } from '../../support/quota/audit.js';
 import { claimRef, conditionsOf, poolRef, quotaRef, READY } from '../../support/quota/objects.js';
 
@@ -51,13 +51,14 @@ function ofClaim(server: MemoryApiServer, claim: any): Expectations {
   const { metadata, spec, status = {} } = claim;
   const { Ready, Exhausted, Bound } = conditionsOf(claim);
   const serves = (pool: any) => pool?.status?.namespaces?.includes(metadata.namespace);
+  const wanted = spec.pool || metadata.annotations?.['poolkeeper/chosen-pool'];
   const isValid = millis(spec.claim.cpu) >= 0;
   const common = {
     'be observed': status.observedGeneration === metadata.generation,
     'have no release pending': !metadata.annotations?.['projectcapsule.dev/release'],
   };
   if (!status.pool) {
-    const pools = server.list(QUOTA_POOL).filter((pool) => !spec.pool || pool.metadata.name === spec.pool);
+    const pools = server.list(QUOTA_POOL).filter((pool) => !wanted || pool.metadata.name === wanted);
     const isReleased = Ready === READY && !metadata.ownerReferences;
     return {
       ...common,
@@ -79,7 +80,7 @@ function ofClaim(server: MemoryApiServer, claim: any): Expectations {
   return {
     ...common,
     'be owned by its pool': isDeepStrictEqual(metadata.ownerReferences, [{ ...QUOTA_POOL, ...status.pool }]),
-    'have moved': spec.pool === status.pool.name || !isValid || isInUse || !serves(server.get(poolRef(spec.pool))),
+    'have moved': wanted === status.pool.name || !isValid || isInUse || !serves(server.get(poolRef(wanted))),
     'be in use only with usage': !isInUse || usage > 0,
     ...(isValid && {
       'be granted if it fits': isGranted || !fits || isQueued,

@@ -128,6 +128,8 @@ export class Users {
       this.#amounts(),
       dice.pick([...POOLS, '']),
     );
+    const applied = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(claim) };
+    if (dice.chance(0.5)) Object.assign(claim.metadata, { annotations: applied });
     const namespace = server.get(namespaceRef(claim.metadata.namespace));
     if (namespace && !namespace.metadata.deletionTimestamp && !server.get(referenceTo(claim as any)))
       server.create(claim);

@@ -1,14 +1,14 @@
 // Quota pools on the in-memory API and a manual clock. Its replicas have no bus, so each believes that it owns
 // everything: two of them are a split brain. Every write is audited.
 import { expect, onTestFinished } from 'vitest';
-import { MemoryApiServer, type TransportOptions } from '../../../protocols/testing/api/server.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
-import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { noMetrics, type Metrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
+import { MemoryApiServer, type TransportOptions } from '../../../protocols/testing/api/server.js';
+import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { QuotaAudit } from './audit.js';
-import * as objects from './objects.js';
 import { quotaReplica } from './replica.js';
+import * as objects from './objects.js';
 
 export class QuotaWorld {
   readonly clock = new ManualClock();
@@ -71,11 +71,11 @@ export class QuotaWorld {
     return events.sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion);
   }
 
-  /** The series of Capsule's gauges, as Prometheus would write them. */
-  scrape() {
+  /** The series of the gauges with that prefix, as Prometheus would write them. */
+  scrape(prefix = 'capsule_') {
     const lines: string[] = [];
     for (const [name, read] of this.#gauges) {
-      for (const [labels, value] of name.startsWith('capsule_') ? read() : []) {
+      for (const [labels, value] of name.startsWith(prefix) ? read() : []) {
         lines.push(`${name}{${Object.entries(labels).map((pair) => pair.join('='))}} ${value}`);
       }
     }

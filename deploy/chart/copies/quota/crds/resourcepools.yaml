@@ -239,6 +239,15 @@ spec:
                           - type: integer
                           - type: string
                         pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$'
+                    overused:
+                      type: object
+                      description: By how much workloads exceed their namespaces' quotas, as after a release. Absent if none do.
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$'
                 exhaustions:
                   type: object
                   description: The resources that waiting claims fall short of.
@@ -269,7 +278,7 @@ spec:
                       type:
                         type: string
                         maxLength: 316
-                        description: Ready or Exhausted.
+                        description: Ready, Exhausted or Overused.
                       status:
                         type: string
                         enum: ['True', 'False', Unknown]
