@@ -6,6 +6,7 @@ import { ShardedGroup } from '../actors/sharding/sharded-group.js';
 import { connectNats } from '../protocols/bus/connect-nats.js';
 import type { NatsOptions } from '../protocols/bus/nats-options.js';
 import type { KubernetesApi } from '../protocols/kubernetes/api.js';
+import { withServerTime } from '../protocols/kubernetes/server-clock.js';
 import { settlesWithin, systemClock } from '../protocols/runtime/clock.js';
 import type { Logger } from '../protocols/runtime/log.js';
 import { noMetrics, type Metrics } from '../protocols/runtime/metrics.js';
@@ -37,8 +38,9 @@ export interface ConnectedKernel {
 const SHUTDOWN_MS = 20_000;
 const FLUSH_MS = 5000;
 
+/** Its clock follows the API server's, from the first answer to a client that is built on it. */
 export function systemRuntime(log: Logger, metrics: Metrics = noMetrics): Runtime {
-  return { clock: systemClock, random: systemRandom, log, metrics };
+  return withServerTime({ clock: systemClock, random: systemRandom, log, metrics });
 }
 
 /** Add stores and controllers to its kernel, then start that. */

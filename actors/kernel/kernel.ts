@@ -7,6 +7,7 @@ import type { ReplicaGroup } from '../sharding/replica-group.js';
 import type { ControllerOptions } from './controller-options.js';
 import { Controller, type ControllerServices } from './controller.js';
 import { EventRecorder, type Reporter } from './events.js';
+import { Health } from './health.js';
 import { ActorSystem, type Mailbox } from './mailbox.js';
 import { Store, type StoreOptions } from './store.js';
 import { Feed, type Watch } from './watch.js';
@@ -56,6 +57,7 @@ export class Kernel implements ControllerServices {
   readonly #required: AnyStore[] = [];
   readonly #controllers: AnyController[] = [];
   readonly #parts: Part[] = [];
+  readonly #health: Health;
   #state: 'new' | 'loading' | 'ready' | 'stopping' = 'new';
   #stopped?: Promise<void>;
 
@@ -67,6 +69,7 @@ export class Kernel implements ControllerServices {
     this.reporter = reporter;
     this.system = new ActorSystem(runtime.log);
     this.events = new EventRecorder(api, runtime, reporter);
+    this.#health = new Health(api, group, runtime);
     group.subscribe({
       ownershipChanged: async () => {
         for (const store of this.#stores) store.recompress();
@@ -86,8 +89,9 @@ export class Kernel implements ControllerServices {
     return this.group;
   }
 
+  /** It has loaded, and can work. */
   get isReady(): boolean {
-    return this.#state === 'ready';
+    return this.#state === 'ready' && this.#health.canWork;
   }
 
   get isStopping(): boolean {
@@ -102,7 +106,11 @@ export class Kernel implements ControllerServices {
   store<T extends KubernetesObject, Digest = undefined>(
     options: StoreOptions<T, Digest> & { readonly optional?: boolean },
   ): Store<T, Digest> {
-    const store = new Store(this.api, this.runtime, options);
+    const onTrouble: typeof options.onTrouble = (error) => {
+      if (!options.optional) this.#health.watchTroubled(store, error);
+      options.onTrouble?.(error);
+    };
+    const store = new Store(this.api, this.runtime, { ...options, onTrouble, rechecksRights: !options.optional });
     this.#stores.add(store);
     if (!options.optional) this.#required.push(store);
     if (this.#state === 'loading' || this.#state === 'ready') store.start();
@@ -146,6 +154,7 @@ export class Kernel implements ControllerServices {
     if (this.#stopped) return;
     this.#state = 'ready';
     this.group.join();
+    this.#health.start();
   }
 
   stop(): Promise<void> {
@@ -155,6 +164,7 @@ export class Kernel implements ControllerServices {
   async #stop(): Promise<void> {
     const { clock } = this.runtime;
     this.#state = 'stopping';
+    this.#health.stop();
     const drained = Promise.all([this.group.leave(), ...this.#controllers.map((controller) => controller.stop())]);
     await settlesWithin(clock, 2 * this.graceMs, drained);
     await Promise.all(this.#parts.map(async (part) => part.stop?.()));

@@ -3,7 +3,7 @@
 // Guarantee: what a request made through the store has confirmed is visible from then on.
 // Caveat: a miss is never proof of absence. Use `read` before acting on one.
 import type { PatchOperation } from '../../protocols/json/diff.js';
-import type { JsonObject } from '../../protocols/json/value.js';
+import { equal, type JsonObject } from '../../protocols/json/value.js';
 import type {
   CallOptions,
   DeleteOptions,
@@ -12,7 +12,7 @@ import type {
   Watch,
   WriteOptions,
 } from '../../protocols/kubernetes/api.js';
-import { isNotFound, type ApiError } from '../../protocols/kubernetes/errors.js';
+import { ApiError, isNotFound } from '../../protocols/kubernetes/errors.js';
 import {
   isTerminating,
   keyOf,
@@ -39,6 +39,8 @@ export interface StoreOptions<T extends KubernetesObject, Digest> {
   /** Whether to keep an object at all; by default all are. */
   readonly keeps?: (object: T) => boolean;
   readonly onTrouble?: (error: ApiError | undefined) => void;
+  /** Whether refused requests start the watch again. The server checks the right to watch only at the start. */
+  readonly rechecksRights?: boolean;
 }
 
 /** An object appeared, changed or went. A namesake with a new uid is one going and another appearing (R3). */
@@ -65,6 +67,8 @@ interface Request extends Authored, Lane {
 
 const WATCH_PATIENCE_MS = 5000;
 const MAX_REREADS = 3;
+const REFUSALS_BEFORE_RECHECK = 3;
+const RECHECK_RIGHTS_AFTER_MS = 30_000;
 
 export class Store<T extends KubernetesObject, Digest = undefined> {
   /** Resolves when the first list is complete (R8). */
@@ -82,6 +86,9 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   #watch?: Watch;
   #listsBegun = 0;
   #lastEventAt = -Infinity;
+  /** In a row. */
+  #refusals = 0;
+  #rightsCheckedAt = -Infinity;
 
   constructor(api: KubernetesApi, runtime: Runtime, options: StoreOptions<T, Digest>) {
     this.#api = api;
@@ -220,6 +227,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     lag.flights++;
     try {
       const answer = await call();
+      this.#refusals = 0;
       const current = this.#entries.get(key);
       if (answer?.metadata.resourceVersion === current?.version) return answer;
       // A guarded write makes the very next version. Otherwise only a read can order two answers that overlapped.
@@ -227,10 +235,21 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, answer, request);
       else if (!request.isRead && !(answer && follows(before))) await this.#reread(key, request);
       return answer;
+    } catch (error) {
+      if (error instanceof ApiError && (error.code === 401 || error.code === 403)) this.#recheckRights();
+      throw error;
     } finally {
       lag.flights--;
       this.#catchUp(key, lag, lag.expected !== undefined && this.#entries.get(key) !== before);
     }
+  }
+
+  #recheckRights(): void {
+    const now = this.#runtime.clock.monotonic();
+    if (!this.#options.rechecksRights || ++this.#refusals < REFUSALS_BEFORE_RECHECK) return;
+    if (now - this.#rightsCheckedAt < RECHECK_RIGHTS_AFTER_MS) return;
+    this.#rightsCheckedAt = now;
+    this.#watch?.reconnect?.();
   }
 
   #takeIn(key: string, lag: WatchLag<T>, answer: T | undefined, { author, isRead }: Request): void {
@@ -305,7 +324,10 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       this.#announce({ key, type: 'DELETED', before, author });
       before = undefined;
     }
-    if (!object || before?.version === object.metadata.resourceVersion) return;
+    if (!object) return;
+    // After etcd is restored its versions are given out again, so in a list the same version may be another body.
+    if (before?.version === object.metadata.resourceVersion && (type !== 'LISTED' || equal(before.object, object)))
+      return;
     if (keeps && !keeps(object)) return this.forget(key);
     const after = new Cached(object, digest?.(object) as Digest);
     this.#entries.set(key, after);

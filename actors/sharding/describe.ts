@@ -22,6 +22,8 @@ export interface MemberDescription {
   readonly state: MemberState;
   /** How many it owns. */
   readonly shards: number;
+  /** Why it cannot work. */
+  readonly trouble?: string;
 }
 
 export interface GroupDescription {
@@ -31,7 +33,7 @@ export interface GroupDescription {
   readonly members: readonly MemberDescription[];
 }
 
-type Described = Pick<Member, 'identity' | 'priority' | 'owned' | 'paused' | 'leaving' | 'settled'>;
+type Described = Pick<Member, 'identity' | 'priority' | 'owned' | 'paused' | 'leaving' | 'settled' | 'trouble'>;
 
 export function describeMembers(live: readonly Described[], silent: readonly Described[] = []): MemberDescription[] {
   const stateOf = (member: Described): MemberState => {
@@ -44,8 +46,14 @@ export function describeMembers(live: readonly Described[], silent: readonly Des
   };
   return [...live, ...silent]
     .map((member) => {
-      const { identity, priority, owned } = member;
-      return { identity, priority, state: stateOf(member), shards: shardsIn(owned).length };
+      const { identity, priority, owned, trouble } = member;
+      return {
+        identity,
+        priority,
+        state: stateOf(member),
+        shards: shardsIn(owned).length,
+        ...(trouble && { trouble }),
+      };
     })
     .sort((a, b) => Number(a.identity > b.identity) - Number(a.identity < b.identity));
 }

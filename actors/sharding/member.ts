@@ -11,6 +11,8 @@ export interface Holdings {
   readonly paused: Shards;
   /** It will never start a shard again. */
   readonly leaving: boolean;
+  /** Why it cannot work. If another member can, it also pauses every shard, which is all that placement reads. */
+  readonly trouble?: string | undefined;
 }
 
 export interface Member extends Holdings {
@@ -33,6 +35,8 @@ export interface Announcement extends Member {
   /** On the sender's monotonic clock, so it means something to the sender alone. */
   readonly sentAt: number;
 }
+
+export const MAX_TROUBLE_LENGTH = 500;
 
 export function encodeMember({ address: _, owned, draining, paused, seen, ...rest }: Member | Announcement): string {
   return JSON.stringify({
@@ -62,6 +66,7 @@ export function decodeAnnouncement(address: string, text: string): Announcement 
     ...{ address, identity, priority, term, serial, sentAt, owned, draining, paused },
     leaving: record.leaving === true,
     settled: record.settled === true,
+    ...(typeof record.trouble === 'string' && { trouble: record.trouble.slice(0, MAX_TROUBLE_LENGTH) }),
     seen: new Map(Object.entries(seen).filter((entry): entry is [string, number] => isNumber(entry[1]))),
   };
 }

@@ -39,6 +39,11 @@ export interface ReplicaGroup {
   /** Sends without waiting. The message may be lost. */
   tell<Body>(type: MessageType<Body, unknown>, shardKey: string, body: Body): void;
 
+  /** Whether another replica is alive. Undefined if there can be none. */
+  readonly hasPeers?: boolean | undefined;
+  /** Says why this replica cannot work, or that it can again. Meanwhile its shards go to replicas that can. */
+  setTrouble?(why: string | undefined): void;
+
   /** Announces this replica; call it when caches are loaded. It does not wait for the bus to be reachable. */
   join(): void;
   /** Drains, then withdraws. */

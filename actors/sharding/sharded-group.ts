@@ -6,7 +6,7 @@ import { settlesWithin } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { describeMembers, type GroupDescription } from './describe.js';
-import type { Holdings } from './member.js';
+import { MAX_TROUBLE_LENGTH, type Holdings } from './member.js';
 import { Membership } from './membership.js';
 import { HERE, Messenger, type Owner } from './messenger.js';
 import type { Placement } from './placement.js';
@@ -22,6 +22,7 @@ import {
   union,
   type Shards,
 } from './shards.js';
+import { StandAside } from './stand-aside.js';
 import { timingFrom, type Timing } from './timing.js';
 
 export interface ShardedGroupOptions {
@@ -54,7 +55,9 @@ export class ShardedGroup implements ReplicaGroup {
   readonly #messenger: Messenger;
   readonly #listeners = new Set<OwnershipListener>();
   readonly #drains = new Set<Drain>();
+  readonly #standAside = new StandAside();
   #membership: Membership | undefined;
+  #trouble: string | undefined;
   #phase: 'new' | 'joined' | 'leaving' | 'left' = 'new';
   #left: Promise<void> | undefined;
   #owned = NO_SHARDS;
@@ -84,6 +87,16 @@ export class ShardedGroup implements ReplicaGroup {
   owns(shardKey: string): boolean {
     if (!this.#membership && this.#owned === ALL_SHARDS) return true;
     return this.#ownerOf(shardOf(shardKey)) === HERE;
+  }
+
+  get hasPeers(): boolean | undefined {
+    return this.#options.bus && Boolean(this.#membership?.peers.length);
+  }
+
+  setTrouble(why: string | undefined): void {
+    const isNews = (why === undefined) !== (this.#trouble === undefined);
+    this.#trouble = why?.slice(0, MAX_TROUBLE_LENGTH);
+    if (isNews && this.#membership) this.#step();
   }
 
   subscribe(listener: OwnershipListener): () => void {
@@ -181,13 +194,25 @@ export class ShardedGroup implements ReplicaGroup {
   #holdings(): Holdings {
     const draining = union([...this.#drains].map(({ shards }) => shards));
     const leaving = this.#phase === 'leaving' || this.#phase === 'left';
-    return { owned: this.#owned, draining, paused: this.#paused, leaving };
+    const paused = this.#standAside.isOn ? ALL_SHARDS : this.#paused;
+    return { owned: this.#owned, draining, paused, leaving, trouble: this.#trouble };
+  }
+
+  #considerStandingAside(membership: Membership): void {
+    const { clock, log } = this.#options.runtime;
+    const wasOn = this.#standAside.isOn;
+    this.#standAside.update(this.#trouble !== undefined, membership.peers, membership.connected, clock.monotonic());
+    if (this.#standAside.isOn === wasOn) return;
+    if (!wasOn) return log.warn({}, `This replica cannot work, and leaves its shards to the others. ${this.#trouble}`);
+    log.info({}, 'This replica takes its share back');
+    membership.newTerm();
   }
 
   /** Listeners are called last, when all state is in order, because they may call back in. */
   #step(): void {
     if (this.#phase === 'new' || this.#phase === 'left') return;
     const before = this.#owned;
+    if (this.#membership) this.#considerStandingAside(this.#membership);
     const alone = this.#phase === 'joined' ? ALL_SHARDS & ~this.#paused : NO_SHARDS;
     this.#owned = this.#membership?.decide(this.#holdings()) ?? alone;
     const drain: Drain = { shards: before & ~this.#owned };

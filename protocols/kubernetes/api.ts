@@ -50,7 +50,16 @@ export interface WatchSink<T extends KubernetesObject> {
 export interface Watch {
   /** False only if it is neither running nor retrying, which is a bug that a restart mends (R61). */
   readonly isAlive: boolean;
+  /** Starts it again now, from the last version seen, without waiting for a silence or a backoff to end. */
+  reconnect?(): void;
   stop(): void;
+}
+
+export interface ReachabilitySink {
+  /** Asked before each check. */
+  isWanted(): boolean;
+  /** The API server is out of reach, or (with undefined) within reach again. */
+  trouble(why: string | undefined): void;
 }
 
 /**
@@ -82,4 +91,6 @@ export interface KubernetesApi {
   delete<T extends KubernetesObject>(reference: ObjectReference, options?: DeleteOptions): Promise<T | undefined>;
   /** Lists, then watches, until stopped. It never gives up, and never calls the sink before returning. */
   watch<T extends KubernetesObject>(kind: Kind, scope: Scope, sink: WatchSink<T>): Watch;
+  /** Checks every few seconds that the server answers, until stopped. When it is back, every watch reconnects. */
+  watchReachability?(sink: ReachabilitySink): Watch;
 }

@@ -7,6 +7,7 @@ import type {
   CallOptions,
   DeleteOptions,
   KubernetesApi,
+  ReachabilitySink,
   ResourceInfo,
   Scope,
   Watch,
@@ -18,6 +19,7 @@ import { ApiError, isNotFound } from './errors.js';
 import { listPages, subjectOf } from './listing.js';
 import type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from './object.js';
 import { homePath, objectPath, segment } from './paths.js';
+import { Reachability } from './reachability.js';
 import { received, type Verb } from './replies.js';
 import { Sender, type SenderOptions } from './sender.js';
 import type { HttpRequest, Transport } from './transport.js';
@@ -118,6 +120,16 @@ export class KubernetesClient implements KubernetesApi {
 
   watch<T extends KubernetesObject>(kind: Kind, scope: Scope, sink: WatchSink<T>): Watch {
     const watch: Watch = new Watcher(this.#parts, kind, scope, sink, () => this.#watches.delete(watch));
+    this.#watches.add(watch);
+    if (this.#closed) watch.stop();
+    return watch;
+  }
+
+  watchReachability(sink: ReachabilitySink): Watch {
+    const watch: Watch = new Reachability(this.#sender, this.#parts.runtime.clock, sink, {
+      regained: () => this.#watches.forEach((each) => each.reconnect?.()),
+      stopped: () => this.#watches.delete(watch),
+    });
     this.#watches.add(watch);
     if (this.#closed) watch.stop();
     return watch;

@@ -5,6 +5,7 @@ import type { Dispatcher } from 'undici';
 import buildConnector from 'undici/lib/core/connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
 import type { ClusterEntry } from './kubeconfig.js';
+import { Pinger } from './pinger.js';
 import { proxyAddress } from './proxy.js';
 
 /** As PEM. */
@@ -23,7 +24,10 @@ export class Connections {
   /** The most recently used comes last and is taken first, so that those that are not needed time out. */
   readonly #idle: Dispatcher[] = [];
 
-  private constructor(private readonly open: () => Dispatcher) {}
+  private constructor(
+    private readonly open: () => Dispatcher,
+    private readonly pinger?: Pinger,
+  ) {}
 
   static async to(cluster: ClusterEntry, certificates: Certificates): Promise<Connections> {
     const tls = {
@@ -39,7 +43,8 @@ export class Connections {
       return new Connections(() => new ProxyAgent({ ...LIMITS, uri, requestTls: tls, connections: 1 }));
     }
     const [{ origin }, connect] = [new URL(cluster.server), buildConnector(tls)];
-    return new Connections(() => new Client(origin, { ...LIMITS, connect }));
+    const pinger = origin.startsWith('https:') ? new Pinger(origin, tls) : undefined;
+    return new Connections(() => new Client(origin, { ...LIMITS, connect }), pinger);
   }
 
   /** The taker gives it back with `keep`, or destroys it. */
@@ -52,7 +57,12 @@ export class Connections {
     this.#idle.push(connection);
   }
 
+  ping(): Promise<void> {
+    return this.pinger?.ping() ?? Promise.reject(new Error('a ping needs a direct connection with TLS'));
+  }
+
   closeIdle(): void {
+    this.pinger?.close();
     for (const connection of this.#idle.splice(0)) void connection.destroy();
   }
 }

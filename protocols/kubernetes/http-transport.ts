@@ -39,6 +39,16 @@ export class HttpTransport implements Transport {
     return this.#exchange(request, listener, listener);
   }
 
+  ping(ended: (isAnswered: boolean) => void): Exchange {
+    let isCancelled = false;
+    const end = (isAnswered: boolean) => (): void => void (isCancelled || ended(isAnswered));
+    this.credentials
+      .current()
+      .then(({ connections }) => connections.ping())
+      .then(end(true), end(false));
+    return { cancel: () => void (isCancelled = true) };
+  }
+
   closeIdle(): void {
     this.credentials.closeIdle();
   }
@@ -74,7 +84,7 @@ export class HttpTransport implements Transport {
         },
         onResponseStart: (_, status, received) => {
           [code, headers] = [status, received];
-          if (code === 200 && !isOver) stream?.opened();
+          if (code === 200 && !isOver) stream?.opened(dateOf(headers.date));
         },
         onResponseData: (_, chunk) => {
           if (isOver) return;
@@ -90,7 +100,8 @@ export class HttpTransport implements Transport {
           // A 401 applied nothing, so any request can be sent once more with fresh credentials (R72).
           if (code === 401 && !refused && this.credentials.isRenewable) return start(identity);
           const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
-          finish(() => listener.answered({ code, body, retryAfterSeconds: secondsOf(headers['retry-after']) }));
+          const [retryAfterSeconds, date] = [secondsOf(headers['retry-after']), dateOf(headers.date)];
+          finish(() => listener.answered({ code, body, retryAfterSeconds, date }));
         },
         // It is also told what the other three throw.
         onResponseError: (_, error: NodeJS.ErrnoException) => {
@@ -145,6 +156,10 @@ function searchOf(query: NonNullable<HttpRequest['query']>): string {
 
 function secondsOf(retryAfter: unknown): number | undefined {
   return typeof retryAfter === 'string' && /^\d+$/.test(retryAfter) ? Number(retryAfter) : undefined;
+}
+
+function dateOf(header: unknown): number | undefined {
+  return (typeof header === 'string' && header.endsWith(' GMT') && Date.parse(header)) || undefined;
 }
 
 /** A host with several addresses fails with an AggregateError, whose own message is empty. */

@@ -58,3 +58,23 @@ export async function listPages<T extends KubernetesObject>(
     if (!token) return { items, resourceVersion: page.metadata.resourceVersion ?? '' };
   }
 }
+
+/**
+ * Whether the server has yet to reach a version that it once sent, as after etcd is restored from a snapshot.
+ * Versions that are not numbers, as an aggregated API may have, cannot be ordered and never are.
+ */
+export async function isInTheFuture(
+  sender: Sender,
+  info: ResourceInfo,
+  { namespace, labelSelector, fieldSelector }: Scope,
+  version: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const isNumber = (text: string): boolean => /^\d+$/.test(text);
+  if (!isNumber(version)) return false;
+  const query = { labelSelector, fieldSelector, limit: '1' };
+  const request = { method: 'GET', path: collectionPath(info, namespace), query } as const;
+  const page = (await sender.send(subjectOf('list', info, namespace), request, { signal, isProbe: true })) as Page;
+  const current = page.metadata?.resourceVersion ?? '';
+  return isNumber(current) && BigInt(current) < BigInt(version);
+}

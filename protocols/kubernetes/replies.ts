@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../json/value.js';
 import { ApiError, type StatusDetails } from './errors.js';
 import { dropManagedFields } from './managed-fields.js';
 import type { Kind, KubernetesObject } from './object.js';
-import type { HttpResponse, TransportError } from './transport.js';
+import { TransportError, type HttpResponse } from './transport.js';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
 
@@ -56,11 +56,18 @@ export function refusalOf(subject: Subject, { code, body, retryAfterSeconds }: H
   return new ApiError(message, code, reason, details, code >= 500 && isWrite(subject));
 }
 
-export function silenceOf(subject: Subject, { message, fate }: TransportError): ApiError {
+export function silenceOf(subject: Subject, cause: TransportError): ApiError {
+  const { message, fate } = cause;
   const reason = { stale: 'StaleConnection', oversized: 'AnswerTooLarge', unsent: 'NoAnswer', unknown: 'NoAnswer' }[
     fate
   ];
-  return new ApiError(`${cannot(subject)}: ${message}`, 0, reason, {}, fate !== 'unsent' && isWrite(subject));
+  const error = new ApiError(`${cannot(subject)}: ${message}`, 0, reason, {}, fate !== 'unsent' && isWrite(subject));
+  return Object.assign(error, { cause });
+}
+
+/** No connection could be made, or a load balancer has no server to turn to. */
+export function isServerDown({ code, cause }: ApiError): boolean {
+  return code === 502 || (cause instanceof TransportError && cause.fate === 'unsent');
 }
 
 /** A success that cannot be read, such as a proxy's login page, counts as no answer. */

@@ -8,6 +8,7 @@ import type { Runtime } from '../runtime/runtime.js';
 import type { CallOptions } from './api.js';
 import { aborted, ApiError, isAlreadyExists, isTooLarge } from './errors.js';
 import { garbled, parse, refusalOf, silenceOf, type Subject } from './replies.js';
+import { ServerClock } from './server-clock.js';
 import { TransportError, type Exchange, type HttpRequest, type Transport } from './transport.js';
 
 export interface SenderOptions {
@@ -17,6 +18,12 @@ export interface SenderOptions {
   readonly maxInFlight?: number;
   /** The deadline of one attempt: 30 s unless given. */
   readonly requestTimeoutMs?: number;
+}
+
+export interface SendOptions extends CallOptions {
+  /** It waits for no slot: requests that hang must not hold up the one that finds out why. */
+  readonly isProbe?: boolean;
+  readonly timeoutMs?: number;
 }
 
 export interface RetryOptions extends CallOptions {
@@ -33,6 +40,7 @@ export class Sender {
   readonly timeoutMs: number;
   readonly #retries: number;
   readonly #limiter: Limiter;
+  readonly #probes = new Limiter(Infinity);
   readonly #requests: Counter<'verb' | 'resource' | 'code'>;
   readonly #durations: Histogram<'verb' | 'resource'>;
   /** Ends each request and pause that is under way. */
@@ -68,10 +76,16 @@ export class Sender {
     this.#requests.inc({ verb, resource, code: String(code) });
   }
 
-  /** One attempt. Resolves with the parsed body of a success. */
-  send(subject: Subject, request: HttpRequest, options: CallOptions): Promise<unknown> {
+  /** Only of a success: an error may come from a proxy, with a clock of its own. */
+  noteDate(date: number | undefined, sentAt: number): void {
     const { clock } = this.runtime;
-    const { signal } = options;
+    if (date !== undefined && clock instanceof ServerClock) clock.observe(date, sentAt);
+  }
+
+  /** One attempt. Resolves with the parsed body of a success. */
+  send(subject: Subject, request: HttpRequest, options: SendOptions): Promise<unknown> {
+    const { clock } = this.runtime;
+    const { signal, isProbe, timeoutMs = this.timeoutMs } = options;
     if (this.#closed || signal?.aborted) return Promise.reject(aborted());
     return new Promise((resolve, reject) => {
       let exchange: Exchange | undefined;
@@ -100,21 +114,22 @@ export class Sender {
         reject(silenceOf(subject, error));
       };
       this.#pending.add(callOff);
-      const ticket: Ticket = this.#limiter.enter(options, () => {
+      const ticket: Ticket = (isProbe ? this.#probes : this.#limiter).enter(options, () => {
         if (this.#closed) return;
         stopListening?.();
         startedAt = clock.monotonic();
-        deadline = clock.after(this.timeoutMs, () => {
+        deadline = clock.after(timeoutMs, () => {
           exchange?.cancel();
           // Whatever swallowed this request has probably swallowed the kept connections too.
           this.transport.closeIdle();
-          failed(new TransportError(`no answer within ${this.timeoutMs / 1000} s`));
+          failed(new TransportError(`no answer within ${timeoutMs / 1000} s`));
         });
         exchange = this.transport.request(request, {
           failed,
-          answered(response) {
+          answered: (response) => {
             finish(response.code);
             if (response.code >= 300) return reject(refusalOf(subject, response));
+            this.noteDate(response.date, startedAt);
             const body = parse(response.body);
             return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject));
           },

@@ -16,6 +16,8 @@ export interface HttpResponse {
   readonly code: number;
   readonly body: string;
   readonly retryAfterSeconds?: number;
+  /** The Date header, in milliseconds since the epoch. */
+  readonly date?: number;
 }
 
 /** No answer came. */
@@ -41,7 +43,7 @@ export interface ResponseListener {
 
 /** `answered` is a refusal here. It, `failed` and `ended` are each the last call. */
 export interface StreamListener extends ResponseListener {
-  opened(): void;
+  opened(date?: number): void;
   /** Whole characters, but not whole lines. */
   data(text: string): void;
   ended(): void;
@@ -56,6 +58,8 @@ export interface Exchange {
 export interface Transport {
   request(request: HttpRequest, listener: ResponseListener): Exchange;
   stream(request: HttpRequest, listener: StreamListener): Exchange;
+  /** Asks for a sign of life that is no request. Not every server or proxy can give one. */
+  ping?(ended: (isAnswered: boolean) => void): Exchange;
   /** Drops connections that are kept for reuse. The transport stays usable. */
   closeIdle(): void;
 }

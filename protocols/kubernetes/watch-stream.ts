@@ -51,7 +51,8 @@ export function streamEvents<T extends KubernetesObject>(
   };
 
   return new Promise((resolve, reject) => {
-    const endsAt = clock.monotonic() + timeoutSeconds * 1000;
+    const sentAt = clock.monotonic();
+    const endsAt = sentAt + timeoutSeconds * 1000;
     let [partial, heardAt, isOpen, isOver] = ['', 0, false, false];
     let timer: Timer = clock.after(Math.min(sender.timeoutMs, idleMs), () => {
       sender.transport.closeIdle();
@@ -98,8 +99,9 @@ export function streamEvents<T extends KubernetesObject>(
           sender.count(subject, response.code);
           end(refusalOf(subject, response));
         },
-        opened() {
+        opened(date) {
           sender.count(subject, 200);
+          sender.noteDate(date, sentAt);
           [isOpen, heardAt] = [true, clock.monotonic()];
           timer.cancel();
           checkPulse();

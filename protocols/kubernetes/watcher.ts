@@ -1,6 +1,10 @@
 // Keeps a sink up to date with a collection: list, watch from the list's version, resume from the last version
 // seen, and list again only when the server cannot resume (R62-R66, R73, R74).
 //
+// A server whose etcd was restored from a snapshot accepts a version that it has not reached, and waits for it in
+// silence. So after a break the version is checked, and after the server was down, the collection is listed again:
+// by then the new history may have passed the old version, and nothing would tell the two apart.
+//
 // Guarantees: every change after a list reaches the sink once and in order, or a newer list does.
 // Caveat: a new list does not say what vanished in between; the sink compares by uid.
 import { backoffMs } from '../runtime/backoff.js';
@@ -10,9 +14,10 @@ import type { Counter } from '../runtime/metrics.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { ResourceInfo, Scope, Watch, WatchSink } from './api.js';
 import type { Discovery } from './discovery.js';
-import { ApiError, isKindNotServed } from './errors.js';
-import { listPages } from './listing.js';
+import { ApiError, isAborted, isKindNotServed } from './errors.js';
+import { isInTheFuture, listPages } from './listing.js';
 import type { Kind, KubernetesObject } from './object.js';
+import { isServerDown } from './replies.js';
 import type { Sender } from './sender.js';
 import { streamEvents, type Ending } from './watch-stream.js';
 
@@ -34,8 +39,12 @@ const REFUSAL_BACKOFF = { unitMs: 1000, maxMs: 30_000 };
 
 export class Watcher<T extends KubernetesObject> implements Watch {
   readonly #stopping = new AbortController();
+  /** Ends the present stream or pause. */
+  #interruption = new AbortController();
   /** Where to resume. Undefined when a list is needed. */
   #version: string | undefined;
+  /** Whether something broke since the server last confirmed that version. */
+  #isInDoubt = false;
   #failures = 0;
   #hasListed = false;
   #trouble?: ApiError;
@@ -64,24 +73,50 @@ export class Watcher<T extends KubernetesObject> implements Watch {
 
   stop(): void {
     this.#stopping.abort();
+    this.#interruption.abort();
     this.stopped();
+  }
+
+  reconnect(): void {
+    this.#interruption.abort();
+  }
+
+  #nextSignal(): AbortSignal {
+    if (!this.#stopping.signal.aborted) this.#interruption = new AbortController();
+    return this.#interruption.signal;
   }
 
   async #run(): Promise<void> {
     const { sender, discovery, restarts } = this.parts;
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const outcome = await discovery.using(this.kind, (info) => this.#follow(info)).catch(asApiError);
+      const outcome = await discovery.using(this.kind, (info) => this.#follow(info)).catch(asOutcome);
       if (signal.aborted) return;
-      const reason = typeof outcome === 'string' ? outcome : needsList(outcome) ? 'expired' : 'error';
+      const reason =
+        outcome === 'stopped'
+          ? 'silent'
+          : typeof outcome === 'string'
+            ? outcome
+            : needsList(outcome)
+              ? 'expired'
+              : 'error';
       restarts.inc({ kind: this.kind.kind, reason });
-      await sender.pause(typeof outcome === 'string' ? this.#afterEnd(outcome) : this.#afterFailure(outcome), signal);
+      const waitMs = typeof outcome === 'string' ? this.#afterEnd(outcome) : this.#afterFailure(outcome);
+      await sender.pause(waitMs, this.#nextSignal());
     }
   }
 
   async #follow(info: ResourceInfo): Promise<Ending> {
     const { sender, runtime, idleMs } = this.parts;
     const { signal } = this.#stopping;
+    if (this.#isInDoubt && this.#version !== undefined) {
+      if (await isInTheFuture(sender, info, this.scope, this.#version, this.#nextSignal())) {
+        const fields = { kind: this.kind.kind, namespace: this.scope.namespace, resourceVersion: this.#version };
+        runtime.log.warn(fields, 'The API server has gone back in time, as after a restore of etcd; listing again');
+        this.#version = undefined;
+      }
+    }
+    this.#isInDoubt = false;
     if (this.#version === undefined) {
       this.#tell((sink) => sink.listing());
       await listPages<T>(sender, info, this.scope, { signal, flow: 'watch' }).then(({ items, resourceVersion }) => {
@@ -95,7 +130,7 @@ export class Watcher<T extends KubernetesObject> implements Watch {
       scope: this.scope,
       resourceVersion: this.#version!,
       idleMs,
-      signal,
+      signal: this.#nextSignal(),
       opened: () => {
         proof = runtime.clock.after(HEALTHY_AFTER_MS, () => this.#proven());
         // Opening is good news, unless the stream before this one opened too and then broke at once.
@@ -120,7 +155,10 @@ export class Watcher<T extends KubernetesObject> implements Watch {
   /** How long to wait after a stream that ended without an error. */
   #afterEnd(ending: Ending): number {
     if (ending === 'closed' && this.#failures === 0) this.parts.discovery.doubt(this.kind);
-    if (!this.#unproven) return RESUME_AFTER_MS;
+    if (ending === 'stopped' || !this.#unproven) {
+      this.#isInDoubt = ending !== 'timeout';
+      return RESUME_AFTER_MS;
+    }
     if (++this.#failures > INSTANT_CLOSES_UNREPORTED) {
       this.#report(new ApiError(`The watch of ${this.kind.kind} keeps closing at once`, 0, 'NoAnswer'));
     }
@@ -131,7 +169,7 @@ export class Watcher<T extends KubernetesObject> implements Watch {
   #afterFailure(error: ApiError): number {
     const { sender, runtime } = this.parts;
     const isFirst = ++this.#failures === 1;
-    if (needsList(error) || isKindNotServed(error)) this.#version = undefined;
+    if (needsList(error) || isKindNotServed(error) || isServerDown(error)) this.#version = undefined;
     if (needsList(error) && isFirst) return RESUME_AFTER_MS;
     if (isKindNotServed(error)) {
       this.#unproven = false;
@@ -143,6 +181,7 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     }
     this.#report(error);
     const isRefusal = error.code >= 400 && error.code < 500 && error.code !== 410 && error.code !== 429;
+    this.#isInDoubt ||= !isRefusal;
     const backoff = backoffMs(this.#failures, runtime.random, isRefusal ? REFUSAL_BACKOFF : OUTAGE_BACKOFF);
     return Math.max(backoff, sender.retryAfterMs(error));
   }
@@ -173,6 +212,7 @@ function needsList({ code, message }: ApiError): boolean {
   return code === 410 || (code === 504 && /too large resource version/i.test(message));
 }
 
-function asApiError(error: unknown): ApiError {
+function asOutcome(error: unknown): Ending | ApiError {
+  if (isAborted(error)) return 'stopped';
   return error instanceof ApiError ? error : new ApiError(messageOf(error), 0, 'NoAnswer');
 }

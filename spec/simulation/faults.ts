@@ -63,7 +63,10 @@ export class Faults {
         isEssential: true,
         strike: () => void this.#ambushes.push(dice.pick(this.#steering?.targets ?? Object.keys(this.#targets))!),
       },
-      clockJump: { weight: 1, strike: (victim) => void (victim.skewMs = dice.int(-plan.skewMs, plan.skewMs)) },
+      clockJump: {
+        weight: 1,
+        strike: (victim) => void (victim.skewMs = dice.int(-plan.clockErrorMs, plan.clockErrorMs)),
+      },
     };
   }
 
@@ -109,9 +112,11 @@ export class Faults {
         this.#until(() => (transport.intercept = undefined));
       },
     });
-    const cutOff = (victims: Process[]): void => {
-      for (const { transport } of victims) transport.disconnect();
-      this.#until(() => victims.forEach(({ transport, state }) => state === 'ended' || transport.reconnect()));
+    // Only the API server is lost: the bus goes on, so the victims stay members.
+    const cutOff = (victims: Process[], leastMs?: number): void => {
+      const how = dice.pick(['disconnect', 'dropSilently'] as const)!;
+      for (const { transport } of victims) transport[how]();
+      this.#until(() => victims.forEach(({ transport, state }) => state === 'ended' || transport.reconnect()), leastMs);
     };
     return {
       laggingWatch: {
@@ -132,6 +137,8 @@ export class Faults {
       },
       compaction: { weight: 1, strike: ({ transport }) => (server.compact(), transport.closeWatches(someWatches())) },
       apiCut: { weight: 1, strike: (victim) => cutOff([victim]) },
+      // Long enough for its shards to move, and to come back.
+      longApiCut: { weight: 2, strike: (victim) => cutOff([victim], 10_000) },
       apiOutage: { weight: 0.5, strike: () => cutOff(site.processes) },
       refusals: failing(3, (request) => {
         const refuse = dice.pick(isWrite(request) && request.verb !== 'create' ? [409, 429, 500] : [429, 500]);

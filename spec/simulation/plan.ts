@@ -19,6 +19,9 @@ export interface Plan {
   /** Without a bus, every process owns everything. */
   readonly hasBus: boolean;
   readonly hasFaults: boolean;
+  /** The most that a machine's own clock is off, either way. */
+  readonly clockErrorMs: number;
+  /** The most that a replica's time may then differ from the API server's, which it follows. */
   readonly skewMs: number;
   readonly timing: Partial<Timing>;
   /** The most that a request takes each way while nothing is wrong. */
@@ -30,17 +33,20 @@ export interface Plan {
   readonly gapMs: number;
 }
 
+const HOUR = 3_600_000;
 /** Most of a run is idle, and there heartbeats are its whole cost. */
 const SLOW_HEARTBEATS: Partial<Timing> = { heartbeatMs: 2500, deadAfterMs: 7500 };
 
 export function planOf(dice: Dice, steering?: Steering): Plan {
   const replicas = steering?.replicas ?? dice.pick([1, 1, 2, 2, 2, 3, 3, 4]);
   const hasFaults = steering !== undefined || dice.chance(0.8);
+  const isSkewed = hasFaults && dice.chance(0.4);
   return {
     replicas,
     hasBus: replicas > 1 || dice.chance(0.25),
     hasFaults,
-    skewMs: hasFaults && dice.chance(0.3) ? dice.span(100, 10_000) : 0,
+    clockErrorMs: !isSkewed ? 0 : dice.chance(0.5) ? dice.span(100, 10_000) : dice.span(HOUR, 24 * HOUR),
+    skewMs: isSkewed ? 2000 : 0,
     timing: steering || dice.chance(0.3) ? {} : SLOW_HEARTBEATS,
     latencyMs: dice.pick([1, 5, 5, 30]),
     moves: steering ? 60 : dice.int(10, 40),

@@ -3,6 +3,7 @@ import { Kernel } from '../../actors/kernel/kernel.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { Bus } from '../../protocols/bus/bus.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
+import { withServerTime } from '../../protocols/kubernetes/server-clock.js';
 import type { Exchange, HttpRequest, StreamListener, Transport } from '../../protocols/kubernetes/transport.js';
 import { settlesWithin, type Clock } from '../../protocols/runtime/clock.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';
@@ -35,7 +36,8 @@ export class Process {
     const random = site.dice.fork();
     this.transport = server.transport({ name });
     this.bus = plan.hasBus ? network.connect(identity) : undefined;
-    const runtime = { clock: this.#clock(random.int(0, 1e6)), random, log: record.logger(name), metrics: noMetrics };
+    const clock = this.#clock(random.int(0, 1e6));
+    const runtime = withServerTime({ clock, random, log: record.logger(name), metrics: noMetrics });
     const line = this.#line(site.tamper?.(this.transport) ?? this.transport);
     this.kernel = new Kernel({
       api: new KubernetesClient(line, runtime),
@@ -107,7 +109,7 @@ export class Process {
         exchange = far[method](request, {
           answered: (response) => inTurn(() => listener.answered!(response)),
           failed: (error) => inTurn(() => listener.failed!(error)),
-          opened: () => inTurn(() => listener.opened!()),
+          opened: (date) => inTurn(() => listener.opened!(date)),
           data: (text) => inTurn(() => listener.data!(text)),
           ended: () => inTurn(() => listener.ended!()),
         });
@@ -118,6 +120,7 @@ export class Process {
     return {
       request: (request, listener) => open('request', request, listener),
       stream: (request, listener) => open('stream', request, listener),
+      ping: (ended) => this.transport.ping((isAnswered) => this.#run(() => ended(isAnswered))),
       closeIdle: () => far.closeIdle(),
     };
   }

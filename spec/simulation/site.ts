@@ -62,7 +62,7 @@ export class Site {
     const name = `r${this.#everyone.length + 1}`;
     const process = new Process(this, name, identity ?? name);
     process.transport.latencyMs = this.latency;
-    process.skewMs = this.dice.int(-this.plan.skewMs, this.plan.skewMs);
+    process.skewMs = this.dice.int(-this.plan.clockErrorMs, this.plan.clockErrorMs);
     this.#everyone.push(process);
     for (const prepare of this.preparations) prepare(process);
     this.record.note(`${name} starts${identity ? ` as ${identity}` : ''}`);

@@ -11,6 +11,7 @@ import { addWarmPools } from '../../bootstrap/warm-pools.js';
 import type { KindName } from '../../protocols/api/names.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import { referenceTo, type Kind } from '../../protocols/kubernetes/object.js';
+import { withServerTime } from '../../protocols/kubernetes/server-clock.js';
 import { seededRandom } from '../../protocols/runtime/random.js';
 import { MemoryApiServer } from '../../protocols/testing/api/server.js';
 import { ManualClock } from '../../protocols/testing/manual-clock.js';
@@ -65,7 +66,7 @@ export class World {
   boot() {
     const metrics = new PrometheusMetrics();
     const log = createLogger({ level: 'info', format: 'json' }, (line) => this.logs.push(JSON.parse(line)));
-    const runtime = { clock: this.clock, random: this.random, log, metrics };
+    const runtime = withServerTime({ clock: this.clock, random: this.random, log, metrics });
     const identity = `replica-${this.#started++}`;
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);

@@ -24,7 +24,11 @@ export function troubleWith({ nats, members }: Replicas): string | undefined {
   const live = members.filter(({ state }) => state !== 'silent');
   if (live.length === 0) return 'No replica of this installation is heard on this NATS';
   const owned = live.reduce((sum, { shards }) => sum + shards, 0);
-  return owned < SHARD_COUNT ? `${SHARD_COUNT - owned} of ${SHARD_COUNT} shards have no live owner` : undefined;
+  const troubles = [
+    ...(owned < SHARD_COUNT ? [`${SHARD_COUNT - owned} of ${SHARD_COUNT} shards have no live owner`] : []),
+    ...live.flatMap(({ identity, trouble }) => (trouble ? `${identity} cannot work. ${trouble}` : [])),
+  ];
+  return troubles.join('; ') || undefined;
 }
 
 export async function readReplicas(bus: Bus, clock: Clock): Promise<Replicas> {

@@ -24,7 +24,23 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Replicas do not see each other
-          description: Replicas own {{ $value }} of 256 shards. Check that all reach the same NATS.
+          description: Replicas own {{ $value }} of 256 shards. Check that all reach the same NATS, and that no two run without it.
+
+      - alert: PoolkeeperCannotWork
+        expr: poolkeeper_can_work{job="poolboy"} == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: A replica cannot work
+          description: The replica {{ $labels.instance }} cannot reach the API server, or may not watch. Its log says which.
+
+      - alert: PoolkeeperClockSkew
+        expr: abs(poolkeeper_clock_skew_seconds{job="poolboy"}) > 10
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A clock is wrong
+          description: The clock of {{ $labels.instance }} is {{ $value | humanizeDuration }} from an API server's. Lifespans follow the server's.
 
       - alert: PoolkeeperNatsDisconnected
         expr: poolkeeper_bus_connected{job="poolboy"} == 0

@@ -23,7 +23,6 @@ export interface ServedApi {
 }
 
 const METHODS: readonly unknown[] = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
-const JSON_TYPE = { 'Content-Type': 'application/json' };
 
 /** Other users of the machine are kept out by a secret prefix in the URL, as kubectl sends no token over plain HTTP. */
 export async function serve(
@@ -72,7 +71,7 @@ function forward(transport: Transport, request: HttpRequest, outgoing: ServerRes
   const listener: StreamListener = {
     answered: (response) => reply(outgoing, response),
     failed: () => outgoing.destroy(),
-    opened: () => outgoing.writeHead(200, JSON_TYPE).flushHeaders(),
+    opened: (date) => outgoing.writeHead(200, headersAt(date)).flushHeaders(),
     data: (text) => outgoing.write(text),
     ended: () => outgoing.end(),
   };
@@ -81,6 +80,12 @@ function forward(transport: Transport, request: HttpRequest, outgoing: ServerRes
   outgoing.on('close', () => exchange.cancel());
 }
 
-function reply(outgoing: ServerResponse, { code, body, retryAfterSeconds }: HttpResponse): void {
-  outgoing.writeHead(code, { ...JSON_TYPE, ...(retryAfterSeconds && { 'Retry-After': retryAfterSeconds }) }).end(body);
+function reply(outgoing: ServerResponse, { code, body, retryAfterSeconds, date }: HttpResponse): void {
+  outgoing
+    .writeHead(code, { ...headersAt(date), ...(retryAfterSeconds && { 'Retry-After': retryAfterSeconds }) })
+    .end(body);
+}
+
+function headersAt(date: number | undefined): Record<string, string> {
+  return { 'Content-Type': 'application/json', ...(date !== undefined && { Date: new Date(date).toUTCString() }) };
 }

@@ -70,9 +70,10 @@ export class MemoryTransport implements Transport {
 
   readonly #planned = new Set<{ match: RequestMatch; fault: Fault; times: number }>();
   readonly #watches = new Set<OpenWatch>();
-  /** Breaks each exchange that is under way. */
-  readonly #open = new Set<() => void>();
-  #isConnected = true;
+  readonly #open = new Set<Line>();
+  #state: 'connected' | 'refusing' | 'dropping' = 'connected';
+  /** The connection that pings use was among those dropped. */
+  #losesPing = false;
 
   constructor(
     private readonly backend: Backend,
@@ -116,12 +117,26 @@ export class MemoryTransport implements Transport {
 
   /** Breaks everything under way, and refuses connections until `reconnect`. */
   disconnect(): void {
-    this.#isConnected = false;
-    for (const reset of [...this.#open]) reset();
+    this.#state = 'refusing';
+    for (const line of [...this.#open]) line.reset();
+  }
+
+  /** Swallows everything under way for good, and everything new until `reconnect`. Nothing closes or fails. */
+  dropSilently(): void {
+    this.#state = 'dropping';
+    this.#losesPing = true;
+    for (const line of [...this.#open]) line.cancel();
   }
 
   reconnect(): void {
-    this.#isConnected = true;
+    this.#state = 'connected';
+  }
+
+  ping(ended: (isAnswered: boolean) => void): Exchange {
+    const line = new Line({ failed: () => ended(false) }, this.#open);
+    if (this.#losesPing || this.#state === 'dropping') this.#losesPing = false;
+    else this.#after(0, () => line.finish(() => ended(this.#state === 'connected')));
+    return line;
   }
 
   closeIdle(): void {
@@ -130,7 +145,7 @@ export class MemoryTransport implements Transport {
 
   request(request: HttpRequest, listener: ResponseListener): Exchange {
     return this.#exchange(request, listener, (routed, fault, line) => {
-      const response = this.backend.answer(routed);
+      const response = { ...this.backend.answer(routed), date: this.#date() };
       const { loseReply } = fault;
       if (loseReply === 'hang') return;
       this.#after(this.#latency() + (fault.replyDelayMs ?? 0), () => {
@@ -177,8 +192,9 @@ export class MemoryTransport implements Transport {
         silence();
         this.#watches.delete(watch);
       };
+      const date = this.#date();
       this.#after(this.#latency(), () => {
-        if (!line.isOver) listener.opened();
+        if (!line.isOver) listener.opened(date);
         drain();
       });
     });
@@ -190,7 +206,8 @@ export class MemoryTransport implements Transport {
     arrive: (routed: Routed, fault: Fault, line: Line) => void,
   ): Exchange {
     const line = new Line(listener, this.#open);
-    if (!this.#isConnected) {
+    if (this.#state === 'dropping') return line;
+    if (this.#state === 'refusing') {
       this.#after(0, () => line.finish(() => listener.failed(new TransportError('connection refused', 'unsent'))));
       return line;
     }
@@ -219,6 +236,11 @@ export class MemoryTransport implements Transport {
     return [...this.#watches].filter(({ info }) => matches(match, info));
   }
 
+  /** In whole seconds, as a Date header is. */
+  #date(): number {
+    return Math.floor(this.backend.clock.now() / 1000) * 1000;
+  }
+
   #latency(): number {
     return typeof this.latencyMs === 'number' ? this.latencyMs : this.latencyMs();
   }
@@ -236,10 +258,10 @@ class Line implements Exchange {
   onOver: (() => void) | undefined;
 
   constructor(
-    private readonly listener: ResponseListener,
-    private readonly open: Set<() => void>,
+    private readonly listener: Pick<ResponseListener, 'failed'>,
+    private readonly open: Set<Line>,
   ) {
-    open.add(this.reset);
+    open.add(this);
   }
 
   readonly reset = (): void => this.finish(() => this.listener.failed(new TransportError('connection reset')));
@@ -247,7 +269,7 @@ class Line implements Exchange {
   finish(tell?: () => void): void {
     if (this.isOver) return;
     this.isOver = true;
-    this.open.delete(this.reset);
+    this.open.delete(this);
     this.onOver?.();
     tell?.();
   }

@@ -54,7 +54,7 @@ describe.each(['directly', 'through a proxy'])('an exchange %s', (route) => {
     await Promise.all([ask(transport, { path: '/close' }), once(server, 'hung-up')]);
     server.once('request', ({ socket }, response) => response.on('finish', () => socket.end()));
     await Promise.all([ask(transport), once(server, 'hung-up')]);
-    expect([await ask(transport), seen.connections]).toEqual([{ code: 200, body: 'a' }, 3]);
+    expect([await ask(transport), seen.connections]).toEqual([{ code: 200, body: 'a', date: expect.any(Number) }, 3]);
   });
 
   it('says what may have become of a request that got no whole answer, and never sends it again', async () => {
@@ -90,7 +90,7 @@ describe.each(['directly', 'through a proxy'])('an exchange %s', (route) => {
       (answered) => (late = transport.request({ method: 'GET', path: '/api' }, { ...listener, answered })),
     );
     server.prependOnceListener('request', () => late.cancel());
-    expect([await ask(transport), seen.connections]).toEqual([{ code: 200, body: 'a' }, 2]);
+    expect([await ask(transport), seen.connections]).toEqual([{ code: 200, body: 'a', date: expect.any(Number) }, 2]);
   });
 
   it('reads a head of up to 64 KiB', async () => {
@@ -111,7 +111,12 @@ describe('the HTTP transport', () => {
     const { transport } = await connect({ server: `${url}/prefix/` });
     for (let i = 0; i < 10; i++) {
       const answer = await ask(transport, { method: 'DELETE', body: '"ü"', query: { a: 'b=c&d', e: undefined } });
-      expect(answer).toEqual({ code: 429, body: '/prefix/api?a=b%3Dc%26d 4', retryAfterSeconds: 3 });
+      expect(answer).toEqual({
+        code: 429,
+        body: '/prefix/api?a=b%3Dc%26d 4',
+        retryAfterSeconds: 3,
+        date: expect.closeTo(Date.now(), -5),
+      });
     }
     expect(seen.connections).toBe(1);
   });

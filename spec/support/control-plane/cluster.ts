@@ -90,8 +90,8 @@ export class Cluster {
   }
 
   /** The path of a kubeconfig for any user, such as `system:serviceaccount:NAMESPACE:NAME`, with only what RBAC grants. */
-  kubeconfigFor(user: string): string {
-    const { url, folder, certificateAuthority, actorToken } = this.address;
+  kubeconfigFor(user: string, url = this.address.url): string {
+    const { folder, certificateAuthority, actorToken } = this.address;
     const path = join(folder, `${uniqueName('user')}.kubeconfig`);
     const cluster = { server: url, 'certificate-authority': certificateAuthority };
     writeFileSync(path, kubeconfigText(cluster, { token: actorToken, as: user }));

@@ -2,8 +2,8 @@
 // stored but never run. It reads no kubeconfig but its own, and leaves nothing behind when this process ends.
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
 import { Cluster, type ClusterAddress } from './cluster.js';
@@ -30,6 +30,7 @@ export class ControlPlane extends Cluster {
     address: ClusterAddress,
     private readonly processes: Processes,
     private readonly apiServer: { readonly program: string; readonly args: string[] },
+    private readonly etcd: { readonly program: string; readonly args: string[] },
   ) {
     super(address);
   }
@@ -61,6 +62,29 @@ export class ControlPlane extends Cluster {
     await this.startApiServer();
   }
 
+  /** Takes a snapshot of etcd, and gives the function that restores it and starts the API server again. */
+  snapshot(): () => Promise<void> {
+    const { processes, etcd } = this;
+    const file = join(processes.folder, 'snapshot.db');
+    const flag = (name: string): string => etcd.args.find((arg) => arg.startsWith(`--${name}=`))!;
+    const value = (name: string): string => flag(name).slice(name.length + 3);
+    const [etcdctl, etcdutl] = ['etcdctl', 'etcdutl'].map((name) => join(dirname(etcd.program), name)) as [
+      string,
+      string,
+    ];
+    execFileSync(etcdctl, [`--endpoints=${value('listen-client-urls')}`, 'snapshot', 'save', file], { stdio: 'pipe' });
+    return async () => {
+      await this.stopApiServer();
+      await processes.stop('etcd');
+      rmSync(value('data-dir'), { recursive: true });
+      const flags = ['data-dir', 'initial-cluster', 'initial-advertise-peer-urls'].map(flag);
+      // From etcd 3.6 on, only etcdutl restores.
+      execFileSync(existsSync(etcdutl) ? etcdutl : etcdctl, ['snapshot', 'restore', file, ...flags], { stdio: 'pipe' });
+      processes.start('etcd', etcd.program, etcd.args);
+      await this.startApiServer();
+    };
+  }
+
   async stop(): Promise<void> {
     this.close();
     await this.processes.close();
@@ -87,8 +111,9 @@ async function start({ controllers = true, apiServerFlags = [] }: ControlPlaneOp
   try {
     const address = writeFiles(processes.folder, secure);
     const args = [...apiServerArgs(processes.folder, client, secure), ...apiServerFlags];
-    const plane = new ControlPlane(address, processes, { program: apiServer, args });
-    processes.start('etcd', etcd, etcdArgs(etcd, processes.folder, client, peer));
+    const store = { program: etcd, args: etcdArgs(etcd, processes.folder, client, peer) };
+    const plane = new ControlPlane(address, processes, { program: apiServer, args }, store);
+    processes.start('etcd', store.program, store.args);
     await plane.startApiServer();
     if (manager) {
       processes.start('kube-controller-manager', manager, [

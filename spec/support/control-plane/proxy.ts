@@ -8,6 +8,8 @@ export interface Proxy {
   readonly connections: number;
   /** Swallows everything on open connections for good, and on new ones until `resume`. */
   silence(): void;
+  /** Resets open connections, and new ones until `resume`. */
+  refuse(): void;
   resume(): void;
   close(): void;
 }
@@ -15,14 +17,15 @@ export interface Proxy {
 export async function startProxy(target: string): Promise<Proxy> {
   const { hostname, port, protocol } = new URL(target);
   const sockets = new Set<Socket>();
-  let [connections, isSilent] = [0, false];
+  let [connections, isSilent, isRefusing] = [0, false, false];
   const keep = (socket: Socket): Socket => {
     sockets.add(socket);
     return socket.on('error', () => undefined).on('close', () => sockets.delete(socket));
   };
   const server = createServer({ noDelay: true }, (client) => {
     connections++;
-    if (isSilent) keep(client).resume();
+    if (isRefusing) keep(client).resetAndDestroy();
+    else if (isSilent) keep(client).resume();
     else
       keep(client)
         .pipe(keep(connect({ host: hostname, port: Number(port), noDelay: true })))
@@ -38,7 +41,11 @@ export async function startProxy(target: string): Promise<Proxy> {
       isSilent = true;
       for (const socket of sockets) socket.unpipe().resume();
     },
-    resume: () => void (isSilent = false),
+    refuse() {
+      isRefusing = true;
+      for (const socket of sockets) socket.destroy();
+    },
+    resume: () => void (isSilent = isRefusing = false),
     close() {
       server.close();
       for (const socket of sockets) socket.destroy();
