@@ -18,7 +18,8 @@ export function command(): Command {
     .description('say where a claim stands, what it waits for, and why warm handles do or do not match it')
     .argument('<claim>', 'the name of a ResourceClaim, or NAMESPACE/NAME')
     .option('-n, --namespace <name>', "the claim's namespace (default: the context's)")
-    .option('--eta', "run the providers' eta templates, which are JavaScript, on this machine");
+    .option('--eta', "run the providers' eta templates, which are JavaScript, on this machine")
+    .option('--show-secrets', 'print the summary and the parameters unmasked');
   return withConnectionFlags(withOutputFlag(explain))
     .addHelpText('after', HELP)
     .action(async (claim: string, flags: ExplainFlags) => {

@@ -4,13 +4,15 @@ import { readManifests } from '../manifests/read.js';
 import { namesOf, openApi, withConnectionFlags, type ConnectionFlags } from './connection.js';
 import { lintCluster } from './lint/cluster.js';
 import { lintFiles } from './lint/files.js';
-import { format, type Report } from './lint/report.js';
+import { codesIn, format, type LintOptions, type Report } from './lint/report.js';
 import { painter, printJson, withOutputFlag, type OutputFlags } from './output.js';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   readonly cluster?: boolean;
   readonly eta?: boolean;
   readonly strict?: boolean;
+  readonly strictTenancy?: boolean;
+  readonly ignore?: string[];
 }
 
 const HELP = `
@@ -19,6 +21,7 @@ Examples:
   kustomize build . | poolkeeper lint -
   poolkeeper lint --cluster              before a move from Poolboy
   poolkeeper lint providers/ --strict -o json
+  poolkeeper lint providers/ --ignore OpenTemplate,ClaimablePart
 
 Exit codes: 0 no errors, 1 errors found, 2 could not run.`;
 
@@ -29,6 +32,11 @@ export function command(): Command {
     .option('--cluster', 'check a live installation instead of files')
     .option('--eta', 'the operator has eta templates enabled (default: $ETA_TEMPLATES_ENABLED)')
     .option('--no-eta', 'the operator has eta templates disabled')
+    .option('--strict-tenancy', 'the operator runs with STRICT_TENANCY=true (default: $STRICT_TENANCY)')
+    .option('--ignore <codes>', 'pass over findings with these codes; repeatable', (codes, earlier: string[] = []) => [
+      ...earlier,
+      ...codesIn(codes),
+    ])
     .option('--strict', 'exit 1 on warnings too');
   return withConnectionFlags(withOutputFlag(lint)).addHelpText('after', HELP).action(run);
 }
@@ -37,14 +45,16 @@ async function run(files: string[], flags: Flags): Promise<void> {
   if (flags.cluster && files.length > 0) throw new Error('give files or --cluster, not both');
   const { env } = process;
   const etaEnabled = flags.eta ?? (env.ETA_TEMPLATES_ENABLED ? switchFrom(env, 'ETA_TEMPLATES_ENABLED') : undefined);
-  const report = await (flags.cluster ? ofCluster(flags, etaEnabled) : ofFiles(files, flags, etaEnabled));
+  const strictTenancy = flags.strictTenancy ?? switchFrom(env, 'STRICT_TENANCY');
+  const options = { etaEnabled, strictTenancy, ignore: flags.ignore };
+  const report = await (flags.cluster ? ofCluster(flags, options) : ofFiles(files, flags, options));
 
   if (flags.output === 'json') printJson(report);
   else process.stdout.write(format(report, painter()));
   if (report.errors > 0 || (flags.strict && report.warnings > 0)) process.exitCode = 1;
 }
 
-async function ofFiles(files: string[], flags: Flags, etaEnabled: boolean | undefined): Promise<Report> {
+async function ofFiles(files: string[], flags: Flags, options: LintOptions): Promise<Report> {
   if (files.length === 0) throw new Error('give files to check, - for standard input, or --cluster');
   const read = await readManifests(files);
   // An export that failed leaves an empty file, and that must not pass for a clean one.
@@ -53,14 +63,14 @@ async function ofFiles(files: string[], flags: Flags, etaEnabled: boolean | unde
       `there are no objects in ${files.map((file) => (file === '-' ? 'standard input' : file)).join(', ')}`,
     );
   }
-  return lintFiles(read, { domain: namesOf(flags).domain, etaEnabled });
+  return lintFiles(read, { domain: namesOf(flags).domain, ...options });
 }
 
-async function ofCluster(flags: Flags, etaEnabled: boolean | undefined): Promise<Report> {
+async function ofCluster(flags: Flags, options: LintOptions): Promise<Report> {
   const { api, names } = await openApi(flags);
   const isNamespaceGiven = Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE);
   try {
-    return await lintCluster(api, { names, isNamespaceGiven, etaEnabled });
+    return await lintCluster(api, { names, isNamespaceGiven, ...options });
   } finally {
     api.close();
   }

@@ -7,6 +7,8 @@ kind: ResourceProvider
 metadata:
   name: sandbox-namespace
 spec:
+  linkOnly: true # a part, which no claim can ask for by itself
+  adoption: Never # it never takes over an object that exists
   template:
     enable: true # render the Jinja in `override`
   override:
@@ -21,6 +23,8 @@ kind: ResourceProvider
 metadata:
   name: sandbox-login
 spec:
+  linkOnly: true
+  adoption: Never
   linkedResourceProviders:
     - name: sandbox-namespace
       waitFor: phase == 'Active' # the Secret is not created before this holds
@@ -50,6 +54,7 @@ kind: ResourceProvider
 metadata:
   name: sandbox
 spec:
+  adoption: Never
   linkedResourceProviders:
     - name: sandbox-login
       waitFor: sandbox_namespace is defined

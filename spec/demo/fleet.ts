@@ -31,7 +31,12 @@ export interface Fleet {
   replicas(): Replicas;
 }
 
-const SETTINGS = { OPERATOR_NAMESPACE: NAMES.namespace, QUOTA_POOLS_ENABLED: 'true', METRICS_PORT: '0' };
+const SETTINGS = {
+  OPERATOR_NAMESPACE: NAMES.namespace,
+  STRICT_TENANCY: 'true',
+  QUOTA_POOLS_ENABLED: 'true',
+  METRICS_PORT: '0',
+};
 
 export const identityOf = (index: number): string => `replica-${index + 1}`;
 

@@ -158,6 +158,9 @@ function adviceOn(
       WaitingForPool:
         "It gets a handle, in its turn, when another claim gives one up or the pool's maxTotal is raised.",
       PoolMismatch: `Ask for what the pool builds, or remove the annotation ${names.keys.poolName}.`,
+      AccessDenied: 'Ask an administrator for access. The claim goes on by itself once it has it.',
+      LimitReached: 'It goes on when another such claim in this namespace ends, or maxClaims is raised.',
+      AdoptionRefused: 'Ask for another name, or have the object that is in the way removed.',
       InvalidParameters: 'Correct spec.provider.parameterValues.',
       InvalidTemplate: 'Correct the template in spec.resources.',
       InvalidSpec: "Correct the claim's spec.",

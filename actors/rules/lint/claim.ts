@@ -11,7 +11,7 @@ export function lintClaim(claim: Claim, environment: Environment): Finding[] {
 function* checkMode({ spec, status }: Claim, environment: Environment): Iterable<Finding> {
   if (spec.provider && spec.resources) yield error('InvalidClaim', '/spec', 'has both provider and resources');
   if (!spec.provider && !spec.resources) yield error('InvalidClaim', '/spec', 'has neither provider nor resources');
-  if (spec.provider) yield* checkExists(spec.provider.name, '/spec/provider/name', environment);
+  if (spec.provider) yield* checkClaimable(spec.provider.name, '/spec/provider/name', environment);
 
   for (const [index, entry] of (spec.resources ?? []).entries()) {
     const field = `/spec/resources/${index}`;
@@ -20,13 +20,19 @@ function* checkMode({ spec, status }: Claim, environment: Environment): Iterable
       if (!entry.template) yield error('InvalidClaim', field, 'has neither provider nor template');
       continue;
     }
-    yield* checkExists(name, `${field}/provider/name`, environment);
+    yield* checkClaimable(name, `${field}/provider/name`, environment);
     const { requireParameters, approval } = environment.provider(name)?.spec ?? {};
     if (requireParameters) yield error('ParametersRequired', field, `${name} has requireParameters; use spec.provider`);
     if (environment.isMove && approval?.required && !status?.resourceHandle && status?.approval?.state !== 'approved') {
       yield warning('ChangesOnMove', field, `${name} requires approval, which this claim will now wait for`);
     }
   }
+}
+
+function* checkClaimable(name: string, field: string, environment: Environment): Iterable<Finding> {
+  yield* checkExists(name, field, environment);
+  if (environment.provider(name)?.spec.linkOnly)
+    yield error('InvalidClaim', field, `${name} is linkOnly; claim a provider that links to it`);
 }
 
 function* checkConditions({ spec }: Claim, environment: Environment): Iterable<Finding> {

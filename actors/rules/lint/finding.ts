@@ -17,10 +17,13 @@ export interface Environment {
   provider(name: string): Provider | undefined;
   /** Undefined if nobody has said. */
   readonly etaEnabled?: boolean;
+  readonly strictTenancy?: boolean;
   /** Only some providers are known, so one that is missing may exist all the same. */
   readonly isPartial?: boolean;
   /** Poolboy has been running these objects: point out what will now behave differently. */
   readonly isMove?: boolean;
+  /** The providers that link to that one. */
+  linkersOf?(provider: string): readonly Provider[];
   /** The names that other objects give a provider's templates. Without it, an unknown variable is only a warning. */
   suppliedTo?(provider: string): { vars: Iterable<string>; values: Iterable<string> };
 }

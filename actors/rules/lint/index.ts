@@ -4,6 +4,7 @@ import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../pro
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { lintClaim } from './claim.js';
 import type { Environment, Finding } from './finding.js';
+import { checkOpenings } from './openings.js';
 import { lintPool } from './pool.js';
 import { lintProvider } from './provider.js';
 import { lintHandle } from './shared.js';
@@ -15,7 +16,7 @@ export interface Subject {
   readonly object: KubernetesObject;
 }
 
-export type Settings = Pick<Environment, 'etaEnabled' | 'isPartial' | 'isMove'>;
+export type Settings = Pick<Environment, 'etaEnabled' | 'strictTenancy' | 'isPartial' | 'isMove'>;
 
 /** Gives the function that checks any one of the subjects in the light of the others. */
 export function linterOf(subjects: readonly Subject[], settings: Settings): (subject: Subject) => Finding[] {
@@ -34,13 +35,21 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
     values.set(name, new Set([...(values.get(name) ?? []), ...Object.keys(parameterValues)]));
   }
 
+  const linkers = new Map<string, Provider[]>();
+  for (const provider of providers.values()) {
+    for (const { name } of provider.spec.linkedResourceProviders ?? [])
+      if (!linkers.get(name)?.push(provider)) linkers.set(name, [provider]);
+  }
+
   const environment: Environment = {
     ...settings,
     provider: (name) => providers.get(name),
+    linkersOf: (name) => linkers.get(name) ?? [],
     suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),
   };
   return ({ kind, object }) => {
-    if (kind === 'provider') return lintProvider(object as Provider, environment);
+    if (kind === 'provider')
+      return [...lintProvider(object as Provider, environment), ...checkOpenings(object as Provider, environment)];
     if (kind === 'pool') return lintPool(object as Pool, environment);
     if (kind === 'handle') return lintHandle(object as Handle, environment);
     return kind === 'claim' ? lintClaim(object as Claim, environment) : [];

@@ -8,6 +8,7 @@ import { attempt, type Problem } from '../problems.js';
 import { lifespanMs } from '../provider/lifespan.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkValues } from './links.js';
+import { checkAccess } from './openings.js';
 import { objectionTo } from './schemas.js';
 import { checkLifespanAndVars, checkPaused, checkProviders, entryProviders } from './shared.js';
 
@@ -27,6 +28,7 @@ const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = 
   checkIdleLimits,
   checkSchedules,
   checkReadinessTimeout,
+  checkAccess,
   checkPaused,
 ];
 

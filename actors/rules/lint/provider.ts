@@ -4,10 +4,12 @@ import { hasOwnEntry } from '../provider/entries.js';
 import { lifespanMs } from '../provider/lifespan.js';
 import { pathPattern } from '../provider/patterns.js';
 import { usesEta } from '../provider/scope.js';
+import { hasValidation } from '../provider/unoffered.js';
 import { ALL_OPERATIONS } from '../provider/update.js';
 import { staticDefaultOf } from '../provider/views.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
+import { checkAccess } from './openings.js';
 import { checkPattern, checkSchema, objectionTo } from './schemas.js';
 import { checkPaused } from './shared.js';
 import { checkDurations } from './sources.js';
@@ -21,6 +23,7 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkLinks,
   checkParameters,
   checkListMode,
+  checkAccess,
   checkPaths,
   checkDeletion,
   checkPaused,
@@ -61,8 +64,8 @@ function* checkParameters({ spec: { parameters = [] } }: Provider): Iterable<Fin
   }
 }
 
-function* checkListMode(provider: Provider, { isMove }: Environment): Iterable<Finding> {
-  const { parameters = [], requireParameters, validation, match, approval } = provider.spec;
+function* checkListMode(provider: Provider, { isMove, strictTenancy }: Environment): Iterable<Finding> {
+  const { parameters = [], requireParameters, linkOnly, validation, match, approval } = provider.spec;
   if (requireParameters) {
     if (match)
       yield warning(
@@ -78,9 +81,9 @@ function* checkListMode(provider: Provider, { isMove }: Environment): Iterable<F
       );
     return;
   }
-  const isGuarded = validation?.openAPIV3Schema !== undefined || Boolean(validation?.checks?.length);
+  if (linkOnly) return;
   const checked = parameters.findIndex((parameter) => parameter.validation !== undefined);
-  if (checked >= 0 && hasOwnEntry(provider) && !isGuarded) {
+  if (checked >= 0 && hasOwnEntry(provider) && !hasValidation(provider) && !strictTenancy) {
     const message =
       'a claim that lists spec.resources gets round the checks on parameters; set requireParameters, or add spec.validation';
     yield warning('ParameterBypass', `/spec/parameters/${checked}/validation`, message);

@@ -1,4 +1,5 @@
 import { explanationOf, type ClaimEvent, type Facts } from '../../../actors/rules/explain/explanation.js';
+import { masked } from '../../../actors/rules/explain/masking.js';
 import { didYouMean } from '../../../actors/rules/lint/finding.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
@@ -11,6 +12,7 @@ import { explanationText } from './text.js';
 export interface ExplainFlags extends ConnectionFlags, OutputFlags {
   readonly namespace?: string;
   readonly eta?: boolean;
+  readonly showSecrets?: boolean;
 }
 
 /** `NAME`, `NAMESPACE/NAME`, or what `kubectl get -o name` prints. */
@@ -27,7 +29,8 @@ export async function run(argument: string, flags: ExplainFlags): Promise<number
   try {
     const facts = await readFacts(open, prefix || flags.namespace || open.namespace, name);
     const now = open.runtime.clock.now();
-    const explanation = explanationOf(facts, now, flags.eta);
+    const whole = explanationOf(facts, now, flags.eta);
+    const explanation = flags.showSecrets ? whole : masked(whole, facts.claim.spec);
     if (flags.output === 'json') printJson(explanation);
     else process.stdout.write(`${explanationText(screenOf(), explanation, now).join('\n')}\n`);
     return explanation.state === 'failing' ? 1 : 0;

@@ -7,13 +7,12 @@ import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { commonest } from '../reading.js';
-import { reportOf, type Located, type Report } from './report.js';
+import { reportOf, withSilenced, type LintOptions, type Located, type Report } from './report.js';
 
-export interface ClusterOptions {
+export interface ClusterOptions extends LintOptions {
   names: Names;
   /** If not, the operator's namespace is taken to be the one with the most providers, pools and handles. */
   isNamespaceGiven: boolean;
-  etaEnabled?: boolean;
 }
 
 export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: ClusterOptions): Promise<Report> {
@@ -42,7 +41,7 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
   }
   const counts = ({ kind, object }: Subject) => kind === 'claim' || object.metadata.namespace === namespace;
   const isMove = all.some(hasMetPoolboy);
-  const lint = linterOf(all.filter(counts), { etaEnabled: options.etaEnabled, isMove });
+  const lint = linterOf(all.filter(counts), { ...options, isMove });
   const elsewhere = warning(
     isMove ? 'ChangesOnMove' : 'Unused',
     '/metadata/namespace',
@@ -51,14 +50,18 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
 
   const checked = all.filter(({ kind, object }) => kind === 'provider' || !names.isIgnored(object));
   const findings = checked.flatMap((subject) =>
-    (counts(subject) ? lint(subject) : [elsewhere]).map((finding) => locate(subject.object, finding)),
+    (counts(subject) ? lint(subject) : [elsewhere]).map((finding) =>
+      locate(subject.object, withSilenced(subject.object, finding)),
+    ),
   );
-  return reportOf(findings, checked.length, 0);
+  return reportOf(findings, checked.length, 0, options.ignore);
 }
 
 /** Poolboy's framework keeps its records in the status of every claim, handle and pool that it has seen (O23). */
 function hasMetPoolboy({ object: { status } }: Subject): boolean {
-  return isObject(status) && ('diffBase' in status || 'kopf' in status);
+  if (!isObject(status)) return false;
+  // The record of an approval is poolkeeper's own.
+  return 'diffBase' in status || (isObject(status.kopf) && !('approvalRequest' in status.kopf));
 }
 
 function locate(

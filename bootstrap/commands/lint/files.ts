@@ -5,12 +5,9 @@ import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
 import { kindRecogniser } from '../../manifests/kinds.js';
 import type { Manifest, ReadResult } from '../../manifests/manifest.js';
-import { reportOf, type Located, type Report } from './report.js';
+import { reportOf, withSilenced, type LintOptions, type Located, type Report } from './report.js';
 
-export function lintFiles(
-  { manifests, problems }: ReadResult,
-  options: { domain: string; etaEnabled?: boolean },
-): Report {
+export function lintFiles({ manifests, problems }: ReadResult, options: LintOptions & { domain: string }): Report {
   const findings: Located[] = problems.map((problem) => ({ severity: 'error', reason: 'Unreadable', ...problem }));
   const recognise = kindRecogniser(
     manifests.map(({ object }) => object),
@@ -42,12 +39,12 @@ export function lintFiles(
     }
   }
 
-  const lint = linterOf([...subjects.values()], { etaEnabled: options.etaEnabled, isPartial: true });
+  const lint = linterOf([...subjects.values()], { ...options, isPartial: true });
   for (const [manifest, subject] of subjects)
     findings.push(...lint(subject).map((finding) => locate(manifest, finding)));
 
   findings.sort((a, b) => (a.file === b.file ? a.line! - b.line! : a.file! < b.file! ? -1 : 1));
-  return reportOf(findings, manifests.length - skipped, skipped);
+  return reportOf(findings, manifests.length - skipped, skipped, options.ignore);
 }
 
 export function locate({ object, file, lineOf }: Manifest, { lineInText, ...finding }: Finding): Located {
@@ -62,6 +59,6 @@ export function locate({ object, file, lineOf }: Manifest, { lineInText, ...find
     kind: object.kind,
     namespace: text('/metadata/namespace'),
     name,
-    ...finding,
+    ...withSilenced(object, finding),
   };
 }

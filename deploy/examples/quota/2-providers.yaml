@@ -4,6 +4,8 @@ kind: ResourceProvider
 metadata:
   name: budgeted-namespace
 spec:
+  linkOnly: true
+  adoption: Never
   template:
     enable: true
   override:
@@ -20,6 +22,8 @@ kind: ResourceProvider
 metadata:
   name: budgeted-sandbox
 spec:
+  requireParameters: true
+  adoption: Never
   linkedResourceProviders:
     - name: budgeted-namespace
       waitFor: phase == 'Active'

@@ -17,6 +17,7 @@ spec:
     definition:
       spec:
         size: "{{ storage_gb }} {{ zone }}"
+  requireParameters: true
 ---
 apiVersion: poolboy.gpte.redhat.com/v1
 kind: ResourcePool
@@ -66,7 +67,7 @@ describe('poolkeeper lint', () => {
   });
 
   it('passes a warning unless it is strict, and takes eta from its flags', async () => {
-    const file = saved(object('ResourceProvider', { template: { style: 'eta' } }));
+    const file = saved(object('ResourceProvider', { template: { style: 'eta' }, requireParameters: true }));
     const codes: number[] = [];
     for (const flags of [[], ['--strict'], ['--strict', '--eta'], ['--no-eta']])
       codes.push((await runLint(file, ...flags)).code);

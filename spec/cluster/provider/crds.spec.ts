@@ -68,7 +68,7 @@ describeCluster('our CRDs and lint --cluster', (cluster) => {
   it('lint --cluster reports faults and what a move changes if Poolboy has run, and only reads', async () => {
     const elsewhere = await cluster.namespace();
     const [, pool] = await cluster.apply([
-      draft('provider', 'vm', { override: {}, healthCheck: 'status.up\n' }),
+      draft('provider', 'vm', { override: {}, requireParameters: true, healthCheck: 'status.up\n' }),
       draft('pool', 'warm', { provider: { name: 'absent' } }),
       draft('provider', 'stray', {}, elsewhere),
       draft('claim', 'mine', { provider: { name: 'vm' } }, elsewhere),

@@ -1,0 +1,85 @@
+// The output of `explain` gets pasted into tickets. A summary is where providers hand out logins, under any name, so
+// its text is masked unless its key says that it is harmless. Other values are masked if they look like a secret.
+import type { Claim } from '../../../protocols/api/resources.js';
+import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
+import type { Explanation } from './explanation.js';
+import type { Fit } from './matching.js';
+
+export const MASK = '********';
+
+const SECRET_KEY = /passw|passphrase|pass$|pwd|secret|token|key$|keys$|credential|kubeconfig|auth$|cookie|^pin$|dsn/i;
+const HARMLESS_KEY =
+  /(name|namespace|user|owner|host|domain|address|endpoint|url|port|guid|state|status|phase|size|region|zone|version)s?$/i;
+/** A login in a URL, a query or a connection string, or a private key. */
+const SECRET_TEXT =
+  /[^\s/:@]*:[^\s/@]+@|:\/\/[^\s/@]+@|[?#;&][\w.-]+=|(?:password|pwd|token|secret)\s*[=:]|PRIVATE KEY/i;
+/** Replacing a shorter text wherever it occurs would garble the messages. */
+const SHORTEST_QUOTED = 6;
+const MOST_SEARCHED = 2000;
+
+export function masked(explanation: Explanation, requested: Claim['spec']): Explanation {
+  const secrets = new Set<string>();
+  const hide = (value: Json, key: string, isSummary: boolean, isUnderSecret = false): Json => {
+    const isSecret = isUnderSecret || SECRET_KEY.test(key);
+    if (Array.isArray(value)) return value.map((item) => hide(item, key, isSummary, isSecret));
+    if (isObject(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([name, item]) => [name, hide(item, name, isSummary, isSecret)]),
+      );
+    if (value === null || typeof value === 'boolean') return value;
+    const text = String(value);
+    if (isSecret || text.length > MOST_SEARCHED || SECRET_TEXT.test(text)) secrets.add(text);
+    else if (!isSummary || typeof value === 'number' || HARMLESS_KEY.test(key)) return value;
+    return MASK;
+  };
+  const hideFit = <T extends Fit>(fit: T): T => ({
+    ...fit,
+    differences: fit.differences.map(({ has, wants, ...rest }) => {
+      const side = (value: Json | undefined) =>
+        value &&
+        hide(
+          value,
+          '',
+          false,
+          rest.path.split('/').some((key) => key === 'stringData' || SECRET_KEY.test(key)),
+        );
+      return rest.redacted ? rest : { ...rest, has: side(has), wants: side(wants) };
+    }),
+  });
+
+  const { provider, summary, matching } = explanation;
+  // A value that was refused is not shown, but the refusal may quote it.
+  hide(requested as JsonObject, '', false);
+  const values = {
+    summary: summary && hide(summary, '', true),
+    provider: provider && {
+      ...provider,
+      parameterValues: provider.parameterValues && hide(provider.parameterValues, '', false),
+    },
+    matching:
+      'pools' in matching
+        ? {
+            ...matching,
+            pools: matching.pools.map((pool) => ({
+              ...pool,
+              handles: pool.handles.map(hideFit),
+              next: pool.next && hideFit(pool.next),
+            })),
+          }
+        : matching,
+  };
+
+  const quoted = [...secrets].filter(({ length }) => length >= SHORTEST_QUOTED).sort((a, b) => b.length - a.length);
+  const scrub = <T>(value: T, isProse: boolean): T => {
+    if (typeof value === 'string')
+      return (isProse ? quoted.reduce((text, secret) => text.replaceAll(secret, MASK), value as string) : value) as T;
+    if (Array.isArray(value)) return value.map((item: unknown) => scrub(item, isProse)) as T;
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).map(([key, item]) => [key, scrub(item, isProse || PROSE.includes(key))]);
+    return Object.fromEntries(entries) as T;
+  };
+  return scrub({ ...explanation, ...values } as Explanation, false);
+}
+
+/** The fields that may quote a value. */
+const PROSE = ['message', 'unavailable', 'summary', 'parameterValues', 'has', 'wants'];
