@@ -5,6 +5,7 @@
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import { equal, type JsonObject } from '../../protocols/json/value.js';
 import type {
+  ApplyOptions,
   CallOptions,
   DeleteOptions,
   KubernetesApi,
@@ -196,6 +197,12 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   replace(object: T, next: T, options: WriteOptions & Authored = {}): Promise<T | undefined> {
     const call = (): Promise<T | undefined> => afterWrite(this.#api, object, this.#api.replace(next, options), options);
     return this.#track(keyOf(object.metadata), call, { ...options, guard: next.metadata.resourceVersion });
+  }
+
+  /** Server-side apply. */
+  apply(draft: Draft<T> & { metadata: Name }, options: ApplyOptions & Authored = {}): Promise<T> {
+    const guard = (draft.metadata as { resourceVersion?: string }).resourceVersion;
+    return this.#track(keyOf(draft.metadata), () => this.#api.apply<T>(draft, options), { ...options, guard });
   }
 
   /** Deletes that uid and no other (R76). Gives the object if it lingers as terminating. */

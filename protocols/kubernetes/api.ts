@@ -3,6 +3,7 @@ import type { PatchOperation } from '../json/diff.js';
 import type { JsonObject } from '../json/value.js';
 import type { Lane } from '../runtime/limiter.js';
 import type { ApiError } from './errors.js';
+import type { FieldManager } from './managed-fields.js';
 import type { Draft, Kind, KubernetesObject, ObjectReference } from './object.js';
 
 /** What discovery says of a kind (R73). */
@@ -15,12 +16,23 @@ export interface ResourceInfo extends Kind {
 export interface CallOptions extends Lane {
   /** Once aborted, the call is neither sent nor retried. A request already on the wire runs to its end. */
   readonly signal?: AbortSignal;
+  /** Is told each warning that the API server sends with its answer, also with a refusal. */
+  readonly onWarning?: (text: string) => void;
 }
 
 export interface WriteOptions extends CallOptions {
   readonly subresource?: 'status' | 'scale';
   /** The server admits and validates the write, answers as it would, and stores nothing. */
   readonly dryRun?: boolean;
+}
+
+export interface ApplyOptions extends WriteOptions {
+  /** `poolkeeper` unless given. */
+  readonly fieldManager?: string;
+  /** Takes over fields that another manager has set to something else. Without it, that is a Conflict. */
+  readonly force?: boolean;
+  /** Is told the answer's `managedFields`, which the answer itself lacks. */
+  readonly onManagers?: (managers: readonly FieldManager[]) => void;
 }
 
 export interface DeleteOptions extends CallOptions {
@@ -87,6 +99,11 @@ export interface KubernetesApi {
     patch: JsonObject | readonly PatchOperation[],
     options?: WriteOptions,
   ): Promise<T>;
+  /**
+   * Server-side apply, which creates the object if there is none. A `metadata.uid` keeps it from doing so, and a
+   * `metadata.resourceVersion` guards an object that exists. A field that the kind lacks is refused as Invalid.
+   */
+  apply<T extends KubernetesObject>(object: Draft<T>, options?: ApplyOptions): Promise<T>;
   /** The object if it lingers as terminating; undefined if it is gone, or already was. */
   delete<T extends KubernetesObject>(reference: ObjectReference, options?: DeleteOptions): Promise<T | undefined>;
   /** Lists, then watches, until stopped. It never gives up, and never calls the sink before returning. */

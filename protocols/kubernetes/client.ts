@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../json/value.js';
 import { messageOf } from '../runtime/log.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type {
+  ApplyOptions,
   CallOptions,
   DeleteOptions,
   KubernetesApi,
@@ -17,6 +18,7 @@ import type {
 import { Discovery } from './discovery.js';
 import { ApiError, isNotFound } from './errors.js';
 import { listPages, subjectOf } from './listing.js';
+import { USER_AGENT, type FieldManager } from './managed-fields.js';
 import type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from './object.js';
 import { homePath, objectPath, segment } from './paths.js';
 import { Reachability } from './reachability.js';
@@ -31,7 +33,7 @@ export interface ClientOptions extends SenderOptions {
 }
 
 /** A call about one object. */
-interface Call extends Pick<HttpRequest, 'body' | 'contentType'> {
+interface Call extends Pick<HttpRequest, 'body' | 'contentType' | 'query'> {
   readonly verb: keyof typeof METHODS & Verb;
   readonly repeatable: boolean;
 }
@@ -106,6 +108,15 @@ export class KubernetesClient implements KubernetesApi {
     return this.#call(reference, call, options);
   }
 
+  async apply<T extends KubernetesObject>(object: Draft<T>, options: ApplyOptions = {}): Promise<T> {
+    const { fieldManager = USER_AGENT, force } = options;
+    const query = { fieldManager, force: force ? 'true' : undefined };
+    const repeatable = Boolean((object.metadata as Partial<Metadata> | undefined)?.resourceVersion);
+    const contentType = 'application/apply-patch+yaml';
+    const call = { verb: 'patch', body: encodeAsYaml(object), contentType, query, repeatable } as const;
+    return this.#call(addressOf(object as Draft), call, options);
+  }
+
   async delete<T extends KubernetesObject>(
     reference: ObjectReference,
     options: DeleteOptions = {},
@@ -142,11 +153,11 @@ export class KubernetesClient implements KubernetesApi {
     this.#sender.close();
   }
 
-  #call<T extends KubernetesObject>(reference: ObjectReference, call: Call, options: WriteOptions): Promise<T> {
+  #call<T extends KubernetesObject>(reference: ObjectReference, call: Call, options: ApplyOptions): Promise<T> {
     const { verb, body, contentType, repeatable } = call;
     const { name, namespace } = reference;
     const { subresource, signal } = options;
-    const query = options.dryRun ? { dryRun: 'All' } : undefined;
+    const query = options.dryRun ? { ...call.query, dryRun: 'All' } : call.query;
     const attempt = async (info: ResourceInfo): Promise<T> => {
       const subject = subjectOf(verb, info, namespace, subresource);
       const path = verb === 'create' ? homePath(info, namespace) : objectPath(info, namespace, name, subresource);
@@ -155,6 +166,7 @@ export class KubernetesClient implements KubernetesApi {
         { method: METHODS[verb], path, query, body, contentType },
         options,
       );
+      options.onManagers?.((answer as { metadata?: { managedFields?: FieldManager[] } }).metadata?.managedFields ?? []);
       return received<T>(answer, info, subject);
     };
     return this.#sender.retrying({ signal, repeatable }, () => this.#discovery.using(reference, attempt, subresource));
@@ -172,6 +184,12 @@ function encode(body: unknown): string {
   } catch (error) {
     throw new ApiError(`The body cannot be written as JSON: ${messageOf(error)}`, 400, 'BadRequest');
   }
+}
+
+/** The server reads an apply as YAML, in which these characters are line breaks or not allowed unless escaped. */
+function encodeAsYaml(body: unknown): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return encode(body).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
 }
 
 function isGuarded(patch: JsonObject | readonly PatchOperation[]): boolean {

@@ -14,6 +14,7 @@ import {
   type StreamListener,
   type Transport,
 } from './transport.js';
+import { warningsIn } from './warnings.js';
 
 /** A page of 500 very large objects would be longer than a string can be. */
 const LONGEST_ANSWER = 64 * 2 ** 20;
@@ -101,7 +102,9 @@ export class HttpTransport implements Transport {
           if (code === 401 && !refused && this.credentials.isRenewable) return start(identity);
           const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
           const [retryAfterSeconds, date] = [secondsOf(headers['retry-after']), dateOf(headers.date)];
-          finish(() => listener.answered({ code, body, retryAfterSeconds, date }));
+          finish(() =>
+            listener.answered({ code, body, retryAfterSeconds, date, warnings: warningsIn(headers.warning) }),
+          );
         },
         // It is also told what the other three throw.
         onResponseError: (_, error: NodeJS.ErrnoException) => {

@@ -9,6 +9,13 @@ export const USER_AGENT = 'poolkeeper';
 /** What to send as `managedFields` to clear them. The server then records none until someone applies server-side. */
 export const CLEARED = [{}];
 
+/** An item of `managedFields`. */
+export interface FieldManager {
+  readonly manager: string;
+  readonly operation: 'Apply' | 'Update';
+  readonly subresource?: string;
+}
+
 const oursAlone = new WeakSet<object>();
 const applied = new WeakSet<object>();
 

@@ -32,6 +32,8 @@ const REASONS: Readonly<Record<number, string>> = {
   504: 'Timeout',
 };
 const TOO_LARGE = /etcdserver: request is too large|(send|received) message larger than max/;
+/** The server blames itself for an apply that does not fit the kind's schema. */
+const UNFIT_FOR_SCHEMA = /^failed to create typed patch object/;
 
 export const reasonOf = (code: number): string => REASONS[code] ?? 'Unknown';
 
@@ -49,6 +51,12 @@ export function refusalOf(subject: Subject, { code, body, retryAfterSeconds }: H
   };
   if (code === 413 || (code === 500 && TOO_LARGE.test(said))) {
     return new ApiError(`${cannot(subject)}: the object is too large (${said})`, code, reasonOf(413), details);
+  }
+  if (code === 500 && UNFIT_FOR_SCHEMA.test(said)) {
+    const causes = [...said.matchAll(/\s\.(\S+): (field not declared in schema|expected|duplicate)/g)].map(
+      ([, field, message]) => ({ field, message }),
+    );
+    return new ApiError(said, 422, reasonOf(422), { causes });
   }
   const reason = typeof status.reason === 'string' && status.reason ? status.reason : reasonOf(code);
   const namesItsObject = code === 409 || code === 422 || (code === 404 && details.name !== undefined);

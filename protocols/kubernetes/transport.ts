@@ -16,6 +16,8 @@ export interface HttpResponse {
   readonly code: number;
   readonly body: string;
   readonly retryAfterSeconds?: number;
+  /** The texts of its `Warning` headers. */
+  readonly warnings?: readonly string[];
   /** The Date header, in milliseconds since the epoch. */
   readonly date?: number;
 }

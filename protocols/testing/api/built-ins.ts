@@ -132,6 +132,7 @@ export const BUILT_INS: readonly Served[] = [
   builtIn('v1', 'ResourceQuota', status),
   builtIn('v1', 'Service', { ...status, nameRule: 'label' }),
   builtIn('v1', 'ServiceAccount'),
+  builtIn('apps/v1', 'ControllerRevision'),
   builtIn('apps/v1', 'DaemonSet', workload),
   builtIn('apps/v1', 'Deployment', scalable),
   builtIn('apps/v1', 'ReplicaSet', scalable),

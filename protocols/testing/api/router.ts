@@ -1,10 +1,11 @@
 // Turns HTTP requests into reads and writes.
 import { unescape } from 'node:querystring';
-import { isObject, type JsonObject } from '../../json/value.js';
+import { isObject, normalise, type JsonObject } from '../../json/value.js';
 import type { DeleteOptions } from '../../kubernetes/api.js';
 import { ApiError } from '../../kubernetes/errors.js';
 import { parse, type Verb } from '../../kubernetes/replies.js';
 import type { Exchange, HttpRequest, HttpResponse } from '../../kubernetes/transport.js';
+import { Applied } from './apply.js';
 import type { Catalogue } from './catalogue.js';
 import type { Served } from './kinds.js';
 import { jsonPatch, mergePatch } from './patches.js';
@@ -55,12 +56,16 @@ export function route(request: HttpRequest, client: string): Routed {
 }
 
 export class Router {
+  readonly #applied = new Applied();
+
   constructor(
     private readonly catalogue: Catalogue,
     private readonly store: Store,
     private readonly reads: Reads,
     private readonly writes: Writes,
-  ) {}
+  ) {
+    store.listeners.add(({ type, entry }) => type === 'DELETED' && this.#applied.forget(entry.object.metadata.uid));
+  }
 
   answer(routed: Routed): HttpResponse {
     return refusing(() => ({ code: routed.info.verb === 'create' ? 201 : 200, body: this.perform(routed) }));
@@ -92,6 +97,8 @@ export class Router {
       throw served.isCustom ? notFound(served, name) : unknownPath();
     }
     const entry = this.store.get(served, namespace, name);
+    if (request.contentType === 'application/apply-patch+yaml')
+      return textOf(served, this.#apply(served, entry, routed));
     if (!entry) throw notFound(served, name);
     if (verb === 'delete') return this.#delete(served, entry, objectIn(body ?? {}));
     const result = verb === 'get' ? entry : this.#change(served, entry, routed);
@@ -111,6 +118,22 @@ export class Router {
     if (verb === 'update' && !isScale) checkReplacement(served, entry, next);
     const object = isScale ? withScale(served, copyOf(served, entry), next) : next;
     return this.writes.update(served, entry, object, subresource, dryRun);
+  }
+
+  #apply(served: Served, entry: Entry | undefined, { info, request: { query }, body }: Routed): Entry {
+    const { name = '', namespace, subresource } = info;
+    if (!query?.fieldManager) throw refusal(422, 'fieldManager: Required value: is required for apply patch');
+    const [manager, isDry, given] = [`${query.fieldManager} ${subresource}`, info.dryRun, objectIn(body)];
+    const { resourceVersion, ...metadata } = objectIn(given.metadata);
+    if (!entry && subresource) throw notFound(served, name);
+    if (!entry && metadata.uid) throw conflict(served, name, 'uid mismatch: no existing object was found');
+    const merged =
+      entry && this.#applied.merge(entry.object.metadata.uid, manager, copyOf(served, entry) as JsonObject, given);
+    const result = merged
+      ? this.writes.update(served, entry, merged, subresource, isDry)
+      : this.writes.create(served, namespace, normalise({ ...given, metadata }), isDry);
+    if (!isDry) this.#applied.record(result.object.metadata.uid, manager, given);
+    return result;
   }
 
   #delete(served: Served, entry: Entry, { preconditions, propagationPolicy }: JsonObject): string {
