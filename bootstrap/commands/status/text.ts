@@ -5,6 +5,7 @@ import { count, cutMiddle } from '../../../protocols/runtime/text.js';
 import { line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
 import { STATE_STYLES, type Style } from '../output.js';
 import type { ClaimSummary, Overview } from './overview.js';
+import { quotaPoolsText } from './quota-pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
 const BAR_WIDTH = 12;
@@ -17,6 +18,7 @@ export function statusText(screen: Screen, overview: Overview, now: number, all 
     endings(screen, overview, now),
     pools(screen, overview),
     providers(screen, overview),
+    quotaPoolsText(screen, overview.quotaPools),
     replicasText(screen, overview.replicas),
     claims(screen, overview, now, all ? Infinity : MAX_CLAIMS),
   );

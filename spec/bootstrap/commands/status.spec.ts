@@ -10,6 +10,7 @@ import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
+import { poolManifest, poolRef, QUOTA_CRDS } from '../../support/quota/objects.js';
 import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 import { PIPE, readerOf, settled, status } from './views.js';
 
@@ -51,6 +52,24 @@ describe('poolkeeper status', () => {
     expect(ok).toBe(false);
     await world.delete(world.get('claim', 'typo'));
     expect((await status(world)).ok).toBe(true);
+  });
+
+  it('lists quota pools where there are any, and counts overuse as trouble', async () => {
+    const world = await World.start();
+    expect((await status(world)).overview.quotaPools).toBeUndefined();
+    for (const crd of QUOTA_CRDS) world.server.create(crd);
+    world.server.create(poolManifest('budget', { pods: '4' }));
+    expect((await status(world)).ok).toBe(true);
+
+    const overused = { type: 'Overused', status: 'True', reason: 'UsageAboveQuota', message: 'too many pods' };
+    const allocation = { hard: { pods: '4' }, used: { pods: '3' } };
+    const conditions = [{ ...overused, lastTransitionTime: world.in(0) }];
+    world.server.patch(poolRef('budget'), { status: { allocation, conditions } }, { subresource: 'status' });
+    const { text, ok } = await status(world);
+    expect(text).toContain(
+      'Quota pools\n  NAME    STATE     GRANTED\n  budget  overused  pods 3/4\n    too many pods\n',
+    );
+    expect(ok).toBe(false);
   });
 
   it('counts unhealthy handles, and calls their pool failing', async () => {
