@@ -120,7 +120,7 @@ async function bind(
     if (matched.status === 'rejected') throw matched.reason;
     found = await obtainHandle(replica, turn, context, { claim, request, first: matched.value, clearance });
   } catch (error) {
-    if (error instanceof Refusal) return askAgainSoon(replica, turn, claim, error);
+    if (error instanceof Refusal && error.reason !== 'failed') return askAgainSoon(replica, turn, claim, error);
     return hold(replica, turn, claim, holdOf(error, 'Finding the claim a handle'));
   }
   turn.memory.search!.unansweredSince = undefined;

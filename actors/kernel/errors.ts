@@ -1,5 +1,5 @@
-import { ApiError } from '../../protocols/kubernetes/errors.js';
-import { Refusal } from '../../protocols/messages/message.js';
+import { ApiError, isWebhookFailure } from '../../protocols/kubernetes/errors.js';
+import { isHandlerFailure, Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 
 const MAX_CAUSES = 8;
@@ -19,14 +19,17 @@ export class TerminalError extends Error {
 
 /** A CamelCase word for an event or a condition. */
 export function reasonOf(error: unknown): string {
+  if (isHandlerFailure(error)) return reasonOf(error.cause);
   if (error instanceof Refusal) return 'ReplicaUnreachable';
   const reason = (error as { reason?: unknown } | undefined)?.reason;
   return typeof reason === 'string' && /^[A-Z][A-Za-z]*$/.test(reason) ? reason : 'Failed';
 }
 
-/** Whether the cure is something that no watch reports: a grant, a CRD, a namespace (R26). */
+/** Whether the cure is something that no watch reports: a grant, a CRD, a namespace, a webhook (R26). */
 export function awaitsTheUnwatched(error: unknown): boolean {
-  return causesOf(error).some((cause) => cause instanceof ApiError && [401, 403, 404].includes(cause.code));
+  return causesOf(error).some(
+    (cause) => isWebhookFailure(cause) || (cause instanceof ApiError && [401, 403, 404].includes(cause.code)),
+  );
 }
 
 export function isRefusal(error: unknown): boolean {

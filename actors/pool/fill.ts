@@ -1,23 +1,48 @@
 // Creates the members that a pool lacks.
 import type { Scaling } from '../../protocols/api/resources.js';
-import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
+import { isAlreadyExists, isStale } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
+import { isHandlerFailure } from '../../protocols/messages/message.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { drawHandleName } from '../rules/handle/spec.js';
 import { memberOf, type MemberTemplate } from '../rules/pool/member.js';
-import { creations, dueAfterCreating } from '../rules/pool/plan.js';
+import { creations, dueAfterCreating, type ScalingProgress } from '../rules/pool/plan.js';
+import { problemOf } from '../rules/problems.js';
 import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
 import { BATCH, type PoolContext } from './context.js';
 
+/** By the scaling's uid, why its count could not be recorded. */
+type Uncounted = Map<string, unknown>;
+
+/** A scaling whose count cannot be recorded gets no more handles, or it would never be done. The refill goes on. */
 export async function fill(pool: PoolContext, template: MemberTemplate): Promise<void> {
+  const uncounted: Uncounted = new Map();
+  for (const progress of pool.inventory.scalings(pool.turn.object)) {
+    if (progress.count > (progress.scaling.status?.count ?? 0)) await recordCount(pool, progress, uncounted);
+  }
+  await createMissing(pool, template, uncounted);
+  for (const error of uncounted.values()) throw error;
+}
+
+async function recordCount(
+  pool: PoolContext,
+  { scaling, count }: ScalingProgress,
+  uncounted: Uncounted,
+): Promise<void> {
+  await pool.setCount(scaling, count).catch((error: unknown) => {
+    if (!isHandlerFailure(error) || isStale(error.cause)) throw error;
+    const { uid, name } = scaling.metadata;
+    uncounted.set(uid, problemOf(error, `Recording the count of ResourcePoolScaling ${name}`));
+  });
+}
+
+async function createMissing(pool: PoolContext, template: MemberTemplate, uncounted: Uncounted): Promise<void> {
   const { replica, inventory, turn, bookkeeping } = pool;
   const { memory } = turn;
+  const isCounted = ({ scaling }: ScalingProgress): boolean => !uncounted.has(scaling.metadata.uid);
   const plan = (): ReturnType<typeof creations> =>
-    creations(pool.state, inventory.scalings(turn.object), replica.now, BATCH);
-  for (const { scaling, count } of inventory.scalings(turn.object)) {
-    if (count > (scaling.status?.count ?? 0)) await pool.setCount(scaling, count);
-  }
+    creations(pool.state, inventory.scalings(turn.object).filter(isCounted), replica.now, BATCH);
   let planned = plan();
   if (planned.length > 0 && !isCountCertain(pool)) {
     await makeCountCertain(pool).finally(() => pool.recount());
@@ -36,7 +61,8 @@ export async function fill(pool: PoolContext, template: MemberTemplate): Promise
     memory.name = undefined;
     bookkeeping.replacementsDue = due;
     if (!isNew) return turn.wakeIn(0);
-    if (served) await pool.setCount(served.scaling, served.count);
+    if (served) await recordCount(pool, served, uncounted);
+    if (served && !isCounted(served)) return turn.wakeIn(0);
   }
 }
 

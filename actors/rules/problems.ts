@@ -2,9 +2,16 @@
 // the values it refused, and those may be vars or secrets, so they go no further than the operator's namespace.
 import { knownReason, type Reason } from '../../protocols/api/reasons.js';
 import { withConditions, type Verdict } from '../../protocols/kubernetes/conditions.js';
-import { ApiError, isKindNotServed, isNotFound, isStale, isTooLarge } from '../../protocols/kubernetes/errors.js';
+import {
+  ApiError,
+  isKindNotServed,
+  isNotFound,
+  isStale,
+  isTooLarge,
+  webhookOf,
+} from '../../protocols/kubernetes/errors.js';
 import type { Condition } from '../../protocols/kubernetes/object.js';
-import { Refusal } from '../../protocols/messages/message.js';
+import { isHandlerFailure, Refusal } from '../../protocols/messages/message.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import { ProviderError } from './provider/errors.js';
 
@@ -29,6 +36,7 @@ export class Problem extends Error {
 
 /** Puts an error in words. A stale view is no problem of the object's, so that error is thrown on. */
 export function problemOf(error: unknown, subject?: string): Problem {
+  if (isHandlerFailure(error)) return problemOf(error.cause, subject);
   if (isStale(error)) throw error;
   if (error instanceof Problem) return error;
   if (error instanceof ProviderError) return new Problem(error.reason, error.message, false, error);
@@ -87,6 +95,8 @@ function explain(error: ApiError): [reason: Reason, cause: string] {
     const cause = details.causes?.[0]?.reason === 'NamespaceTerminating' ? 'its namespace is terminating' : undefined;
     return ['Forbidden', cause ?? 'forbidden by a policy or quota of the cluster, or a missing RBAC grant'];
   }
+  const webhook = webhookOf(error);
+  if (webhook) return ['ApiUnavailable', `the ${webhook} failed`];
   if (code === 0 || code === 429 || code >= 500) return ['ApiUnavailable', 'the API server did not answer, or failed'];
   return [knownReason(error.reason), `the API server refused the request (${code} ${error.reason})`];
 }

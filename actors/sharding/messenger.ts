@@ -8,7 +8,9 @@ import {
   encodeRefusal,
   encodeReply,
 } from '../../protocols/messages/envelope.js';
+import { ApiError, isStale } from '../../protocols/kubernetes/errors.js';
 import { type MessageType, Refusal, type RefusalReason } from '../../protocols/messages/message.js';
+import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { shardOf } from './shards.js';
@@ -64,7 +66,15 @@ export class Messenger {
   serve<Body>(type: MessageType<Body, unknown>, handler: (body: Body, shardKey: string) => unknown): void {
     const versions = this.#services.get(type.name) ?? new Map<number, Service>();
     if (versions.has(type.version)) throw new Error(`${type.name} version ${type.version} is served already`);
-    versions.set(type.version, { accepts: type.accepts, handle: handler as Service['handle'] });
+    const handle: Service['handle'] = async (body, shardKey) => {
+      try {
+        return await handler(body as Body, shardKey);
+      } catch (error) {
+        this.#logFailure(type.name, shardKey, error);
+        throw error;
+      }
+    };
+    versions.set(type.version, { accepts: type.accepts, handle });
     this.#services.set(type.name, versions);
   }
 
@@ -161,6 +171,17 @@ export class Messenger {
     } finally {
       this.#incoming--;
     }
+  }
+
+  /** At the receiver, which alone has the stack, and because nobody hears how a `tell` ended. */
+  #logFailure(type: string, shardKey: string, error: unknown): void {
+    if (error instanceof Refusal || isStale(error)) return;
+    const { log } = this.#options.runtime;
+    const text = `Handling the message ${type} failed: ${messageOf(error)}`;
+    if (error instanceof ApiError) return log.warn({ shardKey }, text);
+    // An error's other fields may hold a request or a body.
+    const err = Object.assign(new Error(messageOf(error)), { stack: (error as Error | undefined)?.stack });
+    log.error({ shardKey, err }, text);
   }
 
   #service(name: string, version: number): Service {

@@ -65,3 +65,13 @@ export function isOutrightRefusal(error: unknown): boolean {
 export function absentIfNotServed(error: unknown): undefined {
   if (!isKindNotServed(error)) throw error;
 }
+
+const WEBHOOK = /(?:failed calling|admission) webhook ("[^"]*")|conversion webhook for \S+ Kind=\w+/;
+
+/** The webhook that a 5xx is due to, such as `admission webhook "policy.example.com"`. The server itself is well. */
+export function webhookOf(error: unknown): string | undefined {
+  const found = error instanceof ApiError && error.code >= 500 && WEBHOOK.exec(error.message);
+  return found ? (found[1] ? `admission webhook ${found[1]}` : found[0]) : undefined;
+}
+
+export const isWebhookFailure = (error: unknown): boolean => webhookOf(error) !== undefined;

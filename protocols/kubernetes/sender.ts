@@ -6,7 +6,7 @@ import { Limiter, type Ticket } from '../runtime/limiter.js';
 import type { Counter, Histogram } from '../runtime/metrics.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { CallOptions } from './api.js';
-import { aborted, ApiError, isAlreadyExists, isTooLarge } from './errors.js';
+import { aborted, ApiError, isAlreadyExists, isTooLarge, isWebhookFailure } from './errors.js';
 import { garbled, parse, refusalOf, silenceOf, type Subject } from './replies.js';
 import { ServerClock } from './server-clock.js';
 import { TransportError, type Exchange, type HttpRequest, type Transport } from './transport.js';
@@ -32,6 +32,8 @@ export interface RetryOptions extends CallOptions {
   readonly retries?: number;
 }
 
+/** An error of the server's that outlasts this many attempts is logged, as the caller hears of it only much later. */
+const FAILURES_BEFORE_WARNING = 3;
 const YIELDING_SLOTS = 1;
 /** The share of the slots that only urgent requests may take. */
 const URGENT_SHARE = 0.25;
@@ -155,7 +157,8 @@ export class Sender {
         if (reconnected) continue;
         if (++failures > retries) throw markUncertain(error, uncertain);
         const waitMs = Math.max(backoffMs(failures, this.runtime.random), this.retryAfterMs(error));
-        this.runtime.log.debug({ error: error.message, waitMs: Math.round(waitMs) }, 'Retrying a request');
+        const level = failures === FAILURES_BEFORE_WARNING && error.code >= 500 ? 'warn' : 'debug';
+        this.runtime.log[level]({ error: error.message, waitMs: Math.round(waitMs) }, 'Retrying a request');
         await this.pause(waitMs, signal);
       }
     }
@@ -201,6 +204,8 @@ function isTransient(error: ApiError, repeatable: boolean): boolean {
   // The server asks for a retry whenever there is a `generateName`, but a repeatable create has a name of its own.
   if (isAlreadyExists(error) && repeatable) return false;
   if (error.reason === 'Aborted' || error.reason === 'AnswerTooLarge' || isTooLarge(error)) return false;
+  // Someone has to mend it, so the caller should say so now, and try again in its own time.
+  if (isWebhookFailure(error)) return false;
   const { code, details } = error;
   return code === 0 || code === 429 || code >= 500 || details.retryAfterSeconds !== undefined;
 }

@@ -1,5 +1,6 @@
 // A message and its answer as they cross the bus. Readers take the fields they know and ignore the rest.
 import { isObject } from '../json/value.js';
+import { ApiError } from '../kubernetes/errors.js';
 import { messageOf } from '../runtime/log.js';
 import { type MessageType, Refusal, type RefusalReason } from './message.js';
 
@@ -39,16 +40,21 @@ export function encodeReply(reply: unknown): string {
   return stringify({ ok: true, reply }, 'reply');
 }
 
-export function encodeRefusal({ reason, message }: Refusal): string {
-  return JSON.stringify({ ok: false, reason, message: message.slice(0, MAX_REFUSAL_LENGTH) });
+/** If the API server refused the handler, its verdict goes along, so that the sender can name the real cause. */
+export function encodeRefusal({ reason, message, cause }: Refusal): string {
+  const api = cause instanceof ApiError ? { code: cause.code, reason: cause.reason } : undefined;
+  return JSON.stringify({ ok: false, reason, message: message.slice(0, MAX_REFUSAL_LENGTH), api });
 }
 
 /** Returns the reply, or throws the Refusal that the answer carries. A reason from a later release reads as `failed`. */
 export function decodeReply<Reply>(type: Pick<MessageType<unknown, Reply>, 'acceptsReply'>, text: string): Reply {
-  const { ok, reply, reason, message } = parse(text, 'reply');
+  const { ok, reply, reason, message, api } = parse(text, 'reply');
   if (ok === false && typeof reason === 'string') {
     const known = Object.hasOwn(REASONS, reason) ? (reason as RefusalReason) : 'failed';
-    throw new Refusal(known, typeof message === 'string' ? message : reason);
+    const refusal = new Refusal(known, typeof message === 'string' ? message : reason);
+    if (isObject(api) && typeof api.code === 'number' && typeof api.reason === 'string')
+      refusal.cause = new ApiError(refusal.message, api.code, api.reason);
+    throw refusal;
   }
   if (ok !== true) throw new Refusal('malformed', 'The reply is neither an answer nor a refusal');
   if (type.acceptsReply?.(reply) === false) throw new Refusal('malformed', 'The reply has the wrong shape');

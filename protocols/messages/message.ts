@@ -47,3 +47,8 @@ export class Refusal extends Error {
     super(message);
   }
 }
+
+/** The receiver was reached, and its handler threw. That is no fault of the bus or of a replica's absence. */
+export function isHandlerFailure(error: unknown): error is Refusal {
+  return error instanceof Refusal && error.reason === 'failed';
+}

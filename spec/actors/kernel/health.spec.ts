@@ -52,7 +52,10 @@ describe.each(Object.entries(FAULTS))('R60: with %s', (_, [strike, why]) => {
     const { world, replicas, moves } = await threeReplicas();
     const before = moves();
     const mends = [];
-    for (const replica of replicas) (mends.push(strike(replica)), await world.advance(700));
+    for (const replica of replicas) {
+      mends.push(strike(replica));
+      await world.advance(700);
+    }
     await world.advance(5 * SECOND);
     if (strike !== forbidWatching) await world.advance(2 * MINUTE);
     expect(replicas.map(({ kernel }) => kernel.isReady)).toEqual([false, false, false]);
