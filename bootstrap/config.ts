@@ -1,11 +1,13 @@
 // The operator's settings (O13, O14). Anything wrong stops start-up with one line that names the variable.
 import type { Settings } from '../actors/replica/replica.js';
+import type { LeaseName } from '../actors/sharding/election.js';
 import { DEFAULT_DOMAIN, Names } from '../protocols/api/names.js';
 import type { KubernetesApi } from '../protocols/kubernetes/api.js';
 import { choiceFrom, integerFrom, switchFrom, textFrom, type Env } from './env.js';
 
 export interface Config extends Settings {
   readonly quotaPoolsEnabled: boolean;
+  readonly leaderElection: boolean;
   readonly metricsEnabled: boolean;
   readonly metricsPort: number;
 }
@@ -46,6 +48,7 @@ export function configFrom(env: Env, podNamespace?: string): Config {
     etaEnabled: switchFrom(env, 'ETA_TEMPLATES_ENABLED'),
     strictTenancy: switchFrom(env, 'STRICT_TENANCY'),
     quotaPoolsEnabled: switchFrom(env, 'QUOTA_POOLS_ENABLED'),
+    leaderElection: switchFrom(env, 'LEADER_ELECTION'),
     clusterDomain: env.CLUSTER_DOMAIN ?? '',
     metricsEnabled: (env.METRICS_ENABLED?.trim() || 'true').toLowerCase() === 'true',
     metricsPort: integerFrom(env, 'METRICS_PORT', 0, 65_535) ?? 9091,
@@ -61,4 +64,9 @@ export async function installationId(api: KubernetesApi, names: Names, env: Env)
   const namespace = await api.get({ apiVersion: 'v1', kind: 'Namespace', name: names.namespace });
   if (!namespace) throw new Error(`The operator's namespace, ${names.namespace}, does not exist`);
   return `${names.domain}/${namespace.metadata.uid}`;
+}
+
+/** The Lease by which an installation's replicas elect a leader. Installations of two domains can share a namespace. */
+export function leaseOf({ namespace, domain }: Names): LeaseName {
+  return { namespace, name: `poolkeeper.${domain}` };
 }

@@ -8,7 +8,7 @@ import { sleep } from '../protocols/runtime/clock.js';
 import type { Logger } from '../protocols/runtime/log.js';
 import { noMetrics } from '../protocols/runtime/metrics.js';
 import type { Runtime } from '../protocols/runtime/runtime.js';
-import { configFrom, installationId } from './config.js';
+import { configFrom, installationId, leaseOf } from './config.js';
 import { integerFrom, type Env } from './env.js';
 import { closeServer, serveProbes } from './probes.js';
 import { connectKernel, systemRuntime, type ConnectedKernel } from './process.js';
@@ -51,6 +51,7 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
     component: 'poolboy',
     identity: env.HOSTNAME,
     nats: nats && { ...nats, installation: installation! },
+    leaderElection: config.leaderElection ? leaseOf(config.names) : undefined,
     priority,
   });
   const { kernel } = connected;

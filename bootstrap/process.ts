@@ -2,6 +2,7 @@
 import { hostname } from 'node:os';
 import { loggable } from '../actors/kernel/errors.js';
 import { Kernel } from '../actors/kernel/kernel.js';
+import { Election, type LeaseName } from '../actors/sharding/election.js';
 import { ShardedGroup } from '../actors/sharding/sharded-group.js';
 import { connectNats } from '../protocols/bus/connect-nats.js';
 import type { NatsOptions } from '../protocols/bus/nats-options.js';
@@ -22,6 +23,8 @@ export interface KernelConnection {
   readonly identity?: string;
   /** Without it the replica is standalone. Replicas meet only those of the same installation. */
   readonly nats?: NatsOptions & { readonly installation: string };
+  /** Of the replicas that name this Lease, one works and the others stand by. NATS, if given, takes its place. */
+  readonly leaderElection?: LeaseName;
   readonly priority?: number;
   readonly stopWhenCutOff?: boolean;
   readonly graceMs?: number;
@@ -45,14 +48,18 @@ export function systemRuntime(log: Logger, metrics: Metrics = noMetrics): Runtim
 
 /** Add stores and controllers to its kernel, then start that. */
 export async function connectKernel(options: KernelConnection): Promise<ConnectedKernel> {
-  const { api, runtime, component, nats, priority, stopWhenCutOff, graceMs } = options;
+  const { api, runtime, component, nats, leaderElection, priority, stopWhenCutOff, graceMs } = options;
   const identity = options.identity || process.env.HOSTNAME || hostname();
   if (graceMs !== undefined && !(graceMs > 0 && Number.isFinite(graceMs)))
     throw new RangeError(`graceMs must be a positive number, not ${graceMs}`);
   const bus = nats && (await connectNats({ ...nats, member: identity }, runtime));
+  if (bus && leaderElection)
+    runtime.log.warn({}, 'Leader election is not used: with NATS, all replicas share the work');
+  const election = leaderElection && !bus ? new Election(api, runtime, leaderElection, identity) : undefined;
   const group = new ShardedGroup({
     runtime,
     bus,
+    election,
     identity,
     priority,
     stopWhenCutOff,

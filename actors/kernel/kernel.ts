@@ -152,6 +152,8 @@ export class Kernel implements ControllerServices {
     if (this.#stopped) return;
     await Promise.all(this.#parts.map(async (part) => part.load?.()));
     if (this.#stopped) return;
+    await this.group.prepare?.();
+    if (this.#stopped) return;
     this.#state = 'ready';
     this.group.join();
     this.#health.start();

@@ -44,6 +44,8 @@ export interface ReplicaGroup {
   /** Says why this replica cannot work, or that it can again. Meanwhile its shards go to replicas that can. */
   setTrouble?(why: string | undefined): void;
 
+  /** Resolves when it is able to join. */
+  prepare?(): Promise<void>;
   /** Announces this replica; call it when caches are loaded. It does not wait for the bus to be reachable. */
   join(): void;
   /** Drains, then withdraws. */

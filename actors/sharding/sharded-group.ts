@@ -6,6 +6,7 @@ import { settlesWithin } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import { describeMembers, type GroupDescription } from './describe.js';
+import type { Election } from './election.js';
 import { MAX_TROUBLE_LENGTH, type Holdings } from './member.js';
 import { Membership } from './membership.js';
 import { HERE, Messenger, type Owner } from './messenger.js';
@@ -29,6 +30,8 @@ export interface ShardedGroupOptions {
   readonly runtime: Runtime;
   /** Without one the replica is standalone: it owns everything and arms no timers. The caller closes it after `leave`. */
   readonly bus?: Bus | undefined;
+  /** In place of a bus: the replica owns everything while it leads, and nothing otherwise. */
+  readonly election?: Election | undefined;
   /** The name of this replica, such as its Pod's. */
   readonly identity: string;
   /** Only the live members of the highest priority get shards (R59). The default is 0. */
@@ -85,12 +88,14 @@ export class ShardedGroup implements ReplicaGroup {
   }
 
   owns(shardKey: string): boolean {
-    if (!this.#membership && this.#owned === ALL_SHARDS) return true;
+    if (!this.#membership && this.#owned === ALL_SHARDS) return this.#leads;
     return this.#ownerOf(shardOf(shardKey)) === HERE;
   }
 
   get hasPeers(): boolean | undefined {
-    return this.#options.bus && Boolean(this.#membership?.peers.length);
+    const { bus, election } = this.#options;
+    // A standby does not announce itself, so there may always be one.
+    return election ? true : bus && Boolean(this.#membership?.peers.length);
   }
 
   setTrouble(why: string | undefined): void {
@@ -117,6 +122,15 @@ export class ShardedGroup implements ReplicaGroup {
 
   tell<Body>(type: MessageType<Body, unknown>, shardKey: string, body: Body): void {
     this.#messenger.tell(type, shardKey, body);
+  }
+
+  async prepare(): Promise<void> {
+    const { election } = this.#options;
+    election?.start({
+      reluctance: () => this.#trouble ?? (this.#paused === ALL_SHARDS ? 'It is paused' : undefined),
+      changed: () => this.#step(),
+    });
+    await election?.decided;
   }
 
   join(): void {
@@ -175,10 +189,15 @@ export class ShardedGroup implements ReplicaGroup {
     this.#owners = [];
     this.#messenger.ownersChanged();
     await membership?.withdraw();
+    await this.#options.election?.resign();
   }
 
   async #drained(): Promise<void> {
     await Promise.all([...this.#drains].flatMap(({ done }) => done ?? []));
+  }
+
+  get #leads(): boolean {
+    return this.#options.election?.isLeader ?? true;
   }
 
   #isConnected(): boolean {
@@ -213,7 +232,7 @@ export class ShardedGroup implements ReplicaGroup {
     if (this.#phase === 'new' || this.#phase === 'left') return;
     const before = this.#owned;
     if (this.#membership) this.#considerStandingAside(this.#membership);
-    const alone = this.#phase === 'joined' ? ALL_SHARDS & ~this.#paused : NO_SHARDS;
+    const alone = this.#phase === 'joined' && this.#leads ? ALL_SHARDS & ~this.#paused : NO_SHARDS;
     this.#owned = this.#membership?.decide(this.#holdings()) ?? alone;
     const drain: Drain = { shards: before & ~this.#owned };
     if (drain.shards !== NO_SHARDS) this.#drains.add(drain);

@@ -6,7 +6,8 @@ import { targetOf, withTargetFlags, type TargetFlags } from './connection.js';
 const HELP = `
 Settings come from the environment; docs/configuration.md lists them all.
   OPERATOR_NAMESPACE   the namespace of the providers, pools and handles (required outside a pod)
-  NATS_URL             shares the work with other replicas; without it, run only one
+  NATS_URL             shares the work with other replicas; without it, run only one, or:
+  LEADER_ELECTION=true one replica works, and the others stand by
 
 Example:
   $ OPERATOR_NAMESPACE=poolboy poolkeeper run --context staging`;

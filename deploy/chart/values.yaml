@@ -48,8 +48,11 @@ etaTemplates: false
 strictTenancy: false
 extraEnv: []
 
-# More than one needs NATS.
+# More than one needs NATS or leaderElection.
 replicaCount: 1
+
+# In place of NATS: one replica works, and the others stand by to take over.
+leaderElection: false
 
 # Needs NATS, and a CPU request in `resources`. It takes the place of replicaCount.
 autoscaling:

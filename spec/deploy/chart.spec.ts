@@ -28,6 +28,8 @@ describeChart('what the chart adds', () => {
     [{ replicaCount: 2 }, 'Several replicas need NATS'],
     [{ autoscaling: { enabled: true } }, 'Several replicas need NATS'],
     [{ strategy: 'RollingUpdate' }, 'needs NATS'],
+    [{ leaderElection: true, nats: { enabled: true } }, 'set only one'],
+    [{ leaderElection: true, autoscaling: { enabled: true } }, 'autoscaling needs NATS'],
     [{ nats: { enabled: true, url: 'nats://other' } }, 'set only one'],
     [{ nats: { enabled: true }, autoscaling: { enabled: true } }, 'resources.requests.cpu'],
     [{ nats: { enabled: true, replicas: 2 } }, 'replicas'],
@@ -35,6 +37,19 @@ describeChart('what the chart adds', () => {
     [{ manageClaimsInterval: '1m' }, 'manageClaimsInterval'],
   ])('refuses %j', async (values, message) => {
     await expect(render(values)).rejects.toThrow(message);
+  });
+
+  it('runs a standby beside a leader, with the rights to one Lease', async () => {
+    const chart = await render({ replicaCount: 2, leaderElection: true });
+    const { replicas, strategy, template } = chart.get('Deployment').spec;
+    expect([replicas, strategy.type, template.spec.affinity]).toEqual([2, 'RollingUpdate', undefined]);
+    expect(template.spec.containers[0].env).toContainEqual({ name: 'LEADER_ELECTION', value: 'true' });
+    expect(chart.get('Role').rules.slice(0, 2)).toMatchObject([
+      { resources: ['leases'], verbs: ['create'] },
+      { resources: ['leases'], resourceNames: ['poolkeeper.poolboy.gpte.redhat.com'], verbs: ['get', 'update'] },
+    ]);
+    const peersOf = ({ spec }: any) => spec.template.metadata.annotations['poolkeeper/peers'];
+    expect(peersOf(chart.get('Deployment'))).not.toBe(peersOf((await render({})).get('Deployment')));
   });
 
   it('rolls, spreads and guards several replicas, and admits only them to NATS', async () => {

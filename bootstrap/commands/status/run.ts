@@ -9,6 +9,7 @@ import { openApi, type ConnectionFlags, type OpenApi } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';
 import { displayFor } from './display.js';
+import { describeLeader } from './leader.js';
 import { followHoldings, readHoldings } from './holdings.js';
 import { overviewOf, type Holdings } from './overview.js';
 import { followReplicas, readReplicas, unknownReplicas } from './replicas.js';
@@ -31,7 +32,8 @@ export async function run(flags: StatusFlags): Promise<number> {
   let bus: Bus | string | undefined;
   try {
     const holdings = await readHoldings(open, flags.namespace || undefined);
-    bus = await openBus(open, holdings.names, nats);
+    const leader = nats || flags.watch ? undefined : await describeLeader(open, holdings.names);
+    bus = leader ?? (await openBus(open, holdings.names, nats));
     return await (flags.watch ? watch : print)(open, holdings, bus, flags);
   } finally {
     open.api.close();

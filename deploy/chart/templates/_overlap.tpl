@@ -1,9 +1,9 @@
 {{/*
-Two operators may run at once only if they share work over one NATS. Three things see to that:
+Two operators may run at once only if they share work over one NATS, or elect a leader. Three things see to that:
 
 1. The strategy is Recreate, unless the running pods are peers of the new ones.
 2. The scheduler covers what Recreate does not: Poolboy's workers, which outlive the Deployment's pod; an evicted pod
-   without NATS that is still stopping; and its ReplicaSet, which Kubernetes scales up first when the count and the pod
+   without peers that is still stopping; and its ReplicaSet, which Kubernetes scales up first when the count and the pod
    change together.
 3. Without a cluster to look at, the selector is one that Poolboy's cannot be, so the API server refuses the change.
 */}}
@@ -15,6 +15,8 @@ Two operators may run at once only if they share work over one NATS. Three thing
 {{- $server := $nats.url -}}
 {{- if $nats.enabled -}}
   {{- $server = list $nats.replicas $nats.existingSecret (include "poolkeeper.natsPassword" .) -}}
+{{- else if $s.isElected -}}
+  {{- $server = "lease" -}}
 {{- end -}}
 {{- list $s.domain $server $nats.installation | toJson | sha256sum | trunc 6 -}}
 {{- end -}}
@@ -88,12 +90,12 @@ after five minutes. So while Poolboy has workers, the term for them is widened t
 
   {{- $required := "requiredDuringSchedulingIgnoredDuringExecution" -}}
   {{- $isWide := or $selectors (get ($affinity.podAffinity | default dict) $required) -}}
-  {{- if not (or $selectors $s.isSharded) -}}
+  {{- if not (or $selectors $s.hasPeers) -}}
     {{- $selectors = list (deepCopy (index . 1)) -}}
   {{- end -}}
   {{- range $selector := $selectors -}}
-    {{- if $s.isSharded -}}
-      {{- $isNoPeer := dict "key" "poolkeeper/mode" "operator" "NotIn" "values" (list "sharded") -}}
+    {{- if $s.hasPeers -}}
+      {{- $isNoPeer := dict "key" "poolkeeper/mode" "operator" "NotIn" "values" (list $s.mode) -}}
       {{- $_ := set . "matchExpressions" (append .matchExpressions $isNoPeer) -}}
     {{- end -}}
     {{- /* Every node that can run an operator has the same value of kubernetes.io/os. */ -}}

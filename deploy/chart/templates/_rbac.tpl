@@ -1,5 +1,14 @@
 {{/* What the operator does in its own namespace. Takes the settings. */}}
 {{- define "poolkeeper.ownRules" -}}
+{{- if .isElected -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ print "poolkeeper." .domain | quote }}]
+  verbs: [get, update]
+{{ end -}}
 - apiGroups: [{{ quote .domain }}]
   resources: [resourcehandles]
   verbs: [create, delete, get, list, patch, update, watch]

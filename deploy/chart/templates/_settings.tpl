@@ -9,11 +9,17 @@ else can fail on them.
 {{- end -}}
 {{- $name := $v.nameOverride | default "poolboy" | trunc 63 | trimSuffix "-" -}}
 {{- $isSharded := not (empty (or $v.nats.enabled $v.nats.url)) -}}
+{{- $isElected := not (empty $v.leaderElection) -}}
+{{- $hasPeers := or $isSharded $isElected -}}
 {{- $isSeveral := or (gt (int $v.replicaCount) 1) $v.autoscaling.enabled -}}
 
 {{- if $v.deploy -}}
-  {{- if and $isSeveral (not $isSharded) -}}
-    {{- fail "Several replicas need NATS: set nats.enabled=true or nats.url, or run one replica without autoscaling." -}}
+  {{- if and $isSeveral (not $hasPeers) -}}
+    {{- fail "Several replicas need NATS or leader election: set nats.enabled=true, nats.url or leaderElection=true, or run one replica without autoscaling." -}}
+  {{- else if and $isElected $isSharded -}}
+    {{- fail "With NATS all replicas work, and with leaderElection one does: set only one." -}}
+  {{- else if and $isElected $v.autoscaling.enabled -}}
+    {{- fail "With leaderElection only one replica works, so autoscaling needs NATS instead." -}}
   {{- else if and $v.nats.enabled $v.nats.url -}}
     {{- fail "nats.enabled runs a NATS and nats.url names another: set only one." -}}
   {{- else if and $v.nats.password (or $v.nats.existingSecret $v.nats.url) -}}
@@ -22,8 +28,8 @@ else can fail on them.
     {{- fail "nats.tls and nats.authentication are for nats.url: bundled NATS takes a password, without TLS." -}}
   {{- else if and $v.nats.enabled (gt (len $name) 47) -}}
     {{- fail "With bundled NATS, nameOverride may have at most 47 characters." -}}
-  {{- else if and (eq $v.strategy "RollingUpdate") (not $isSharded) -}}
-    {{- fail "strategy=RollingUpdate runs two replicas at once, which needs NATS: set nats.enabled=true or nats.url." -}}
+  {{- else if and (eq $v.strategy "RollingUpdate") (not $hasPeers) -}}
+    {{- fail "strategy=RollingUpdate runs two replicas at once, which needs NATS or leader election: set nats.enabled=true, nats.url or leaderElection=true." -}}
   {{- else if and $v.autoscaling.enabled (not (or (($v.resources | default dict).requests).cpu (($v.resources | default dict).limits).cpu)) -}}
     {{- fail "autoscaling measures CPU against the request: set resources.requests.cpu." -}}
   {{- else if and $v.autoscaling.enabled (gt (int $v.autoscaling.minReplicas) (int $v.autoscaling.maxReplicas)) -}}
@@ -45,6 +51,9 @@ else can fail on them.
   "image" (eq $tag "-" | ternary $v.image.repository (print $v.image.repository ":" $tag))
   "tag" $tag
   "isSharded" $isSharded
+  "isElected" $isElected
+  "hasPeers" $hasPeers
+  "mode" ($isSharded | ternary "sharded" ($isElected | ternary "elected" "standalone"))
   "isSeveral" $isSeveral
   "knowsCluster" $knowsCluster
   "isOpenShift" $isOpenShift

@@ -4,7 +4,7 @@
 {{- $live := lookup "apps/v1" "Deployment" $s.namespace $s.name -}}
 {{- $selection := include "poolkeeper.selection" (list . $live) | fromJson -}}
 {{- $strategy := include "poolkeeper.strategy" (list . $live) -}}
-{{- $mode := dict "poolkeeper/mode" ($s.isSharded | ternary "sharded" "standalone") -}}
+{{- $mode := dict "poolkeeper/mode" $s.mode -}}
 {{- $names := pick $s.labels "app.kubernetes.io/name" "app.kubernetes.io/instance" -}}
 {{- $labels := merge (dict) $selection.labels $s.operatorPods $mode $names ($v.podLabels | default dict) -}}
 {{- $pod := include "poolkeeper.exclusion" (list . $selection.selector $labels) | fromJson -}}
@@ -41,7 +41,7 @@ spec:
         "nodeSelector" $v.nodeSelector
         "tolerations" $v.tolerations
         "affinity" $pod.affinity
-        "topologySpreadConstraints" ($v.topologySpreadConstraints | default (and $s.isSharded (include "poolkeeper.spread" $s.operatorPods | fromYamlArray)))
+        "topologySpreadConstraints" ($v.topologySpreadConstraints | default (and $s.hasPeers (include "poolkeeper.spread" $s.operatorPods | fromYamlArray)))
       ) | trim | nindent 6 }}
       containers:
         - name: operator
@@ -62,6 +62,7 @@ spec:
               "LOG_LEVEL" $v.logLevel
               "ETA_TEMPLATES_ENABLED" $v.etaTemplates
               "STRICT_TENANCY" $v.strictTenancy
+              "LEADER_ELECTION" $s.isElected
               "QUOTA_POOLS_ENABLED" $v.quotaPools.enabled
             }}
             {{- if $value }}
