@@ -2,6 +2,7 @@
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
 import type { Limiter, Priority } from '../../protocols/runtime/limiter.js';
+import type { Belonging } from '../../protocols/runtime/shares.js';
 import type { Cached } from './cached.js';
 import type { Reporter } from './events.js';
 import type { Store } from './store.js';
@@ -64,6 +65,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly priority?: (cached: Cached<T, Digest>) => Priority;
   /** Flows take turns. The namespace unless given. */
   readonly flow?: (cached: Cached<T, Digest>) => string;
+  /** Whose share of the slots its reconciles and requests count against, besides its flow's. */
+  readonly belongsTo?: (cached: Cached<T, Digest>) => Omit<Belonging, 'flow'>;
   /** The text of the Warning event for a failed reconcile, where the error's own is not fit for the object's readers. */
   readonly describe?: (error: unknown) => string;
   /** A reconcile at least this often, even when nothing changes. */

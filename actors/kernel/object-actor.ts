@@ -5,7 +5,7 @@ import { nameOf, type KubernetesObject } from '../../protocols/kubernetes/object
 import { Refusal, type LocalMessage } from '../../protocols/messages/message.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
-import { PRIORITIES, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
+import { PRIORITIES, type Lane, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Cached } from './cached.js';
@@ -151,18 +151,19 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   #enqueue(priority: Priority): void {
     this.#ticket?.release();
     this.#reconciling = 'queued';
-    this.#ticket = this.#host.limiter.enter({ priority, flow: this.#flow() }, () => {
+    this.#ticket = this.#host.limiter.enter(this.#lane(priority), () => {
       this.#reconciling = 'admitted';
       this.#mailbox.send(RECONCILE);
     });
   }
 
-  #flow(): string {
-    return this.#host.options.flow?.(this.cached) ?? nameOf(this.key).namespace ?? '';
+  #lane(priority: Priority): Lane {
+    const { flow, belongsTo } = this.#host.options;
+    return { priority, flow: flow?.(this.cached) ?? nameOf(this.key).namespace ?? '', ...belongsTo?.(this.cached) };
   }
 
   #begin(priority: Priority): Turn<T, Memory> {
-    const turn = (this.#turn = new Turn(this.#host, this, this.cached.object, { priority, flow: this.#flow() }));
+    const turn = (this.#turn = new Turn(this.#host, this, this.cached.object, this.#lane(priority)));
     if (this.#askers > 0) turn.boost.turnOn();
     return turn;
   }

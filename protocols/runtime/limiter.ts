@@ -1,14 +1,15 @@
 // Bounds work in flight. Someone waiting for a bind goes ahead of housekeeping, and within one priority
 // the flows (namespaces, pools) take turns, so that a flood on one does not starve another.
+import type { Clock, Timer } from './clock.js';
+import { likeness, Shares, type Belonging } from './shares.js';
 
 export type Priority = 'urgent' | 'normal' | 'background';
 
 export const PRIORITIES: readonly Priority[] = ['urgent', 'normal', 'background'];
 
 /** Where a piece of work stands in the queue. */
-export interface Lane {
+export interface Lane extends Belonging {
   readonly priority?: Priority;
-  readonly flow?: string;
   readonly boost?: PriorityBoost;
 }
 
@@ -29,40 +30,63 @@ export interface Ticket {
   release(): void;
 }
 
-interface Waiter {
+interface Waiter extends Belonging {
   readonly start: () => void;
   level: Level;
   readonly flow: string;
+  readonly likeness: string;
   forgetBoost?: () => void;
   state: 'waiting' | 'running' | 'done';
 }
 
 interface Level {
-  /** Insertion order is the order of turns. */
-  readonly flows: Map<string, Set<Waiter>>;
+  /** By flow, then by likeness. Insertion order is the order of turns. */
+  readonly flows: Map<string, Map<string, Set<Waiter>>>;
+  /** The same waiters by likeness alone, which tells quickly that a long queue has nothing that may start. */
+  readonly alike: Map<string, { readonly sample: Belonging; count: number }>;
   waiting: number;
   running: number;
+  /** How many of the running have stalled. */
+  stalled: number;
 }
 
 /** A trickle of urgent work leaves the others most of their room, and a burst takes nearly all of it. */
 const SLOTS_YIELDED_EACH = 3;
+/** Work that takes longer keeps its slot, but other work no longer yields to it. */
+export const STALLED_AFTER_MS = 3000;
+
+const busy = ({ running, stalled }: Level): number => running - stalled;
 
 export class Limiter {
   readonly #slots: number;
   readonly #yieldingSlots: number;
   readonly #reservedSlots: number;
-  readonly #levels: Level[] = PRIORITIES.map(() => ({ flows: new Map(), waiting: 0, running: 0 }));
+  readonly #levels: Level[] = PRIORITIES.map(() => ({
+    flows: new Map(),
+    alike: new Map(),
+    waiting: 0,
+    running: 0,
+    stalled: 0,
+  }));
+  readonly #clock?: Clock;
+  readonly #shares?: Shares;
+  /** When each piece of running work will count as stalled, the earliest first. */
+  readonly #stallsAt = new Map<Waiter, number>();
+  #stallTimer?: Timer;
   #dispatching = false;
 
   /**
    * @param slots how much work may run at once
    * @param yieldingSlots what a priority keeps while a higher one is busy; it is never starved of these
    * @param reservedSlots what only urgent work may use, so that slow housekeeping cannot fill every slot
+   * @param isolating given for slots that strangers share: work that hangs then gets only its share of them
    */
-  constructor(slots: number, yieldingSlots = 1, reservedSlots = 0) {
+  constructor(slots: number, yieldingSlots = 1, reservedSlots = 0, isolating?: { readonly clock: Clock }) {
     this.#slots = slots;
     this.#yieldingSlots = yieldingSlots;
     this.#reservedSlots = reservedSlots;
+    this.#clock = isolating?.clock;
+    this.#shares = isolating && new Shares();
   }
 
   get waiting(): number {
@@ -74,10 +98,18 @@ export class Limiter {
   }
 
   /** Calls `start` when a slot is free, which may be before this returns. */
-  enter({ priority = 'normal', flow = '', boost }: Lane, start: () => void): Ticket {
+  enter({ priority = 'normal', flow = '', group, uses, boost }: Lane, start: () => void): Ticket {
     const urgent = this.#levels[0]!;
     const level = boost?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
-    const waiter: Waiter = { start, level, flow, state: 'waiting' };
+    const waiter: Waiter = {
+      start,
+      level,
+      flow,
+      group,
+      uses,
+      likeness: likeness({ flow, group, uses }),
+      state: 'waiting',
+    };
     this.#queue(waiter);
     if (boost && level !== urgent && waiter.state === 'waiting') {
       const moveUp = (): void => {
@@ -102,60 +134,114 @@ export class Limiter {
   }
 
   #release(waiter: Waiter): void {
-    if (waiter.state === 'running') waiter.level.running--;
-    else if (waiter.state === 'waiting') this.#unqueue(waiter);
+    if (waiter.state === 'running') {
+      waiter.level.running--;
+      if (this.#clock && !this.#stallsAt.delete(waiter)) waiter.level.stalled--;
+      this.#shares?.count(waiter, -1);
+    } else if (waiter.state === 'waiting') this.#unqueue(waiter);
     waiter.state = 'done';
     this.#dispatch();
   }
 
   #queue(waiter: Waiter): void {
-    const { level, flow } = waiter;
-    level.flows.set(flow, (level.flows.get(flow) ?? new Set<Waiter>()).add(waiter));
+    const { level, flow, likeness, group, uses } = waiter;
+    const queues = level.flows.get(flow) ?? new Map<string, Set<Waiter>>();
+    level.flows.set(flow, queues.set(likeness, (queues.get(likeness) ?? new Set<Waiter>()).add(waiter)));
+    const alike = level.alike.get(likeness) ?? { sample: { flow, group, uses }, count: 0 };
+    level.alike.set(likeness, alike);
+    alike.count++;
     level.waiting++;
     this.#dispatch();
   }
 
   #unqueue(waiter: Waiter): void {
+    const { level, flow, likeness } = waiter;
     waiter.forgetBoost?.();
-    const queue = waiter.level.flows.get(waiter.flow)!;
+    const queues = level.flows.get(flow)!;
+    const queue = queues.get(likeness)!;
     queue.delete(waiter);
-    waiter.level.waiting--;
-    if (queue.size === 0) waiter.level.flows.delete(waiter.flow);
+    level.waiting--;
+    if (queue.size === 0) queues.delete(likeness);
+    if (queues.size === 0) level.flows.delete(flow);
+    if (--level.alike.get(likeness)!.count === 0) level.alike.delete(likeness);
   }
 
   #dispatch(): void {
     if (this.#dispatching) return;
     this.#dispatching = true;
     try {
-      for (let level = this.#nextLevel(); level; level = this.#nextLevel()) {
-        const [flow, queue] = level.flows.entries().next().value!;
-        const waiter = queue.values().next().value!;
-        this.#unqueue(waiter);
-        if (level.flows.delete(flow)) level.flows.set(flow, queue);
-        waiter.state = 'running';
-        level.running++;
-        waiter.start();
-      }
+      this.#noteStalls();
+      for (let waiter = this.#next(); waiter; waiter = this.#next()) this.#start(waiter);
+      this.#awaitStall();
     } finally {
       this.#dispatching = false;
     }
   }
 
-  #nextLevel(): Level | undefined {
-    const running = this.running;
-    if (running >= this.#slots) return undefined;
-    const urgent = this.#levels[0]!;
-    if (running - urgent.running >= this.#slots - this.#reservedSlots) return urgent.waiting > 0 ? urgent : undefined;
-    const top = this.#levels.find((level) => level.waiting + level.running > 0);
-    if (top && top.waiting > 0 && top.running === 0) return top;
-    const starved = this.#levels.find((level) => level.waiting > 0 && level.running < this.#yieldingSlots);
+  #start(waiter: Waiter): void {
+    const { level, flow } = waiter;
+    this.#unqueue(waiter);
+    moveToBack(level.flows, flow);
+    moveToBack(level.flows.get(flow), waiter.likeness);
+    waiter.state = 'running';
+    level.running++;
+    this.#shares?.count(waiter, 1);
+    if (this.#clock) this.#stallsAt.set(waiter, this.#clock.monotonic() + STALLED_AFTER_MS);
+    waiter.start();
+  }
+
+  #noteStalls(): void {
+    for (const [waiter, at] of this.#stallsAt) {
+      if (at > this.#clock!.monotonic()) return;
+      this.#stallsAt.delete(waiter);
+      waiter.level.stalled++;
+    }
+  }
+
+  #awaitStall(): void {
+    const at = this.waiting > 0 ? this.#stallsAt.values().next().value : undefined;
+    if (at === undefined) return (this.#stallTimer = void this.#stallTimer?.cancel());
+    this.#stallTimer ??= this.#clock!.after(at - this.#clock!.monotonic() + 1, () => {
+      this.#stallTimer = undefined;
+      this.#dispatch();
+    });
+  }
+
+  #next(): Waiter | undefined {
+    const [levels, running] = [this.#levels, this.running];
+    const free = this.#slots - running;
+    if (free <= 0) return undefined;
+    const unreserved = Math.min(free, this.#slots - this.#reservedSlots - (running - levels[0]!.running));
+    const firsts = levels.map((level, index) => this.#firstOf(level, index === 0 ? free : unreserved));
+    const top = levels.findIndex((level, index) => firsts[index] || busy(level) > 0);
+    if (firsts[top] && busy(levels[top]!) === 0) return firsts[top];
+    const starved = firsts.find((first) => first && busy(first.level) < this.#yieldingSlots);
     if (starved) return starved;
     let ahead = 0;
-    for (const level of this.#levels) {
+    for (const [index, level] of levels.entries()) {
       const room = ahead === 0 ? Infinity : this.#slots - this.#reservedSlots - SLOTS_YIELDED_EACH * ahead;
-      if (level.waiting > 0) return level.running < room ? level : undefined;
-      ahead += level.running;
+      if (firsts[index]) return busy(level) < room ? firsts[index] : undefined;
+      ahead += busy(level);
     }
     return undefined;
   }
+
+  /** The waiter whose turn it is, among those that have not used up their share. */
+  #firstOf({ flows, alike, waiting }: Level, free: number): Waiter | undefined {
+    const shares = this.#shares;
+    if (free <= 0 || waiting === 0) return undefined;
+    for (const { sample } of alike.values()) {
+      if (shares?.allowsInSomeFlow(sample, free) === false) continue;
+      for (const queues of flows.values()) {
+        for (const [first] of queues.values()) if (shares?.allows(first!, free) !== false) return first;
+      }
+      break;
+    }
+    return undefined;
+  }
+}
+
+function moveToBack<Value>(map: Map<string, Value> | undefined, key: string): void {
+  const value = map?.get(key);
+  if (value !== undefined && map!.delete(key)) map!.set(key, value);
 }
