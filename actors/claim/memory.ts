@@ -30,6 +30,8 @@ export interface ClaimMemory extends BrakeMemory {
   isForeground?: boolean;
   /** Lowered when the API server refuses a status as too large. */
   sizeLimit?: number;
+  /** When the changes of state that it has shown will have been made up for, on the monotonic clock. */
+  mirrorEvenAt?: number;
 }
 
 export type ClaimTurn = Turn<Claim, ClaimMemory>;

@@ -5,6 +5,7 @@ import { equal } from '../../protocols/json/value.js';
 import { isTooLarge } from '../../protocols/kubernetes/errors.js';
 import type { WriteManner } from '../kernel/turn.js';
 import type { Replica } from '../replica/replica.js';
+import { damped, mayWait } from '../rules/claim/damping.js';
 import { fitInto, MAX_CLAIM_BYTES } from '../rules/claim/mirror.js';
 import type { ClaimTurn } from './memory.js';
 
@@ -29,6 +30,18 @@ export async function saveStatus(turn: ClaimTurn, claim: Claim, manner?: WriteMa
       turn.memory.sizeLimit = Math.floor(bytes * 0.75);
     }
   }
+}
+
+/** As `saveStatus`, but an object that keeps changing is shown less often. The reconcile that follows has its latest. */
+export async function saveMirror({ kernel }: Replica, turn: ClaimTurn, claim: Claim): Promise<void> {
+  const { object: stored, memory } = turn;
+  if (equal(claim.status, stored.status)) return;
+  if (mayWait(stored.status, claim.status)) {
+    const { waitMs, evenAt } = damped(kernel.runtime.clock.monotonic(), memory.mirrorEvenAt);
+    memory.mirrorEvenAt = evenAt;
+    if (waitMs > 0) return turn.wakeIn(waitMs);
+  }
+  await saveStatus(turn, claim);
 }
 
 /** Creation times are whole seconds, so a claim that was seen at once is timed from then. */

@@ -18,6 +18,24 @@ export function patchBetween(before: object, after: object): Patch | undefined {
   return isMergeable(from) && isMergeable(to) ? (jsonMergePatch.generate(from, to) as JsonObject) : diff(from, to);
 }
 
+/** Below this, the second way to say it is not worth working out. */
+const LONG_PATCH = 4096;
+/** The API server applies at most 10,000, and each costs it more than the same bytes in a merge patch. */
+const MOST_OPERATIONS = 1000;
+
+/**
+ * A merge patch repeats the whole of a list in which anything changed. This is the same change as a JSON Patch, if
+ * that is less than half as long. Its paths hold only for `before`, so it must be guarded.
+ */
+export function shorterThan(patch: Patch, before: object, after: object): PatchOperation[] | undefined {
+  const { length } = Array.isArray(patch) ? '' : JSON.stringify(patch);
+  if (length < LONG_PATCH) return undefined;
+  const operations = diff(normalise(before) as JsonObject, normalise(after) as JsonObject);
+  return operations.length <= MOST_OPERATIONS && JSON.stringify(operations).length < length / 2
+    ? operations
+    : undefined;
+}
+
 /** Makes a patch fail with a conflict unless the object is still at that version (R69). */
 export function guarded(patch: Patch, resourceVersion: string): Patch {
   if (Array.isArray(patch))

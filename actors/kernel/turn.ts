@@ -1,14 +1,14 @@
 // What an actor may do while it has its object to itself: one reconcile, or one message.
 import { canonical, equal } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
-import { aborted, conflict } from '../../protocols/kubernetes/errors.js';
+import { aborted, ApiError, conflict } from '../../protocols/kubernetes/errors.js';
 import { CLEARED, isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
 import { isTerminating, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { PriorityBoost, type Lane } from '../../protocols/runtime/limiter.js';
 import type { Logger } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { EventRecorder, ObjectEvent, Reporter } from './events.js';
-import { guarded, patchBetween, untracking, type Patch } from './patch.js';
+import { guarded, patchBetween, shorterThan, untracking, type Patch } from './patch.js';
 import type { Authored, Store } from './store.js';
 import type { Part, UpdateOrPatch } from './update-or-patch.js';
 
@@ -161,7 +161,10 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   }
 
   post(event: ObjectEvent, about: KubernetesObject = this.object): void {
-    this.#host.events.post(about, event, this.#host.reporter);
+    // An event may queue for long, and must not keep a large body in memory.
+    const { name, namespace, uid, resourceVersion, creationTimestamp } = about.metadata;
+    const metadata = { name, namespace, uid, resourceVersion, creationTimestamp };
+    this.#host.events.post({ apiVersion: about.apiVersion, kind: about.kind, metadata }, event, this.#host.reporter);
   }
 
   async #send(part: Part, pick: (body: T) => object, wanted: object, manner: WriteManner = {}): Promise<void> {
@@ -173,8 +176,18 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     const options = { ...this.ownCall, subresource } as const;
     const { resourceVersion, generation } = before.metadata;
     const untracks = manner.untracking === true && isManagedByUsAlone(before);
-    const patch = (): Promise<T | undefined> =>
-      store.patch(before, guarded(untracks ? untracking(difference()) : difference(), resourceVersion), options);
+    const send = (change: Patch): Promise<T | undefined> =>
+      store.patch(before, guarded(untracks ? untracking(change) : change, resourceVersion), options);
+    const patch = (): Promise<T | undefined> => {
+      const change = difference();
+      const shorter = shorterThan(change, pick(before), wanted);
+      if (!shorter) return send(change);
+      // The server follows the paths before it compares versions, so a conflict can pass for an invalid patch.
+      return send(shorter).catch((error: unknown) => {
+        if (error instanceof ApiError && error.code === 422) return send(change);
+        throw error;
+      });
+    };
     let answer: T | undefined;
     if (manner.replacing) {
       const next = (part === 'main' ? { ...wanted, status: before.status } : { ...before, ...wanted }) as T;
