@@ -4,15 +4,18 @@ import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
 import { keepLatest, receive, type Result } from '../kernel/controller-options.js';
 import { watch } from '../kernel/watch.js';
+import { belongingOfClaim } from '../replica/belonging.js';
 import type { CachedHandle } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { concernsWaitingClaims } from '../rules/claim/capped.js';
 import { withUnboundConditions } from '../rules/claim/conditions.js';
+import { isOutline } from '../rules/claim/size.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
 import { reconcileBound } from './bound.js';
 import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
+import { OversizeClaims } from './oversize.js';
 import { MATCHING, withdraw } from './search.js';
 import { reconcileUnbound } from './unbound.js';
 export const MAX_SPEC_DEPTH = 100;
@@ -20,6 +23,13 @@ export const MAX_SPEC_DEPTH = 100;
 export function addClaims(replica: Replica): void {
   const { kernel, names, settings, instruments, claims, handles, pools, providers } = replica;
   const namesakes = new Namesakes(replica);
+  const oversize = new OversizeClaims(replica);
+
+  function reconcileWhole(turn: ClaimTurn): Promise<Result | void> {
+    if (isTerminating(turn.object))
+      return instruments.timed('ResourceClaim', 'handle_delete', () => release(replica, turn));
+    return instruments.timed('ResourceClaim', 'manage', () => reconcile(replica, namesakes, turn));
+  }
 
   kernel.controller({
     for: claims,
@@ -52,9 +62,7 @@ export function addClaims(replica: Replica): void {
     ],
     reconcile: async (turn: ClaimTurn) => {
       if (names.isIgnored(turn.object)) return withdraw(replica, turn.memory, turn.object.metadata.uid);
-      if (isTerminating(turn.object))
-        return instruments.timed('ResourceClaim', 'handle_delete', () => release(replica, turn));
-      return instruments.timed('ResourceClaim', 'manage', () => reconcile(replica, namesakes, turn));
+      return isOutline(turn.object) ? oversize.reconcile(turn, reconcileWhole) : reconcileWhole(turn);
     },
     released: (memory, { key, uid }) => {
       if (claims.entry(key)?.uid !== uid) withdraw(replica, memory, uid);
@@ -62,7 +70,8 @@ export function addClaims(replica: Replica): void {
     needs: [handles, pools, providers],
     limiter: replica.reconciles,
     shardKey: ({ digest }) => digest.shardKey,
-    priority: ({ digest }) => (digest.wantsHandle ? 'urgent' : 'normal'),
+    priority: (cached) => (!cached.digest.wantsHandle ? 'normal' : isOutline(cached.object) ? 'background' : 'urgent'),
+    belongsTo: ({ object }) => belongingOfClaim(object),
     intervalMs: settings.claimsIntervalMs,
     memory: (): ClaimMemory => ({ seenAt: replica.now }),
     describe: (error) => problemOf(error).message,

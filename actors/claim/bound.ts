@@ -17,6 +17,7 @@ import { troubleOf, withBoundConditions } from '../rules/claim/conditions.js';
 import { grantOf } from '../rules/claim/grant.js';
 import { mirrored, withFirstReadiness, withLifespanOf } from '../rules/claim/mirror.js';
 import { requireOffered } from '../rules/claim/offered.js';
+import { sizeProblem } from '../rules/claim/size.js';
 import { namesClaim } from '../rules/handle/pairing.js';
 import { following } from '../rules/handle/spec.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
@@ -24,7 +25,7 @@ import { claimCondition } from '../rules/provider/conditions.js';
 import type { Context } from '../rules/provider/context.js';
 import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
-import { observeLatency, saveMain, saveStatus } from './save.js';
+import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
 
 const HANDOVER_RETRY_MS = 250;
 
@@ -58,6 +59,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
   const admitted = tenantTime.spend(claim, () =>
     runStages(
       claim,
+      (claim) => ({ claim, hold: sizeProblem(claim) }),
       assignProviders(context, everyProvider),
       approveAdditions(context, before, handle),
       requireOffered(context, handle),
@@ -97,7 +99,11 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
 
   // Until the handle has reported, its trouble is unknown, and the conditions would flicker.
   const isSettled = report || isIgnored || problems.length > 0;
-  await saveStatus(turn, isSettled ? withBoundConditions(claim, report?.handle, problems, context.now) : claim);
+  await saveMirror(
+    replica,
+    turn,
+    isSettled ? withBoundConditions(claim, report?.handle, problems, context.now) : claim,
+  );
   announceLifespan(turn, before, handle);
   if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)
     observeLatency(replica, turn, 'readySeconds', handle);

@@ -6,9 +6,11 @@ import { Bind, CorrectEnd, Look, Prepare, SetEnd, Update } from '../../protocols
 import { Refusal } from '../../protocols/messages/message.js';
 import { keepLatest, receive } from '../kernel/controller-options.js';
 import { watch } from '../kernel/watch.js';
+import { belongingOfHandle } from '../replica/belonging.js';
 import type { CachedHandle } from '../replica/digests.js';
 import { parseReferenceKey } from '../replica/reference-keys.js';
 import type { Replica } from '../replica/replica.js';
+import { WholeClaims } from '../replica/whole-claims.js';
 import { detailOf } from '../rules/problems.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
@@ -24,6 +26,7 @@ export function addHandles(replica: Replica): void {
   }
   const to = (address: { name: string; uid: string }): string => addressee(address).key;
 
+  const wholeClaims = new WholeClaims(claims);
   const stuck = new Set<string>();
   const help = 'Handles whose objects have not gone within their deletion.timeout';
   kernel.runtime.metrics.gauge({ name: 'poolkeeper_deletions_stuck', help, labels: [] }, () => [[{}, stuck.size]]);
@@ -64,7 +67,9 @@ export function addHandles(replica: Replica): void {
       if (names.isIgnored(turn.object)) return;
       if (isTerminating(turn.object))
         return instruments.timed('ResourceHandle', 'handle_delete', () => cleanUp(replica, turn, stuck));
-      return instruments.timed('ResourceHandle', 'manage', () => reconcile(replica, turn));
+      return instruments.timed('ResourceHandle', 'manage', () =>
+        wholeClaims.ifNeeded(turn.object.spec.resourceClaim, () => reconcile(replica, turn)),
+      );
     },
     released: (_, { uid }) => void stuck.delete(uid),
     needs: [claims, pools, providers],
@@ -72,6 +77,7 @@ export function addHandles(replica: Replica): void {
     shardKey: ({ digest }) => digest.shardKey,
     flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
+    belongsTo: ({ object }) => belongingOfHandle(object, replica.context().provider),
     intervalMs: settings.handlesIntervalMs,
     memory: (): HandleMemory => ({ entries: [] }),
     describe: detailOf,

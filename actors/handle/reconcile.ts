@@ -9,6 +9,7 @@ import { handleShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { withBrakeMark } from '../rules/brake.js';
+import { isOutline, sizeProblem } from '../rules/claim/size.js';
 import { withBackupRecord } from '../rules/handle/backup.js';
 import { withDeletions } from '../rules/handle/deletion.js';
 import { arePair, isHeldBy, withClaimIdentity } from '../rules/handle/pairing.js';
@@ -42,7 +43,7 @@ export async function reconcile(replica: Replica, turn: HandleTurn): Promise<Res
 
   // A cache miss proves nothing, a cached claim may be a predecessor, and its cached request may be an old one.
   const cached = claims.get(keyOf(resourceClaim));
-  const isCertain = !isDue && isHeldBy(names, handle, cached);
+  const isCertain = !isDue && cached && !isOutline(cached) && isHeldBy(names, handle, cached);
   const claim = isCertain ? cached : await claims.read(resourceClaim, turn.call).catch(absentIfNotServed);
   if (!isHeldBy(names, handle, claim)) return endUnpaired(replica, turn, claim, isDue);
   turn.memory.missingSince = undefined;
@@ -86,7 +87,9 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
     turn.wakeIn(settings.refreshIntervalMs);
   report(replica, turn, claim);
   for (const { reason, detail } of problems) turn.warn(reason, detail);
-  if (!seed.isTimed()) restIfIdle(outcomes, { providers: seed.providers, requester: provisioning.requester });
+  // A handle at rest remembers its claim.
+  if (!seed.isTimed() && !(claim && sizeProblem(claim)))
+    restIfIdle(outcomes, { providers: seed.providers, requester: provisioning.requester });
   return resultOf(problems);
 }
 

@@ -42,7 +42,7 @@ export class Replica {
   readonly instruments: Instruments;
   readonly tenantTime: TenantTime;
   /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
-  readonly reconciles = new Limiter(64, 1, 16);
+  readonly reconciles: Limiter;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -68,6 +68,7 @@ export class Replica {
     const keepsWhole = ({ digest }: { digest: { shardKey: string } }): boolean => kernel.group.owns(digest.shardKey);
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
+    this.reconciles = new Limiter(64, 1, 16, kernel.runtime);
     this.tenantTime = new TenantTime(kernel.runtime);
     this.claims = kernel.store({ kind: kinds.claim, digest: (claim: Claim) => digestClaim(claim, names), keepsWhole });
     this.handles = kernel.store({
