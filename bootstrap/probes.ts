@@ -13,14 +13,16 @@ export interface ProbeOptions {
   /** All addresses in a pod; loopback elsewhere, so that a laptop offers nothing to its network. */
   readonly inPod: boolean;
   readonly metrics?: { readonly contentType: string; scrape(): Promise<string> };
+  /** Runs further checks, and names those that fail. It never rejects. */
+  readonly failing?: (kind: 'liveness' | 'readiness') => Promise<string[]>;
 }
 
 /** Resolves to the listening server. */
-export async function serveProbes(probed: Probed, { port, inPod, metrics }: ProbeOptions): Promise<Server> {
+export async function serveProbes(probed: Probed, { port, inPod, metrics, failing }: ProbeOptions): Promise<Server> {
   const server = createServer(({ url = '' }, response) => {
     const path = url.split('?', 1)[0];
-    if (path === '/healthz') verdict(response, probed.isAlive);
-    else if (path === '/readyz') verdict(response, probed.isReady);
+    if (path === '/healthz') void verdict(response, probed.isAlive, failing?.('liveness'));
+    else if (path === '/readyz') void verdict(response, probed.isReady, failing?.('readiness'));
     else if (path === '/metrics' && metrics) {
       metrics.scrape().then(
         (text) => response.writeHead(200, { 'Content-Type': metrics.contentType }).end(text),
@@ -43,6 +45,8 @@ export function closeServer(server: Server): void {
   server.close().closeAllConnections();
 }
 
-function verdict(response: ServerResponse, ok: boolean): void {
-  response.writeHead(ok ? 200 : 503).end(ok ? 'ok\n' : 'not ok\n');
+async function verdict(response: ServerResponse, ok: boolean, failing?: Promise<string[]>): Promise<void> {
+  const names = (await failing) ?? [];
+  if (names.length > 0) response.writeHead(503).end(`not ok: ${names.join(', ')}\n`);
+  else response.writeHead(ok ? 200 : 503).end(ok ? 'ok\n' : 'not ok\n');
 }

@@ -2,9 +2,10 @@
 import { frozen, normalise } from '../../protocols/json/value.js';
 import { aborted, isConflict } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
-import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { isTerminating, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import { loggable, TerminalError } from '../kernel/errors.js';
+import { guarded, patchBetween } from '../kernel/patch.js';
 import type { Tasks } from './background/tasks.js';
 import { Cycle } from './cycle.js';
 import type { Interests } from './declarative/interests.js';
@@ -12,11 +13,12 @@ import { Steps } from './declarative/steps.js';
 import type { EventContext } from './definition/context.js';
 import { TemporaryError } from './definition/outcome.js';
 import { planOf, type Plan } from './handlers/plan.js';
-import { runHandlers } from './handlers/run.js';
+import { HandlerRun } from './handlers/run.js';
 import { commit, refresh } from './object/commit.js';
 import { withField } from './object/fields.js';
-import { passes } from './object/filters.js';
+import { isSelected, passes, type Selector } from './object/filters.js';
 import { ObjectPatch } from './object/object-patch.js';
+import { faultsOf } from './object/schema.js';
 
 type Registries<T extends KubernetesObject, Memo> = { readonly tasks: Tasks<T, Memo>; readonly interests: Interests };
 
@@ -35,7 +37,7 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
     const steps = declaration && passes(this.body, declaration) && new Steps(this, declaration, this.host.interests);
     const isDeclared = steps && !isTerminating(this.body);
     if (!isDeclared) this.host.interests.replace(first.metadata.uid, turn.key, []);
-    if (!isDeclared || (!(await steps.applyDefaults()) && (await steps.isValid()))) {
+    if (isDeclared ? !(await steps.applyDefaults()) && (await steps.isValid()) : await this.#fitsSchema()) {
       await this.#runChangeHandlers();
       await this.#runReconcilers();
       if (isDeclared && turn.isOwned && !isTerminating(this.body)) await steps.reconcileDependents();
@@ -58,12 +60,41 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
   /** The last cycle. Nothing is written (R11). */
   async runGone(): Promise<void> {
     const { memory } = this.turn;
-    this.host.tasks.stop(this.body.metadata.uid, 'gone');
+    const { selector } = this.definition.settings;
+    let isGone = false;
+    try {
+      isGone = !selector || !(await this.#hasLeft(selector));
+    } finally {
+      this.host.tasks.stop(this.body.metadata.uid, isGone ? 'gone' : 'mismatch');
+    }
+    if (!isGone) return;
     if (!memory.isGone) [memory.event, memory.isGone] = ['DELETED', true];
     await this.#runEventHandlers();
     const { patch, requeue, ...context } = this.context;
     for (const { options, run } of this.definition.goneHooks)
       if (passes(this.body, options)) await this.attend('A gone hook', () => run(context));
+  }
+
+  /** Whether the object still exists, outside the selector. Nobody would see its deletion, so its finalizer goes (R67). */
+  async #hasLeft(selector: Selector): Promise<boolean> {
+    const [{ api }, { finalizer }, { call }] = [this.context, this.definition, this.turn];
+    const reference = referenceTo(this.body);
+    const live = await api.get(reference, call);
+    if (live?.metadata.uid !== this.body.metadata.uid) return false;
+    if (isSelected(live, selector) || !hasFinalizer(live, finalizer)) return true;
+    await api.patch(
+      reference,
+      guarded(patchBetween(live, withoutFinalizer(live, finalizer))!, live.metadata.resourceVersion),
+      call,
+    );
+    return true;
+  }
+
+  /** The server has checked only what the CRD can say. An object that is going must get its delete handlers anyway. */
+  async #fitsSchema(): Promise<boolean> {
+    const faults = isTerminating(this.body) ? [] : await faultsOf(this.definition.kind.resource?.spec, this.body);
+    if (faults.length > 0) this.turn.warn('Invalid', `validation error(s): ${faults.join(', ')}`);
+    return faults.length === 0;
   }
 
   async #runEventHandlers(): Promise<void> {
@@ -122,7 +153,7 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
     const plan = await this.#freshPlan();
     if (plan.cause === 'free') return;
     if (plan.advances) records.assertFits(this.body, plan.essence);
-    const { isDone, progress, resumed } = await runHandlers(this, plan);
+    const { isDone, progress, resumed } = await new HandlerRun(this, plan).run();
 
     patch.add((body) => {
       const recorded = records.withProgress(body, progress);

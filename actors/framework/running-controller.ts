@@ -16,18 +16,12 @@ import { Tasks } from './background/tasks.js';
 import { ObjectMemory, type Host } from './cycle.js';
 import { Interests } from './declarative/interests.js';
 import type { Cache, ObjectContext, StopReason } from './definition/context.js';
-import type { Definition } from './definition/definition.js';
+import type { Definition, Lookups } from './definition/definition.js';
 import { isSameKind, type KindOf } from './object/kinds.js';
+import { adopted } from './object/ownership.js';
 import { Reconcile } from './reconcile.js';
 import { Reports } from './reports.js';
-import type { SharedStores } from './shared-stores.js';
-
-export interface Surroundings {
-  readonly kernel: Kernel;
-  readonly stores: SharedStores;
-  /** Why this replica is letting go of objects that still exist. */
-  readonly whyLettingGo: () => StopReason;
-}
+import type { OperatorServices } from './services.js';
 
 /** What has happened to an object since its last turn. */
 interface News<T extends KubernetesObject> {
@@ -43,24 +37,30 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   readonly store: Store<T>;
   readonly tasks: Tasks<T, Memo>;
   readonly interests: Interests;
+  readonly #shared: OperatorServices['context'];
   readonly #caches: Store<KubernetesObject>[];
 
   constructor(
     readonly definition: Definition<T, Memo>,
-    { kernel, stores, whyLettingGo }: Surroundings,
+    services: OperatorServices,
+    whyLettingGo: () => StopReason,
   ) {
+    const { kernel, stores, indexed } = services;
+    this.#shared = services.context;
     const { kind, name, settings, watched } = definition;
     this.kernel = kernel;
     this.runtime = kernel.runtime;
-    this.store = stores.require<T>(kind, (key) => kernel.group.owns(key));
-    this.#caches = watched.map(({ kind }) => stores.require(kind));
+    this.store = stores.require<T>(kind, settings.selector, (key) => kernel.group.owns(key));
+    this.#caches = watched.map(({ kind, selector }) => stores.require(kind, selector));
     const tasks = (this.tasks = new Tasks(this, () => core));
     const interests = (this.interests = new Interests(stores, kind));
     const news = receive({ name: 'object.changed' } as LocalMessage<News<T>>, {
       merge: (old, next) => ({ ...next, isNew: old.isNew || next.isNew, before: old.before ?? next.before }),
       handle: (turn: Turn<T, ObjectMemory<Memo>>, news) => this.#hear(turn, news),
     });
-    const hasLastCycle = definition.eventHandlers.length + definition.goneHooks.length > 0;
+    const lookups: Lookups = { find: this.#shared.find, cache: (kind) => this.#cacheOf(kind) };
+    const hasLastCycle = settings.selector || definition.eventHandlers.length + definition.goneHooks.length > 0;
+    const needs = [...this.#caches, ...indexed];
     const isGone = ({ key, uid }: Cached<T>): boolean => this.store.entry(key)?.uid !== uid;
     const core: Controller<T, undefined, ObjectMemory<Memo>> = kernel.controller({
       name,
@@ -72,13 +72,20 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
           return after && { key, type: news.type, body };
         }),
         ...watched.map(({ wakes }, index) =>
-          watch(this.#caches[index]!, ({ before, after }) =>
-            [before, after].flatMap((cached) => (cached && wakes ? [...wakes(frozen(cached.object))].map(keyOf) : [])),
+          watch(
+            this.#caches[index]!,
+            ({ before, after }) =>
+              // Until all that `wakes` may read is there, no cycle has run, and each object has its first one coming.
+              wakes &&
+              needs.every(({ isLoaded }) => isLoaded) &&
+              [before, after].flatMap((cached) =>
+                cached ? [...wakes(frozen(cached.object), lookups)].map(keyOf) : [],
+              ),
           ),
         ),
       ],
       receives: [news, tasks.receiver],
-      needs: this.#caches,
+      needs,
       concurrency: settings.concurrency,
       memory: () => new ObjectMemory((settings.memo ? settings.memo() : {}) as Memo),
       reconcile: (turn) => new Reconcile(this, turn).run(),
@@ -94,7 +101,16 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   contextOf(body: T, memo: Memo): Omit<ObjectContext<T, Memo>, 'body' | 'signal'> {
     const { name, namespace } = body.metadata;
     const { log, post } = this.reportsOf(body);
-    return { name, namespace, memo, log, post, api: this.kernel.api, cache: (kind) => this.#cacheOf(kind) };
+    return {
+      ...this.#shared,
+      name,
+      namespace,
+      memo,
+      log,
+      post,
+      cache: (kind) => this.#cacheOf(kind),
+      adopt: (kind, child) => adopted(body, kind, child),
+    };
   }
 
   reportsOf(body: T): Reports {
@@ -114,7 +130,7 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   }
 
   #cacheOf<D extends KubernetesObject>(kind: KindOf<D>): Cache<D> {
-    const store = [this.store, ...this.#caches].find((one) => isSameKind(one.kind, kind)) as Store<D> | undefined;
+    const store = [...this.#caches, this.store].find((one) => isSameKind(one.kind, kind)) as Store<D> | undefined;
     if (!store) throw new TypeError(`${this.definition.name} has no cache of ${kind.kind}: declare it with watch()`);
     return {
       get: (name, namespace) => frozen(store.get(keyOf({ name, namespace }))),

@@ -3,6 +3,7 @@ import { aborted } from '../../protocols/kubernetes/errors.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Store } from '../kernel/store.js';
+import { isSelected, selectorText, type Selector } from './object/filters.js';
 
 export interface Lease<D extends KubernetesObject = KubernetesObject> {
   readonly store: Store<D>;
@@ -19,47 +20,54 @@ interface Shared {
 
 export class SharedStores {
   readonly #kernel: Kernel;
-  readonly #namespace: string | undefined;
+  readonly #namespaces: readonly string[] | undefined;
   readonly #shared = new Map<string, Shared>();
 
-  /** @param namespace the one namespace that the operator serves, if it does not serve all */
-  constructor(kernel: Kernel, namespace: string | undefined) {
+  /** @param namespaces those that the operator serves, if it does not serve all */
+  constructor(kernel: Kernel, namespaces: readonly string[] | undefined) {
     this.#kernel = kernel;
-    this.#namespace = namespace;
+    this.#namespaces = namespaces;
   }
 
   /** Names the store that holds the objects of that kind and namespace. */
-  idOf({ apiVersion, kind }: Kind, namespace?: string): string {
-    return `${apiVersion} ${kind} ${this.#scopeOf(namespace) ?? ''}`;
+  idOf({ apiVersion, kind }: Kind, namespace?: string, selector?: Selector): string {
+    return `${apiVersion} ${kind} ${this.#scopeOf(namespace) ?? ''} ${selectorText(selector) ?? ''}`;
   }
 
   /** A store for the life of the kernel, which is not ready until it has loaded. Call it before the kernel starts. */
-  require<D extends KubernetesObject>(kind: Kind, keepsWhole?: (key: string) => boolean): Store<D> {
-    return this.#lease<D>(kind, undefined, false, keepsWhole).store;
+  require<D extends KubernetesObject>(
+    kind: Kind,
+    selector?: Selector,
+    keepsWhole?: (key: string) => boolean,
+  ): Store<D> {
+    return this.#lease<D>(kind, undefined, false, selector, keepsWhole).store;
   }
 
   lease(kind: Kind, namespace: string | undefined): Lease {
     return this.#lease(kind, namespace, true);
   }
 
-  #scopeOf(namespace: string | undefined): string | undefined {
-    return this.#namespace && (namespace ?? this.#namespace);
+  #scopeOf(namespace: string | undefined): readonly string[] | undefined {
+    return namespace && this.#namespaces?.includes(namespace) === false ? [namespace] : this.#namespaces;
   }
 
   #lease<D extends KubernetesObject>(
     { apiVersion, kind }: Kind,
     namespace: string | undefined,
     optional: boolean,
+    selector?: Selector,
     keepsWhole?: (key: string) => boolean,
   ): Lease<D> {
-    const id = this.idOf({ apiVersion, kind }, namespace);
+    const id = this.idOf({ apiVersion, kind }, namespace, selector);
     let shared = this.#shared.get(id);
     if (!shared) {
       const waiting = new Set<() => void>();
       const tell = (): void => waiting.forEach((look) => look());
       const store = this.#kernel.store({
         kind: { apiVersion, kind },
-        scope: { namespace: this.#scopeOf(namespace) },
+        scope: { labelSelector: selectorText(selector) },
+        selects: selector && ((object) => isSelected(object, selector)),
+        namespaces: this.#scopeOf(namespace),
         optional,
         keepsWhole: keepsWhole && (({ key }) => keepsWhole(key)),
         onTrouble: tell,

@@ -34,6 +34,10 @@ import { WatchLag, type Sighting } from './watch-lag.js';
 export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly kind: Kind;
   readonly scope?: Scope;
+  /** In place of the scope's namespace: a watch in each of these. */
+  readonly namespaces?: readonly string[];
+  /** The scope's selectors as a test. No watch would keep an object outside them current, so it counts as gone (R67). */
+  readonly selects?: (object: T) => boolean;
   readonly digest?: (object: T) => Digest;
   /** Whether to keep an object parsed; by default all are. Asked again when ownership changes. */
   readonly keepsWhole?: (cached: Cached<T, Digest>) => boolean;
@@ -115,18 +119,45 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   start(): void {
-    this.#watch ??= this.#api.watch<T>(this.kind, this.#options.scope ?? {}, {
-      listing: () => void this.#listsBegun++,
-      listed: (items) => this.#listed(items),
-      changed: (type, object) => {
-        this.#lastEventAt = this.#runtime.clock.monotonic();
-        this.#sighted(keyOf(object.metadata), { type, object });
-      },
-      trouble: (error) => {
-        this.trouble = error;
-        this.#options.onTrouble?.(error);
-      },
+    if (this.#watch) return;
+    const { scope = {}, namespaces = [scope.namespace] } = this.#options;
+    const unlisted = new Set(namespaces);
+    const troubles = new Map<string | undefined, ApiError | undefined>();
+    const watches = namespaces.map((namespace) => {
+      // Every watch of a cluster-scoped kind shows all its objects, so only the first is heeded.
+      const covers = (key: string): boolean =>
+        namespaces.length === 1 || (nameOf(key).namespace ?? namespaces[0]) === namespace;
+      let list = 0;
+      return this.#api.watch<T>(
+        this.kind,
+        { ...scope, namespace },
+        {
+          listing: () => void (list = ++this.#listsBegun),
+          listed: (items) => {
+            this.#listed(items, list, covers);
+            unlisted.delete(namespace);
+            if (unlisted.size > 0) return;
+            this.isLoaded = true;
+            this.#markLoaded();
+          },
+          changed: (type, object) => {
+            const key = keyOf(object.metadata);
+            this.#lastEventAt = this.#runtime.clock.monotonic();
+            if (covers(key)) this.#sighted(key, { type, object });
+          },
+          trouble: (error) => {
+            this.trouble = [...troubles.set(namespace, error).values()].find(Boolean);
+            this.#options.onTrouble?.(this.trouble);
+          },
+        },
+      );
     });
+    this.#watch = {
+      get isAlive() {
+        return watches.every(({ isAlive }) => isAlive);
+      },
+      stop: () => watches.forEach((watch) => watch.stop()),
+    };
   }
 
   stop(): void {
@@ -236,10 +267,11 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       const answer = await call();
       this.#refusals = 0;
       const current = this.#entries.get(key);
-      if (answer?.metadata.resourceVersion === current?.version) return answer;
+      const selected = answer && this.#options.selects?.(answer) === false ? undefined : answer;
+      if (selected?.metadata.resourceVersion === current?.version) return answer;
       // A guarded write makes the very next version. Otherwise only a read can order two answers that overlapped.
       const follows = (cached?: Cached<T, Digest>): boolean => cached !== undefined && cached.version === request.guard;
-      if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, answer, request);
+      if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, selected, request);
       else if (!request.isRead && !(answer && follows(before))) await this.#reread(key, request);
       return answer;
     } catch (error) {
@@ -277,15 +309,12 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     }
   }
 
-  #listed(items: T[]): void {
+  #listed(items: T[], list: number, covers: (key: string) => boolean): void {
     const listed = new Map(items.map((object) => [keyOf(object.metadata), object]));
-    const list = this.#listsBegun;
     for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()])) {
-      if (!listed.has(key)) this.#sighted(key, { type: 'LISTED', list });
+      if (!listed.has(key) && covers(key)) this.#sighted(key, { type: 'LISTED', list });
     }
-    for (const [key, object] of listed) this.#sighted(key, { type: 'LISTED', object, list });
-    this.isLoaded = true;
-    this.#markLoaded();
+    for (const [key, object] of listed) if (covers(key)) this.#sighted(key, { type: 'LISTED', object, list });
   }
 
   #sighted(key: string, sighting: Sighting<T>): void {

@@ -5,9 +5,16 @@ import type { KindOf } from '../../actors/framework/object/kinds.js';
 import type { Fields } from '../../actors/framework/object/object-patch.js';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
-import type { JsonObject } from '../../protocols/json/value.js';
+import type { PatchOperation } from '../../protocols/json/diff.js';
+import { normalise, type JsonObject } from '../../protocols/json/value.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
-import { nameOf, type Kind, type KubernetesObject, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import {
+  nameOf,
+  type Draft,
+  type Kind,
+  type KubernetesObject,
+  type ObjectReference,
+} from '../../protocols/kubernetes/object.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
 import type { LogFields, Logger } from '../../protocols/runtime/log.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';
@@ -20,7 +27,8 @@ import {
 } from '../../protocols/testing/api/server.js';
 import { ManualClock } from '../../protocols/testing/manual-clock.js';
 import { MemoryNetwork } from '../../protocols/testing/memory-network.js';
-import { whyLettingGo, type Installable } from './installable.js';
+import { startInstalled, whyLettingGo, type Installable, type Installed } from './installable.js';
+import { namespacesFrom } from './run.js';
 
 export interface HarnessOptions {
   readonly seed?: number;
@@ -31,7 +39,7 @@ export interface HarnessOptions {
 export interface ReplicaOptions {
   readonly identity?: string;
   readonly priority?: number;
-  readonly namespace?: string;
+  readonly namespace?: string | readonly string[];
   readonly stopWhenCutOff?: boolean;
   /** Runs this in place of the harness's operator, such as its next release. */
   readonly operator?: Installable;
@@ -77,16 +85,21 @@ export class Harness {
   readonly #operator: Installable;
   readonly #random: Random;
   readonly #replicas = new Set<TestReplica>();
+  #webhooks: Installed['webhooks'] = new Map();
   #started = 0;
 
-  /** Kinds of the operator that the server does not serve by the first `start` get a CRD that keeps every field. */
+  /** Kinds with schemas get their CRDs. Other kinds of the operator that are not built in get one that keeps every field. */
   constructor(operator: Installable, { seed = 1, sharded = false }: HarnessOptions = {}) {
     this.#operator = operator;
     this.#random = seededRandom(seed);
     const parts = { clock: this.clock, random: this.#random };
     this.server = new MemoryApiServer(parts);
     this.network = sharded ? new MemoryNetwork(parts) : undefined;
-    for (const kind of operator.kinds) if (!this.server.serves(kind)) this.server.define(kind);
+    for (const crd of operator.crds?.() ?? []) this.server.create(crd);
+    for (const kind of operator.kinds as readonly KindOf<KubernetesObject>[]) {
+      const { plural, scope } = kind.resource ?? {};
+      if (!this.server.serves(kind)) this.server.define(kind, { plural, namespaced: scope !== 'Cluster' });
+    }
   }
 
   /** Starts a replica. With a bus, it also gives it three seconds to join. */
@@ -104,7 +117,8 @@ export class Harness {
     const bus = this.network?.connect(identity);
     const group = new ShardedGroup({ runtime, bus, identity, ...membership });
     const kernel = new Kernel({ api, group, runtime, reporter: { component: operator.name, instance: identity } });
-    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, group) });
+    const namespaces = namespacesFrom({ namespace, env: {} });
+    const installed = operator.install({ kernel, namespaces, whyLettingGo: () => whyLettingGo(kernel, group) });
     const crash = (): void => {
       isDead = true;
       this.#replicas.delete(replica);
@@ -119,8 +133,13 @@ export class Harness {
     };
     const replica: TestReplica = { identity, kernel, group, cluster: group, transport, stop, crash };
     this.#replicas.add(replica);
-    void kernel.start();
-    await this.advance(bus ? JOINING_MS : 0);
+    this.#webhooks = installed?.webhooks ?? new Map();
+    const starting = startInstalled(kernel, installed).catch((error: unknown) => {
+      crash();
+      throw error;
+    });
+    const waited = this.advance(bus ? JOINING_MS : 0);
+    await Promise.race([starting, waited]).finally(() => waited);
     return replica;
   }
 
@@ -178,6 +197,25 @@ export class Harness {
   async delete(kind: Kind, key: string): Promise<void> {
     this.server.delete(referenceOf(kind, key));
     await this.advance(0);
+  }
+
+  /** Asks one webhook of the newest replica, as the API server would. `create` and `patch` pass none. */
+  async admit<T extends KubernetesObject>(
+    id: string,
+    object: Draft<T> | undefined,
+    old?: T,
+  ): Promise<{ allowed: boolean; message?: string; warnings: readonly string[]; patch: PatchOperation[] }> {
+    const admit = this.#webhooks.get(`/validate/${id}`) ?? this.#webhooks.get(`/mutate/${id}`);
+    if (!admit) throw new RangeError(`No replica that has started has a webhook '${id}'`);
+    const operation = object ? (old ? 'UPDATE' : 'CREATE') : 'DELETE';
+    const request = normalise({ uid: 'review', operation, object: object as T, oldObject: old } as const);
+    const { allowed, status, warnings = [], patch } = await this.until(admit(request, new AbortController().signal));
+    return {
+      allowed,
+      message: status?.message,
+      warnings,
+      patch: patch ? JSON.parse(Buffer.from(patch, 'base64').toString()) : [],
+    };
   }
 
   get events(): PostedEvent[] {

@@ -1,7 +1,10 @@
 import type { StopReason } from '../../actors/framework/definition/context.js';
+import type { Lifecycle } from '../../actors/framework/lifecycle.js';
+import type { Manifest } from '../../actors/framework/manifests/crd.js';
 import type { Kernel } from '../../actors/kernel/kernel.js';
 import type { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
+import type { Admit } from './webhook-server.js';
 
 /** Tells timers and daemons why a replica is giving up objects that still exist (R42). */
 export function whyLettingGo(kernel: Kernel, group: ShardedGroup): StopReason {
@@ -14,8 +17,8 @@ export function whyLettingGo(kernel: Kernel, group: ShardedGroup): StopReason {
 /** This replica's place among its peers. */
 export interface Seat {
   readonly kernel: Kernel;
-  /** The one namespace to serve, if not all. */
-  readonly namespace?: string;
+  /** Those to serve, if not all. */
+  readonly namespaces?: readonly string[];
   readonly whyLettingGo: () => StopReason;
 }
 
@@ -24,5 +27,30 @@ export interface Installable {
   readonly name: string;
   /** The kinds that it cannot start without. */
   readonly kinds: readonly Kind[];
-  install(seat: Seat): void;
+  crds?(): Manifest[];
+  install(seat: Seat): Installed | void;
 }
+
+export interface Installed {
+  readonly lifecycle: Lifecycle;
+  /** By path. */
+  readonly webhooks: ReadonlyMap<string, Admit>;
+}
+
+/** Start-up hooks go first, since one may install a CRD that the kernel then waits for. */
+export async function startInstalled(kernel: Kernel, installed: Installed | void): Promise<void> {
+  await installed?.lifecycle.startUp();
+  if (!kernel.isStopping) await kernel.start();
+}
+
+/** How the operator will be installed. */
+export interface ManifestOptions {
+  /** Where it runs: `default` unless given. */
+  readonly operatorNamespace?: string;
+  /** Those that it serves, if not all. */
+  readonly namespaces?: readonly string[];
+  /** 9443 unless given. */
+  readonly webhookPort?: number;
+}
+
+export const WEBHOOK_PORT = 9443;

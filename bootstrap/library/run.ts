@@ -1,19 +1,21 @@
 // Runs a user's operator against a cluster. Options come first, then the environment.
+import type { Server } from 'node:http';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import { connect } from '../../protocols/kubernetes/connect.js';
 import { messageOf, type Logger } from '../../protocols/runtime/log.js';
-import { integerFrom, textFrom, type Env } from '../env.js';
+import { integerFrom, type Env } from '../env.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { closeServer, serveProbes } from '../probes.js';
 import { connectKernel, exitOnSignals, systemRuntime } from '../process.js';
-import { whyLettingGo, type Installable } from './installable.js';
+import { startInstalled, WEBHOOK_PORT, whyLettingGo, type Installable, type Installed } from './installable.js';
+import { serveWebhooks } from './webhook-server.js';
 
 export interface RunOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
-  /** `WATCH_NAMESPACE`: the one namespace to serve, if not all. */
-  readonly namespace?: string;
+  /** `WATCH_NAMESPACE`, with commas: the namespace or namespaces to serve, if not all. */
+  readonly namespace?: string | readonly string[];
   /** `NATS_URL`: shares the objects with other replicas. `false` ignores peers, whatever the environment says. */
   readonly nats?: string | false;
   /** `OPERATOR_PRIORITY`: only the replicas of the highest priority work. 0 unless given. */
@@ -22,6 +24,8 @@ export interface RunOptions {
   readonly identity?: string;
   /** `METRICS_PORT`: serves /healthz, /readyz and /metrics. Nothing listens unless given. */
   readonly port?: number;
+  /** `false` serves none, as a copy on a laptop may want. */
+  readonly webhooks?: WebhookOptions | false;
   /** Stops working when cut off from NATS, before others may take over. For effects that must not overlap. */
   readonly stopWhenCutOff?: boolean;
   /** How long running handlers and daemons get at a handover or shutdown: 5 s unless given. */
@@ -32,8 +36,18 @@ export interface RunOptions {
   readonly env?: Env;
 }
 
+export interface WebhookOptions {
+  /** `WEBHOOK_CERT_DIR`: the folder with `tls.crt` and `tls.key`, as a TLS Secret is mounted. */
+  readonly certDir?: string;
+  /** `WEBHOOK_PORT`: 9443 unless given. */
+  readonly port?: number;
+  /** `WEBHOOK_HOST`: all addresses in a Pod, and loopback elsewhere, unless given. */
+  readonly host?: string;
+}
+
 export interface RunningOperator {
-  /** Resolves when every kind has been listed. While one cannot be, such as for want of its CRD, it waits. */
+  /** Resolves when every kind has been listed. While one cannot be, such as for want of its CRD, it waits.
+   * If a start-up hook fails, the operator stops and this rejects. */
   readonly ready: Promise<void>;
   /** Gives this replica's objects up to its peers, and resolves when nothing is in flight for them. */
   pause(): Promise<void>;
@@ -44,7 +58,8 @@ export interface RunningOperator {
 export async function startOperator(operator: Installable, options: RunOptions): Promise<RunningOperator> {
   const { env = process.env, kubeconfig, context, stopWhenCutOff, graceMs } = options;
   const log = options.log ?? createLogger(logOptionsFrom(env));
-  const namespace = options.namespace ?? textFrom(env, 'WATCH_NAMESPACE', /^[a-z0-9-]{1,63}$/, 'one namespace');
+  const namespaces = namespacesFrom(options);
+  const namespace = namespaces?.join();
   const priority = options.priority ?? integerFrom(env, 'OPERATOR_PRIORITY', -1_000_000, 1_000_000);
   const port = options.port ?? integerFrom(env, 'METRICS_PORT', 0, 65_535);
   const nats = options.nats === false ? undefined : natsOptionsFrom({ ...env, NATS_URL: options.nats ?? env.NATS_URL });
@@ -65,22 +80,58 @@ export async function startOperator(operator: Installable, options: RunOptions):
     nats: nats && { ...nats, installation },
   });
   const { kernel, group } = connected;
-  let probes: Awaited<ReturnType<typeof serveProbes>> | undefined;
+  const servers: Server[] = [];
+  let installed: Installed | void;
+  let isStarted = false;
   const stop = async (): Promise<void> => {
     await connected.stop();
     api.close();
-    if (probes) closeServer(probes);
+    servers.forEach(closeServer);
   };
   try {
-    operator.install({ kernel, namespace, whyLettingGo: () => whyLettingGo(kernel, group) });
-    if (port !== undefined) probes = await serveProbes(kernel, { port, inPod: connection.inCluster, metrics });
+    installed = operator.install({ kernel, namespaces, whyLettingGo: () => whyLettingGo(kernel, group) });
+    const { lifecycle, webhooks } = installed ?? {};
+    const inPod = connection.inCluster;
+    if (port !== undefined)
+      servers.push(await serveProbes(kernel, { port, inPod, metrics, failing: lifecycle?.failing.bind(lifecycle) }));
+    if (webhooks?.size && options.webhooks !== false) {
+      const { certDir = env.WEBHOOK_CERT_DIR, host = env.WEBHOOK_HOST || (inPod ? undefined : '127.0.0.1') } =
+        options.webhooks ?? {};
+      if (!certDir) throw new Error('Webhooks need WEBHOOK_CERT_DIR, a folder with tls.crt and tls.key');
+      servers.push(
+        await serveWebhooks(webhooks, { port: webhookPortFrom(options), host, certDir, log, isReady: () => isStarted }),
+      );
+    }
   } catch (error) {
     await stop();
     throw error;
   }
   log.info({ operator: operator.name, server: connection.server, namespace, nats: nats?.servers }, 'Starting');
-  const ready = kernel.start().then(() => (kernel.isReady ? log.info({}, 'Ready') : undefined));
+  const ready = startInstalled(kernel, installed).then(
+    () => {
+      isStarted = kernel.isReady;
+      if (isStarted) log.info({}, 'Ready');
+    },
+    async (error: unknown) => {
+      await stop();
+      throw error;
+    },
+  );
   return { ready, stop, pause: () => group.pause(), resume: () => group.resume() };
+}
+
+/** Sorted, so that replicas that were given them in another order still meet. */
+export function namespacesFrom({ namespace, env = process.env }: RunOptions): string[] | undefined {
+  const given = namespace ?? env.WATCH_NAMESPACE?.trim() ?? '';
+  if (given === '') return undefined;
+  const names = (typeof given === 'string' ? given.split(',') : given).map((name) => name.trim()).filter(Boolean);
+  if (names.length > 0 && names.every((name) => /^[a-z0-9-]{1,63}$/.test(name))) return [...new Set(names)].sort();
+  const what = namespace === undefined ? 'WATCH_NAMESPACE' : 'namespace';
+  throw new Error(`${what} must be one namespace, or several with commas between them, not ${JSON.stringify(given)}`);
+}
+
+export function webhookPortFrom({ webhooks, env = process.env }: RunOptions): number {
+  return (webhooks || undefined)?.port ?? integerFrom(env, 'WEBHOOK_PORT', 1, 65_535) ?? WEBHOOK_PORT;
 }
 
 /** Settings that cannot be used end the process with one line and status 1. */

@@ -4,7 +4,7 @@ import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { guarded, patchBetween } from '../../kernel/patch.js';
-import { Turn } from '../../kernel/turn.js';
+import type { Turn } from '../../kernel/turn.js';
 import type { Assessment, Dependent, Found } from '../definition/declaration.js';
 import { PermanentError } from '../definition/outcome.js';
 import { edited } from '../object/object-patch.js';

@@ -10,6 +10,7 @@ import { PermanentError, TemporaryError } from '../definition/outcome.js';
 import { commit } from '../object/commit.js';
 import { isSameKind } from '../object/kinds.js';
 import { edited, ObjectPatch } from '../object/object-patch.js';
+import { faultsOf } from '../object/schema.js';
 import { DependentObject } from './dependents.js';
 import type { Interests } from './interests.js';
 import { readSummary, readyIn, summarise, writeReady, writeSummary, type Findings } from './summary.js';
@@ -50,11 +51,10 @@ export class Steps<T extends KubernetesObject, Memo> {
 
   async isValid(): Promise<boolean> {
     try {
-      const faults = [
-        (await this.cycle.attend("The declaration's validate", () =>
-          this.declaration.validate?.(this.cycle.context),
-        )) ?? [],
-      ].flat();
+      const { context, definition, body } = this.cycle;
+      const validate = async (): Promise<string[]> => [(await this.declaration.validate?.(context)) ?? []].flat();
+      let faults = await faultsOf(definition.kind.resource?.spec, body);
+      if (faults.length === 0) faults = await this.cycle.attend("The declaration's validate", validate);
       if (faults.length === 0) return true;
       await this.#report({ verdict: { reason: 'Failed', message: `validation error(s): ${faults.join(', ')}` } });
     } catch (error) {

@@ -1,9 +1,10 @@
 // How a user declares a controller. Mistakes are refused here, where the stack still points at them.
-import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import type { Essence } from '../object/essence.js';
-import { keysOf, type FieldOf, type FieldPath } from '../object/fields.js';
-import type { Filter, Matcher } from '../object/filters.js';
+import { keysOf, type CheckedPath, type FieldOf, type FieldPath } from '../object/fields.js';
+import { expressionsOf, type Filter, type Matcher, type Selector } from '../object/filters.js';
 import type { KindOf } from '../object/kinds.js';
+import { namesOfController } from '../object/ownership.js';
 import type {
   ChangeContext,
   CycleContext,
@@ -18,12 +19,14 @@ import type {
   ChangeHandler,
   Definition,
   HandlerOptions,
+  Lookups,
   Name,
   Schedule,
   TaskHandler,
   TaskOptions,
   WatchedKind,
 } from './definition.js';
+import type { RetryOptions } from './outcome.js';
 
 const AT_LEAST_ONE = ['attempts', 'timeoutMs', 'intervalMs'];
 const AT_LEAST_ZERO = ['idleMs', 'backoffMs', 'graceMs', 'cancelTimeoutMs', 'initialDelayMs'];
@@ -31,6 +34,7 @@ const AT_LEAST_ZERO = ['idleMs', 'backoffMs', 'graceMs', 'cancelTimeoutMs', 'ini
 export class ControllerBuilder<T extends KubernetesObject, Memo> {
   readonly #definition: Definition<T, Memo>;
 
+  /** @internal */
   constructor(definition: Definition<T, Memo>) {
     this.#definition = definition;
   }
@@ -56,11 +60,11 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
   /** Runs in an update in which that field differs. */
   onField<Id extends string, const P extends FieldPath>(
     id: Id,
-    field: P,
+    field: CheckedPath<T, P>,
     run: Handler<ChangeContext<T, Memo, FieldOf<T, P>, FieldOf<T, P>>, Result<T, Id>>,
     options: HandlerOptions<T> & { from?: Matcher<FieldOf<T, P>>; to?: Matcher<FieldOf<T, P>> } = {},
   ): this {
-    return this.#onChange({ id, on: 'update', field: keysOf(field), options }, run);
+    return this.#onChange({ id, on: 'update', field: keysOf(field as FieldPath), options }, run);
   }
 
   /** Runs once for an existing object each time a process takes it on. */
@@ -88,21 +92,21 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
     options: Filter<T> = {},
   ): this {
     this.#claim(id, this.#definition.changeHandlers);
-    check(`Handler '${id}'`, run, options);
+    checkOptions(`Handler '${id}'`, run, options);
     this.#definition.reconcilers.push({ id, options, run });
     return this;
   }
 
   /** Runs on every event. Errors are logged and ignored. */
   onEvent(run: Handler<EventContext<T, Memo>, unknown>, options: Filter<T> = {}): this {
-    check('An event handler', run, options);
+    checkOptions('An event handler', run, options);
     this.#definition.eventHandlers.push({ options, run });
     return this;
   }
 
   /** Runs after the object has gone, if this process sees that. It is retried on error. */
   onGone(run: Handler<ObjectContext<T, Memo>, unknown>, options: Filter<T> = {}): this {
-    check('A gone hook', run, options);
+    checkOptions('A gone hook', run, options);
     this.#definition.goneHooks.push({ options, run });
     return this;
   }
@@ -139,14 +143,24 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
   }
 
   /** Caches another kind for `cache(kind)`. When one of its objects changes, `wakes` says which of ours get a cycle. */
-  watch<D extends KubernetesObject>(kind: KindOf<D>, wakes?: (object: Readonly<D>) => readonly Name[]): this {
-    this.#definition.watched.push({ kind, wakes: wakes as WatchedKind['wakes'] });
+  watch<D extends KubernetesObject>(
+    kind: KindOf<D>,
+    wakes?: (object: Readonly<D>, lookups: Lookups) => readonly Name[],
+    { selector }: { readonly selector?: Selector } = {},
+  ): this {
+    expressionsOf(selector);
+    this.#definition.watched.push({ kind, selector, wakes: wakes as WatchedKind['wakes'] });
     return this;
+  }
+
+  /** A `watch` in which an object wakes its controller, such as the one that gave it to `adopt`. */
+  owns(kind: Kind, options?: { readonly selector?: Selector }): this {
+    return this.watch(kind, (object) => namesOfController(object, this.#definition.kind), options);
   }
 
   #onChange(handler: Omit<ChangeHandler<T, Memo>, 'run'>, run: Handler<never, unknown>): this {
     const { id, on, options } = handler;
-    check(`Handler '${id}'`, run, options);
+    checkOptions(`Handler '${id}'`, run, options);
     // Causes exclude each other, so their handlers can share an id and with it a status field. Resume joins others.
     const mayShare = (other: ChangeHandler<T, Memo>): boolean => other.on !== on && ![on, other.on].includes('resume');
     this.#claim(
@@ -158,7 +172,7 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
   }
 
   #task(task: TaskHandler<T, Memo>): this {
-    check(`Handler '${task.id}'`, task.run, task.options);
+    checkOptions(`Handler '${task.id}'`, task.run, task.options);
     this.#claim(task.id, this.#definition.changeHandlers);
     this.#definition.tasks.push(task);
     return this;
@@ -172,7 +186,7 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
   }
 }
 
-function check(what: string, run: unknown, options: { readonly fields?: object }): void {
+export function checkOptions(what: string, run: unknown, options: RetryOptions & { readonly fields?: object }): void {
   if (typeof run !== 'function') throw new TypeError(`${what} needs a function`);
   Object.keys(options.fields ?? {}).forEach(keysOf);
   for (const name of [...AT_LEAST_ONE, ...AT_LEAST_ZERO]) {

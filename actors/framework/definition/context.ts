@@ -1,11 +1,18 @@
 // What handlers are given (R6).
-import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
-import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { PatchOperation } from '../../../protocols/json/diff.js';
+import type { JsonObject } from '../../../protocols/json/value.js';
+import type { CallOptions, KubernetesApi, Scope, WriteOptions } from '../../../protocols/kubernetes/api.js';
+import type { Draft, KubernetesObject, ObjectReference } from '../../../protocols/kubernetes/object.js';
+import type { Clock } from '../../../protocols/runtime/clock.js';
 import type { LogFields, Logger } from '../../../protocols/runtime/log.js';
+import type { Metrics } from '../../../protocols/runtime/metrics.js';
 import type { ObjectEvent } from '../../kernel/events.js';
 import type { Difference, Essence } from '../object/essence.js';
+import type { Selector } from '../object/filters.js';
 import type { KindOf } from '../object/kinds.js';
 import type { Patch } from '../object/object-patch.js';
+import type { Child } from '../object/ownership.js';
+import type { RetryOptions } from './outcome.js';
 
 /** The cached objects of a watched kind. A miss is not proof of absence: use `api.get` before acting on one. */
 export interface Cache<D extends KubernetesObject> {
@@ -27,17 +34,55 @@ export interface ContextLogger extends Logger {
   child(fields: LogFields): ContextLogger;
 }
 
-export interface ObjectContext<T extends KubernetesObject, Memo> {
+/** The API client. A kind from `defineKind`, given whole or spread into a reference, types the answer. */
+export interface Api extends KubernetesApi {
+  get<T extends KubernetesObject>(
+    reference: ObjectReference & KindOf<T>,
+    options?: CallOptions,
+  ): Promise<T | undefined>;
+  get<T extends KubernetesObject>(kind: KindOf<T>, name: string, namespace?: string): Promise<T | undefined>;
+  list<T extends KubernetesObject>(kind: KindOf<T>, scope?: Scope, options?: CallOptions): Promise<T[]>;
+  create<T extends KubernetesObject>(
+    object: Draft<T> & KindOf<T>,
+    options?: Parameters<KubernetesApi['create']>[1],
+  ): Promise<T>;
+  patch<T extends KubernetesObject>(
+    reference: ObjectReference & KindOf<T>,
+    patch: JsonObject | readonly PatchOperation[],
+    options?: WriteOptions,
+  ): Promise<T>;
+}
+
+/** Made by `operator.index`, and read with `find`. */
+export interface Index<D extends KubernetesObject> {
+  readonly kind: KindOf<D>;
+  readonly selector?: Selector;
+  keysOf(object: Readonly<D>): string | readonly string[] | undefined;
+}
+
+/** What every function of an operator is given. */
+export interface OperatorContext {
+  readonly log: ContextLogger;
+  readonly api: Api;
+  /** The system's time, or the harness's. */
+  readonly clock: Clock;
+  /** Served on /metrics. Declaring a counter or histogram again gives the same one. */
+  readonly metrics: Metrics;
+  /** The cached objects that have that key in the index. */
+  readonly find: <D extends KubernetesObject>(index: Index<D>, key: string) => Readonly<D>[];
+  /** Aborts when the kernel will wait no longer. */
+  readonly signal: AbortSignal;
+}
+
+export interface ObjectContext<T extends KubernetesObject, Memo> extends OperatorContext {
   /** Frozen. Change the object through the patch. */
   readonly body: Readonly<T>;
   readonly name: string;
   readonly namespace: string | undefined;
   /** Shared by the object's handlers, and lost on restart and handover. */
   readonly memo: Memo;
-  readonly log: ContextLogger;
-  readonly api: KubernetesApi;
-  /** Aborts when the kernel will wait no longer. */
-  readonly signal: AbortSignal;
+  /** A draft for `api.create` that this object controls, with its name and namespace unless others are given. */
+  readonly adopt: <D extends KubernetesObject>(kind: KindOf<D>, child: NoInfer<Child<D>>) => Draft<D> & KindOf<D>;
   /** Posts a Kubernetes event about the object, in the background. */
   readonly post: (event: ObjectEvent) => void;
   /** Of a kind that the controller has declared with `watch`. */
@@ -69,6 +114,14 @@ export interface ChangeContext<T extends KubernetesObject, Memo, Before = Essenc
   readonly before: Before;
   readonly after: After;
   readonly diff: readonly Difference[];
+  /**
+   * Runs steps that each keep their own progress. While one awaits a retry, this throws so that the handler is called
+   * again later; do not catch that. It resolves once all have succeeded, and a permanent failure is the handler's too.
+   */
+  readonly subhandlers: (
+    steps: Readonly<Record<string, Handler<ChangeContext<T, Memo, Before, After>, unknown>>>,
+    options?: RetryOptions,
+  ) => Promise<void>;
 }
 
 export type StopReason = 'deletion' | 'gone' | 'mismatch' | 'pause' | 'handover' | 'shutdown';

@@ -10,6 +10,8 @@ export interface Declaration<T extends KubernetesObject, Memo> extends Filter<T>
   readonly defaults?: (draft: T) => void;
   /** Returns what is wrong with the object, if anything. */
   readonly validate?: Handler<CycleContext<T, Memo>, string | readonly string[] | undefined | void>;
+  /** The kinds that `dependents` may return. Printing RBAC needs them, and so does pruning. */
+  readonly kinds?: readonly Kind[];
   /** Called anew in every cycle. */
   readonly dependents?: Handler<CycleContext<T, Memo> & LookUp, readonly Dependent[]>;
   /** More fields for status, once the dependents have been handled without an error. */

@@ -4,7 +4,8 @@ import type { Finalizer } from '../../../protocols/kubernetes/metadata.js';
 import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { essenceOf, type EssenceRules } from '../object/essence.js';
 import { keysOf } from '../object/fields.js';
-import type { Filter } from '../object/filters.js';
+import { expressionsOf, type Filter, type Selector } from '../object/filters.js';
+import type { KindOf } from '../object/kinds.js';
 import { Records, type RecordPlaces } from '../object/records.js';
 import type { ChangeContext, CycleContext, EventContext, Handler, ObjectContext, TaskContext } from './context.js';
 import type { Declaration } from './declaration.js';
@@ -14,6 +15,8 @@ export interface Settings<Memo> {
   /** `<lowercase kind>-controller` unless given. Its finalizer and annotations are named after it. */
   readonly name?: string;
   readonly memo?: () => Memo;
+  /** Narrows the watch: objects without these labels are neither sent nor cached. */
+  readonly selector?: Selector;
   /** `<controller name>.<operator name>/finalizer` unless given. */
   readonly finalizer?: string;
   /** Names that earlier releases used, which are removed as well. */
@@ -71,15 +74,21 @@ export interface Name {
   readonly namespace?: string;
 }
 
+/** What a function that runs outside any cycle may read. */
+export type Lookups = Pick<ObjectContext<KubernetesObject, unknown>, 'cache' | 'find'>;
+
 export interface WatchedKind {
   readonly kind: Kind;
-  readonly wakes?: (object: KubernetesObject) => readonly Name[];
+  readonly selector?: Selector;
+  readonly wakes?: (object: KubernetesObject, lookups: Lookups) => readonly Name[];
 }
 
 const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
 export class Definition<T extends KubernetesObject, Memo> {
   readonly name: string;
+  /** Of its annotations and its finalizer. */
+  readonly prefix: string;
   readonly finalizer: Finalizer;
   readonly records: Records;
   readonly order: Order;
@@ -93,18 +102,19 @@ export class Definition<T extends KubernetesObject, Memo> {
 
   constructor(
     operatorName: string,
-    readonly kind: Kind,
+    readonly kind: KindOf<T>,
     readonly settings: Settings<Memo>,
   ) {
     if (!kind.apiVersion || !kind.kind) throw new TypeError('A controller needs an apiVersion and a kind');
     this.name = settings.name ?? `${kind.kind.toLowerCase()}-controller`;
-    const prefix = `${this.name}.${operatorName}`;
+    const prefix = (this.prefix = `${this.name}.${operatorName}`);
     if (prefix.length > 253 || !DNS_SUBDOMAIN.test(prefix))
       throw new RangeError(`"${prefix}" cannot prefix an annotation: use lowercase letters, digits, "-" and "."`);
     const { finalizer: name = `${prefix}/finalizer`, formerFinalizers = [], concurrency = 1 } = settings;
     if (!(concurrency >= 1)) throw new RangeError(`concurrency must be at least 1, not ${concurrency}`);
     this.finalizer = { name, isFormer: (entry) => entry !== name && formerFinalizers.includes(entry) };
     this.records = new Records(prefix, settings.records, this.changeHandlers);
+    expressionsOf(settings.selector);
     this.order = settings.order ?? allAtOnce;
   }
 

@@ -13,6 +13,29 @@ type Descend<V, K> = K extends readonly [infer Head, ...infer Rest]
 /** The type of the field at a path; `unknown` where the object's type does not say. */
 export type FieldOf<T, P extends FieldPath> = Descend<T, Keys<P>> | undefined;
 
+/** The dotted paths that a type has. Below six levels, and where the type does not say, any path will do. */
+export type Paths<V, Depth extends unknown[] = []> = unknown extends V
+  ? string
+  : V extends readonly unknown[]
+    ? never
+    : V extends object
+      ? Depth['length'] extends 6
+        ? string
+        : { [K in keyof V & string]: K | `${K}.${Paths<V[K], [...Depth, 0]>}` }[keyof V & string]
+      : never;
+
+type Dotted<P> = P extends readonly [infer Head extends string, ...infer Rest]
+  ? Rest extends []
+    ? Head
+    : `${Head}.${Dotted<Rest>}`
+  : P extends string
+    ? P
+    : string;
+
+/** The path itself if the type has it, or if it is only known at run time. Otherwise what it could have been. */
+export type CheckedPath<T, P extends FieldPath> =
+  string extends Dotted<P> ? P : Dotted<P> extends Paths<T> ? P : Paths<T>;
+
 export function keysOf(path: FieldPath): readonly string[] {
   const keys = typeof path === 'string' ? path.split('.') : path;
   if (keys.length === 0 || keys.includes('')) throw new RangeError(`${JSON.stringify(path)} is not a field path`);

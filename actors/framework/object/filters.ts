@@ -1,7 +1,7 @@
 // Which objects a handler is for (R7).
 import { equal, own, type Json } from '../../../protocols/json/value.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { fieldAt, keysOf } from './fields.js';
+import { fieldAt, keysOf, type Paths } from './fields.js';
 
 export const PRESENT: unique symbol = Symbol('present');
 export const ABSENT: unique symbol = Symbol('absent');
@@ -18,7 +18,7 @@ export interface Filter<T> {
   readonly labels?: Readonly<Record<string, Matcher<string>>>;
   readonly annotations?: Readonly<Record<string, Matcher<string>>>;
   /** By dotted path. */
-  readonly fields?: Readonly<Record<string, Matcher<unknown>>>;
+  readonly fields?: { readonly [Path in Paths<T>]?: Matcher<unknown> };
   readonly when?: (body: Readonly<T>) => boolean;
 }
 
@@ -39,4 +39,41 @@ export function isMatch(value: unknown, matcher: unknown): boolean {
   if (matcher === PRESENT) return value !== undefined;
   if (matcher === ABSENT || matcher === null) return value === undefined;
   return typeof matcher === 'function' ? Boolean(matcher(value)) : equal(value, matcher);
+}
+
+/** By label: its value, a list of values to choose from, `PRESENT` or `ABSENT`. The API server applies it. */
+export type Selector = Readonly<Record<string, string | readonly string[] | typeof PRESENT | typeof ABSENT>>;
+
+const WORD = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const LABEL_KEY = new RegExp(`^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${WORD}$`);
+const LABEL_VALUE = new RegExp(`^(${WORD})?$`);
+
+/** As the `matchExpressions` of a label selector. */
+export function expressionsOf(selector: Selector = {}): { key: string; operator: string; values?: string[] }[] {
+  return Object.keys(selector)
+    .sort()
+    .map((key) => {
+      const wanted = selector[key]!;
+      if (!LABEL_KEY.test(key)) throw new RangeError(`${JSON.stringify(key)} is not the key of a label`);
+      if (wanted === PRESENT || wanted === ABSENT)
+        return { key, operator: wanted === PRESENT ? 'Exists' : 'DoesNotExist' };
+      const values = [wanted].flat();
+      if (values.length === 0 || !values.every((value) => typeof value === 'string' && LABEL_VALUE.test(value)))
+        throw new RangeError(`${JSON.stringify(wanted)} is not a value for the label ${key}`);
+      return { key, operator: 'In', values };
+    });
+}
+
+/** As a query carries it. */
+export function selectorText(selector: Selector | undefined): string | undefined {
+  const terms = expressionsOf(selector).map(({ key, operator, values }) =>
+    values ? `${key} in (${values.join(',')})` : operator === 'Exists' ? key : `!${key}`,
+  );
+  return terms.join(',') || undefined;
+}
+
+export function isSelected({ metadata }: KubernetesObject, selector: Selector): boolean {
+  return Object.entries(selector).every(([key, wanted]) =>
+    [wanted].flat().some((one) => isMatch(own(metadata.labels, key), one)),
+  );
 }
