@@ -15,7 +15,7 @@ export interface ConnectionFlags extends TargetFlags {
 }
 
 export interface OpenApi {
-  /** It does not retry, so that a command fails at once. Close it when done. */
+  /** It retries only a 429, so that a command fails at once. Close it when done. */
   readonly api: KubernetesClient;
   readonly names: Names;
   /** The context's namespace, or `default`. */
@@ -70,7 +70,7 @@ export async function openApi(flags: ConnectionFlags): Promise<OpenApi> {
   ]);
   const { transport, namespace = 'default' } = await connect(targetOf(flags));
   const runtime = systemRuntime(silentLogger);
-  const api = new KubernetesClient(transport, runtime, { retries: 0 });
+  const api = new KubernetesClient(transport, runtime, { retries: 0, throttledRetries: 6 });
   const isOperatorNamespaceGiven = Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE);
   return { api, names, namespace, isOperatorNamespaceGiven, runtime };
 }

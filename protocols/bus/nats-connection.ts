@@ -1,20 +1,20 @@
 // Keeps one connection to NATS open for ever. The client's own reconnection is off: it hides why an attempt failed,
 // gives up after two refused log-ins, and queues what is published meanwhile only to drop it.
 import { readFileSync } from 'node:fs';
-import { isIP } from 'node:net';
 import {
-  connect,
-  type ConnectionOptions,
   credsAuthenticator,
   DebugEvents,
+  ErrorCode,
   Events,
-  type NatsConnection,
   NatsError,
+  type ConnectionOptions,
+  type NatsConnection,
 } from 'nats';
 import { sleep } from '../runtime/clock.js';
 import { messageOf } from '../runtime/log.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { NatsBusOptions, NatsCredentials } from './nats-options.js';
+import { connectToServer } from './nats-transport.js';
 
 export interface ConnectionEvents {
   opened(connection: NatsConnection): void;
@@ -46,11 +46,13 @@ export async function stayConnected(
   };
 
   const { servers } = options;
+  // A server with `handshake_first` waits for TLS where others greet, and nothing but its silence says so.
+  const tlsFirst = new Set<string>();
   for (let turn = Math.floor(random.fraction() * servers.length); !signal.aborted; turn++) {
     const server = servers[turn % servers.length]!;
     let retryMs = RETRY_MS / servers.length;
     try {
-      const connection = await connect(connectionOptions(options, server));
+      const connection = await connectToServer(connectionOptions(options, server, tlsFirst.has(server)));
       if (signal.aborted) return await connection.close();
       log.info({ server }, 'Connected to NATS');
       const silent = untilSilent(connection, (error) => warn(server, error, 'NATS refused an operation'));
@@ -60,6 +62,8 @@ export async function stayConnected(
       events.lost();
       if (!signal.aborted) log.warn({ server, error: error?.message }, 'Lost the connection to NATS');
     } catch (error) {
+      const wasSilent = error instanceof NatsError && error.code === ErrorCode.Timeout;
+      if (!tlsFirst.delete(server) && wasSilent && options.tls) tlsFirst.add(server);
       warn(server, explain(error), 'Cannot connect to NATS; still trying');
       if (error instanceof NatsError && error.isAuthError()) retryMs = RETRY_LOGIN_MS;
     }
@@ -67,10 +71,11 @@ export async function stayConnected(
   }
 }
 
-function connectionOptions({ member, credentials, tls }: NatsBusOptions, server: string): ConnectionOptions {
-  // The client does not tell TLS which host it dialled.
-  const host = server.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
-  const peer = isIP(host) ? { host } : { servername: host };
+function connectionOptions(
+  { member, credentials, tls }: NatsBusOptions,
+  server: string,
+  handshakeFirst: boolean,
+): ConnectionOptions {
   return {
     servers: server,
     name: `poolkeeper ${member}`,
@@ -81,7 +86,7 @@ function connectionOptions({ member, credentials, tls }: NatsBusOptions, server:
     pingInterval: PING_INTERVAL_MS,
     maxPingOut: 2,
     noAsyncTraces: true,
-    ...(tls && { tls: { ...tls, ...peer } }),
+    ...(tls && { tls: { ...tls, handshakeFirst } }),
     ...login(credentials),
   };
 }

@@ -1,19 +1,12 @@
 // The kept connections to one API server, direct or through a proxy. Each is an undici dispatcher that carries one
 // exchange at a time. undici's own Pool neither says whether a connection was used before, nor drops only idle ones.
-import { createSecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import buildConnector from 'undici/lib/core/connect.js';
 import Client from 'undici/lib/dispatcher/client.js';
+import { secureContextOf, type Certificates } from '../runtime/tls.js';
 import type { ClusterEntry } from './kubeconfig.js';
 import { Pinger } from './pinger.js';
 import { proxyAddress } from './proxy.js';
-
-/** As PEM. */
-export interface Certificates {
-  ca?: string;
-  cert?: string;
-  key?: string;
-}
 
 /** Below the idle limits of the API server (90 s) and of common load balancers (60 s), so that we close first. */
 const IDLE_MS = 50_000;
@@ -25,13 +18,13 @@ export class Connections {
   readonly #idle: Dispatcher[] = [];
 
   private constructor(
-    private readonly open: () => Dispatcher,
+    private readonly open: (elsewhere?: string) => Dispatcher,
     private readonly pinger?: Pinger,
   ) {}
 
   static async to(cluster: ClusterEntry, certificates: Certificates): Promise<Connections> {
     const tls = {
-      secureContext: createSecureContext(certificates),
+      secureContext: cluster.server.startsWith('https:') ? await secureContextOf(certificates) : undefined,
       keepAliveInitialDelay: TCP_KEEP_ALIVE_MS,
       ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
       ...(cluster['insecure-skip-tls-verify'] === true && { rejectUnauthorized: false }),
@@ -44,13 +37,13 @@ export class Connections {
     }
     const [{ origin }, connect] = [new URL(cluster.server), buildConnector(tls)];
     const pinger = origin.startsWith('https:') ? new Pinger(origin, tls) : undefined;
-    return new Connections(() => new Client(origin, { ...LIMITS, connect }), pinger);
+    return new Connections((elsewhere) => new Client(elsewhere ?? origin, { ...LIMITS, connect }), pinger);
   }
 
-  /** The taker gives it back with `keep`, or destroys it. */
-  take(): { connection: Dispatcher; wasKept: boolean } {
-    const kept = this.#idle.pop();
-    return { connection: kept ?? this.open(), wasKept: kept !== undefined };
+  /** The taker gives it back with `keep`, or destroys it. One to another origin, for a redirect, is not to be kept. */
+  take(elsewhere?: string): { connection: Dispatcher; wasKept: boolean } {
+    const kept = elsewhere ? undefined : this.#idle.pop();
+    return { connection: kept ?? this.open(elsewhere), wasKept: kept !== undefined };
   }
 
   keep(connection: Dispatcher): void {

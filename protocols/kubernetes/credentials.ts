@@ -1,21 +1,16 @@
-// Keeps the headers and the connections of a target current while tokens and certificates rotate (R72). The parts of
-// @kubernetes/client-node for exec plugins and auth providers are loaded only by those who use them.
+// Keeps the headers and the connections of a target current while tokens and certificates rotate (R72).
 import { readFile } from 'node:fs/promises';
 import { settlesWithin, type Clock } from '../runtime/clock.js';
 import { messageOf } from '../runtime/log.js';
-import { Connections, type Certificates } from './connections.js';
+import { pem } from '../runtime/tls.js';
+import { Connections } from './connections.js';
+import type { Plugin, Secrets } from './credential-plugins.js';
 import type { Target, UserEntry } from './kubeconfig.js';
 
 export interface Identity {
   readonly connections: Connections;
   readonly headers: Readonly<Secrets['headers']>;
 }
-
-interface Secrets extends Certificates {
-  headers: Record<string, string | string[]>;
-}
-
-type Plugin = (secrets: Secrets) => Promise<void>;
 
 const FRESH_FOR_MS = 30_000;
 /** A server that refuses every token must not make each request start an exec plugin. */
@@ -91,7 +86,7 @@ export class Credentials {
   async #askPlugin(secrets: Secrets): Promise<void> {
     const { user } = this.target;
     try {
-      const asking = (this.#plugin ??= await pluginFor(user))(secrets);
+      const asking = (this.#plugin ??= await (await import('./credential-plugins.js')).pluginFor(this.target))(secrets);
       if (!(await settlesWithin(this.clock, PLUGIN_TIMEOUT_MS, asking))) throw new Error('it did not answer in time');
       await asking;
     } catch (error) {
@@ -101,10 +96,8 @@ export class Credentials {
   }
 }
 
-async function pem(data: string | undefined, path: string | undefined): Promise<string | undefined> {
-  if (data) return Buffer.from(data, 'base64').toString();
-  return path ? readFile(path, 'utf8') : undefined;
-}
+/** The API server decodes it. `encodeURIComponent` leaves parentheses, which a header's name may not hold. */
+const headerKey = (key: string): string => encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29');
 
 async function headersOf(user: UserEntry): Promise<Secrets['headers']> {
   const token = user.tokenFile ? (await readFile(user.tokenFile, 'utf8')).trim() : user.token;
@@ -115,19 +108,11 @@ async function headersOf(user: UserEntry): Promise<Secrets['headers']> {
     ...(user.as && { 'Impersonate-User': user.as }),
     ...(user['as-uid'] && { 'Impersonate-Uid': user['as-uid'] }),
     ...(user['as-groups']?.length && { 'Impersonate-Group': user['as-groups'] }),
+    ...Object.fromEntries(
+      Object.entries(user['as-user-extra'] ?? {}).map(([key, values]) => [
+        `Impersonate-Extra-${headerKey(key)}`,
+        values,
+      ]),
+    ),
   };
-}
-
-async function pluginFor({ exec, 'auth-provider': authProvider }: UserEntry): Promise<Plugin> {
-  if (exec) {
-    const { ExecAuth } = await import('@kubernetes/client-node/dist/exec_auth.js');
-    const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-    const env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-    const plugin = new ExecAuth();
-    return (secrets) => plugin.applyAuthentication({ name: 'user', exec: { ...exec, env } }, secrets);
-  }
-  const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
-  const cluster = { name: 'cluster', server: 'https://unused.invalid', skipTLSVerify: false };
-  config.loadFromClusterAndUser(cluster, { name: 'user', authProvider });
-  return async ({ headers }) => config.applyToHTTPSOptions({ headers });
 }

@@ -18,6 +18,7 @@ import { warningsIn } from './warnings.js';
 
 /** A page of 500 very large objects would be longer than a string can be. */
 const LONGEST_ANSWER = 64 * 2 ** 20;
+const MOST_REDIRECTS = 10;
 const CONNECTION_LOST = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 
 export class HttpTransport implements Transport {
@@ -58,6 +59,7 @@ export class HttpTransport implements Transport {
     let inUse: Dispatcher | undefined;
     let control: Dispatcher.DispatchController | undefined;
     let isOver = false;
+    const redirects: URL[] = [];
     const finish = (tell?: () => void): void => {
       if (isOver) return;
       isOver = true;
@@ -72,12 +74,14 @@ export class HttpTransport implements Transport {
     const send = async (refused?: Identity): Promise<void> => {
       const identity = await this.credentials.current(refused);
       if (isOver) return;
-      const { connection, wasKept } = identity.connections.take();
+      const redirect = redirects.at(-1);
+      const elsewhere = redirect?.origin === this.#url.origin ? undefined : redirect?.origin;
+      const { connection, wasKept } = identity.connections.take(elsewhere);
       const [chunks, decoder] = [[] as Buffer[], stream && new StringDecoder()];
       let [isSent, code, length] = [false, 0, 0];
       let headers: Record<string, unknown> = {};
       inUse = connection;
-      connection.dispatch(this.#optionsFor(request, identity, stream !== undefined), {
+      connection.dispatch(this.#optionsFor(request, identity, stream !== undefined, redirect), {
         onRequestStart: (controller) => {
           [control, isSent] = [controller, true];
           // A tunnel that is being opened again outlives its destroyed agent.
@@ -96,8 +100,11 @@ export class HttpTransport implements Transport {
         onResponseEnd: () => {
           if (isOver) return;
           inUse = undefined;
-          identity.connections.keep(connection);
+          if (elsewhere) void connection.close();
+          else identity.connections.keep(connection);
           if (stream && code === 200) return finish(() => stream.ended());
+          const next = redirectOf(code, headers.location, redirect ?? new URL(this.#prefix + request.path, this.#url));
+          if (next && redirects.push(next) <= MOST_REDIRECTS) return start();
           // A 401 applied nothing, so any request can be sent once more with fresh credentials (R72).
           if (code === 401 && !refused && this.credentials.isRenewable) return start(identity);
           const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
@@ -122,18 +129,19 @@ export class HttpTransport implements Transport {
     return { cancel: () => finish() };
   }
 
-  #optionsFor(request: HttpRequest, identity: Identity, isStream: boolean): Dispatcher.DispatchOptions {
+  #optionsFor(request: HttpRequest, identity: Identity, isStream: boolean, redirect?: URL): Dispatcher.DispatchOptions {
     const { method, path, query, body, contentType = 'application/json' } = request;
     const headers: Record<string, string | string[]> = {
       Accept: 'application/json',
       'User-Agent': USER_AGENT,
       ...identity.headers,
     };
+    if (redirect && redirect.hostname !== this.#url.hostname) delete headers.Authorization;
     if (!isStream) headers['Accept-Encoding'] = 'gzip';
     if (body !== undefined) headers['Content-Type'] = contentType;
     return {
-      origin: this.#url.origin,
-      path: this.#prefix + path + (query ? searchOf(query) : ''),
+      origin: (redirect ?? this.#url).origin,
+      path: redirect ? redirect.pathname + redirect.search : this.#prefix + path + (query ? searchOf(query) : ''),
       method,
       headers,
       body,
@@ -144,6 +152,12 @@ export class HttpTransport implements Transport {
       bodyTimeout: 0,
     };
   }
+}
+
+/** Only these two codes keep the method and the body. A redirect never leaves TLS. */
+function redirectOf(code: number, location: unknown, from: URL): URL | undefined {
+  const to = [307, 308].includes(code) && typeof location === 'string' ? URL.parse(location, from.href) : null;
+  return to?.protocol === from.protocol ? to : undefined;
 }
 
 /** undici's interceptor for this is experimental, and says so on standard error. */

@@ -15,6 +15,7 @@ export interface ClusterEntry {
   'insecure-skip-tls-verify'?: boolean;
   'tls-server-name'?: string;
   'proxy-url'?: string;
+  extensions?: { name: string; extension: unknown }[] | null;
 }
 
 export interface UserEntry {
@@ -25,17 +26,27 @@ export interface UserEntry {
   as?: string;
   'as-uid'?: string;
   'as-groups'?: string[];
+  'as-user-extra'?: Record<string, string[]> | null;
   'client-certificate'?: string;
   'client-certificate-data'?: string;
   'client-key'?: string;
   'client-key-data'?: string;
-  exec?: { command: string; apiVersion?: string; args?: string[]; env?: { name: string; value: string }[] | null };
+  exec?: {
+    command: string;
+    apiVersion?: string;
+    args?: string[];
+    env?: { name: string; value: string }[] | null;
+    interactiveMode?: string;
+    provideClusterInfo?: boolean;
+  };
   'auth-provider'?: { name: string; config?: Record<string, string> };
 }
 
 export interface Target {
   readonly cluster: ClusterEntry;
   readonly user: UserEntry;
+  /** The file that defines the user, and under which name. Refreshed tokens are written back there. */
+  readonly userSource?: { readonly path: string; readonly name: string };
   readonly namespace?: string;
   readonly context?: string;
   readonly inCluster: boolean;
@@ -60,8 +71,10 @@ export class ConnectError extends Error {
   override readonly name = 'ConnectError';
 }
 
+type Section = 'context' | 'cluster' | 'user';
+
 interface ConfigFile {
-  readonly folder: string;
+  readonly path: string;
   readonly content: Record<string, unknown>;
 }
 
@@ -79,7 +92,13 @@ export async function findTarget(options: TargetOptions): Promise<Target> {
     throw new ConnectError(`The API server's address ${JSON.stringify(cluster.server)} is not an http or https URL`);
   }
   cluster['proxy-url'] ||= proxyFromEnvironment(cluster.server, options.env ?? process.env);
-  return { ...found, cluster, user: options.token ? { token: options.token } : found.user };
+  const user = options.token ? { token: options.token } : found.user;
+  return { ...found, cluster, user: cluster.server.startsWith('https:') ? user : withoutCredentials(user) };
+}
+
+/** As with kubectl, nothing secret goes over plain HTTP, where `kubectl proxy` adds its own credentials. */
+function withoutCredentials(user: UserEntry): UserEntry {
+  return Object.fromEntries(Object.entries(user).filter(([key]) => key === 'as' || key.startsWith('as-')));
 }
 
 async function stored(options: TargetOptions): Promise<Target> {
@@ -114,7 +133,7 @@ async function readConfig(path: string): Promise<ConfigFile> {
   try {
     const content: unknown = parse(readFileSync(path, 'utf8'), { logLevel: 'error', uniqueKeys: false }) ?? {};
     if (!isObject(content)) throw new Error('it is not a YAML map');
-    return { folder: dirname(resolve(path)), content };
+    return { path: resolve(path), content };
   } catch (error) {
     // Only the first line: the rest quotes the file, which holds secrets.
     throw new ConnectError(`The kubeconfig ${path} cannot be read: ${messageOf(error).split('\n')[0]}`);
@@ -125,13 +144,17 @@ async function readConfig(path: string): Promise<ConfigFile> {
 function fromFiles(files: ConfigFile[], source: string, wanted: string | undefined): Target {
   const context = wanted ?? files.map(({ content }) => content['current-context'] as string).find(Boolean);
   if (!context) throw new ConnectError(`The kubeconfig ${source} has no current-context`);
-  const entry = <T>(section: 'context' | 'cluster' | 'user', name: string): T => {
-    for (const { folder, content } of files) {
+  const find = (section: Section, name: string): { path: string; settings: Record<string, unknown> } => {
+    for (const { path, content } of files) {
       const list = content[`${section}s`];
       const item: unknown = Array.isArray(list) && list.find((each) => isObject(each) && each.name === name);
-      if (isObject(item)) return withAbsolutePaths(isObject(item[section]) ? item[section] : {}, folder) as T;
+      if (isObject(item)) return { path, settings: isObject(item[section]) ? item[section] : {} };
     }
     throw new ConnectError(`The kubeconfig ${source} has no ${section} named ${JSON.stringify(name)}`);
+  };
+  const entry = <T>(section: Section, name: string): T => {
+    const { path, settings } = find(section, name);
+    return withAbsolutePaths(settings, dirname(path)) as T;
   };
   const { cluster, user, namespace } = entry<{ cluster: string; user?: string; namespace?: string }>(
     'context',
@@ -140,6 +163,7 @@ function fromFiles(files: ConfigFile[], source: string, wanted: string | undefin
   return {
     cluster: entry('cluster', cluster),
     user: user ? entry('user', user) : {},
+    userSource: user ? { path: find('user', user).path, name: user } : undefined,
     namespace: namespace || undefined,
     context,
     inCluster: false,

@@ -14,6 +14,8 @@ import { TransportError, type Exchange, type HttpRequest, type Transport } from 
 export interface SenderOptions {
   /** How often a failed request is repeated: 8 times unless given, which takes about a minute (R70). */
   readonly retries?: number;
+  /** The same for a 429, by which the server only asks for patience. As `retries` unless given. */
+  readonly throttledRetries?: number;
   /** 32 unless given. Watches do not count. */
   readonly maxInFlight?: number;
   /** The deadline of one attempt: 30 s unless given. */
@@ -41,6 +43,7 @@ const URGENT_SHARE = 0.25;
 export class Sender {
   readonly timeoutMs: number;
   readonly #retries: number;
+  readonly #throttledRetries: number;
   readonly #limiter: Limiter;
   readonly #probes = new Limiter(Infinity);
   readonly #requests: Counter<'verb' | 'resource' | 'code'>;
@@ -52,10 +55,11 @@ export class Sender {
   constructor(
     readonly transport: Transport,
     private readonly runtime: Runtime,
-    { retries = 8, maxInFlight = 32, requestTimeoutMs = 30_000 }: SenderOptions,
+    { retries = 8, throttledRetries = 0, maxInFlight = 32, requestTimeoutMs = 30_000 }: SenderOptions,
   ) {
     this.timeoutMs = requestTimeoutMs;
     this.#retries = retries;
+    this.#throttledRetries = throttledRetries;
     this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS, Math.floor(maxInFlight * URGENT_SHARE));
     this.#requests = runtime.metrics.counter({
       name: 'poolkeeper_api_requests_total',
@@ -155,7 +159,8 @@ export class Sender {
         if (!isTransient(error, repeatable) || (uncertain && !repeatable)) throw markUncertain(error, uncertain);
         reconnected = error.reason === 'StaleConnection' && !reconnected;
         if (reconnected) continue;
-        if (++failures > retries) throw markUncertain(error, uncertain);
+        if (++failures > Math.max(retries, error.code === 429 ? this.#throttledRetries : 0))
+          throw markUncertain(error, uncertain);
         const waitMs = Math.max(backoffMs(failures, this.runtime.random), this.retryAfterMs(error));
         const level = failures === FAILURES_BEFORE_WARNING && error.code >= 500 ? 'warn' : 'debug';
         this.runtime.log[level]({ error: error.message, waitMs: Math.round(waitMs) }, 'Retrying a request');

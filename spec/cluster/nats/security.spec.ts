@@ -1,9 +1,13 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { connect as connectTls, createServer as createTlsServer } from 'node:tls';
 import { nkeys } from 'nats';
 import { afterAll, describe, expect, it, type TestContext } from 'vitest';
-import { selfSigned } from '../../support/certificates.js';
+import { issuedByIntermediate, selfSigned } from '../../support/certificates.js';
 import { eventually } from '../../support/control-plane/eventually.js';
 import { startNats, type NatsSettings } from '../../support/nats.js';
 import { NatsFleet } from '../../support/sharding/nats-fleet.js';
@@ -106,6 +110,35 @@ describe.concurrent('logging in to NATS', () => {
     await server.refuses({ ...env, NATS_CA: client.cert }, /self.signed certificate/);
     await server.refuses({ ...env, NATS_URL: `tls://localhost:${server.port}` }, /does not match/);
     await server.refuses({ NATS_CA: own.cert }, 'Cannot connect to NATS');
+  });
+
+  it('trusts an intermediate authority, by address, and a server that wants the handshake first', async (context) => {
+    const { cert, key, ca } = issuedByIntermediate(folder);
+    const server = await setUp(context, { config: `tls { cert_file: "${cert}", key_file: "${key}", timeout: 30 }` });
+    await server.admits({ NATS_CA: ca });
+    // Without TLS of its own asked for, the client follows the server, and checks the address that it dialled.
+    await server.refuses({}, /unable to get local issuer/);
+
+    // nats-server has `handshake_first` only from 2.10 on, so this puts the greeting after the handshake for it.
+    const front = createTlsServer({ cert: readFileSync(cert), key: readFileSync(key) }, async (client) => {
+      const socket = connect(server.port, '127.0.0.1');
+      client.write((await once(socket, 'data'))[0]);
+      pipeline(client, connectTls({ socket, rejectUnauthorized: false }), client, () => undefined);
+    });
+    await once(front.listen(0, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => void front.close());
+    await server.admits({ NATS_URL: `tls://127.0.0.1:${(front.address() as AddressInfo).port}`, NATS_CA: ca });
+  });
+
+  it('closes the socket of each attempt that times out', async (context) => {
+    const sockets: Socket[] = [];
+    const silent = createServer((socket) => sockets.push(socket.resume().on('error', () => undefined)));
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => void silent.close());
+    const server = await setUp(context, { jetstream: false });
+    await server.refuses({ NATS_URL: `nats://127.0.0.1:${(silent.address() as AddressInfo).port}` }, 'TIMEOUT');
+    await eventually(() => sockets.length >= 3);
+    await eventually(() => expect(sockets.slice(0, 2).map(({ closed }) => closed)).toEqual([true, true]));
   });
 
   it('does not fall back from TLS to plain text', async (context) => {

@@ -27,6 +27,35 @@ describe.each(['directly', 'through a proxy'])('an exchange %s', (route) => {
     expect(seen.connections).toBe(4);
   });
 
+  it('follows a 307 with its method and body, gives its token to no other host, and ends a loop', async () => {
+    const echo = async (request, response) =>
+      response.end(JSON.stringify([request.method, request.url, await text(request), request.headers.authorization]));
+    const other = await listening(echo);
+    const targets = {
+      '/near': '/echo?a=1',
+      '/port': `${other.url}/echo`,
+      '/host': `${other.url.replace('127.0.0.1', 'localhost')}/echo`,
+      '/loop': '/loop',
+      '/tls': 'https://127.0.0.1:1/',
+    };
+    const { url } = await listening((request, response) =>
+      targets[request.url!]
+        ? response.writeHead(307, { Location: targets[request.url!] }).end()
+        : echo(request, response),
+    );
+    const transport = await transportTo(url, { token: 't' });
+    const answers = await Promise.all(
+      Object.keys(targets).map((path) => ask(transport, { method: 'POST', path, body: '{}' })),
+    );
+    expect(answers.map(({ code, body }) => (code === 200 ? JSON.parse(body) : code))).toEqual([
+      ['POST', '/echo?a=1', '{}', 'Bearer t'],
+      ['POST', '/echo', '{}', 'Bearer t'],
+      ['POST', '/echo', '{}', null],
+      307,
+      307,
+    ]);
+  });
+
   it('sends the host, a header for each of several values, and a number from a kubeconfig as text', async () => {
     const { url } = await listening(({ headersDistinct: sent }, response) =>
       response.end(JSON.stringify([sent.host, sent['impersonate-group'], sent['impersonate-uid']])),

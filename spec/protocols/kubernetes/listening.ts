@@ -1,9 +1,14 @@
 import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { connect, createServer as createTcpServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { HttpRequest, Transport } from '../../../protocols/kubernetes/transport.js';
+import { issuedByIntermediate } from '../../support/certificates.js';
 
 /** A server that answers with the Authorization header, unless `handle` is given. */
 export async function listening(
@@ -15,6 +20,19 @@ export async function listening(
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   return { server, seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+}
+
+/** The same over TLS. `cluster` is its entry for a kubeconfig, whose authority is an intermediate one. */
+export async function listeningSecurely(
+  handle = (request: IncomingMessage, response: ServerResponse): unknown => response.end(request.headers.authorization),
+) {
+  const folder = mkdtempSync(join(tmpdir(), 'listening-'));
+  const { cert, key, ca } = issuedByIntermediate(folder);
+  const server = createTlsServer({ cert: readFileSync(cert), key: readFileSync(key) }, handle);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => (server.close().closeAllConnections(), rmSync(folder, { recursive: true })));
+  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { url, ca, cluster: { server: url, 'certificate-authority': ca } };
 }
 
 /** An HTTP proxy that tunnels to the port that is asked for, on loopback whatever the host. */

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { connect } from '../../../protocols/kubernetes/connect.js';
 import { proxyAddress, proxyFromEnvironment } from '../../../protocols/kubernetes/proxy.js';
-import { ask, listening, proxying } from './listening.js';
+import { ask, listeningSecurely, proxying } from './listening.js';
 
 it.each([
   ['api.example.com', '', true],
@@ -40,10 +40,10 @@ it('takes a proxy without a scheme for HTTP, and socks5h for socks5', () => {
 });
 
 it("sends requests through the environment's proxy, with its password", async () => {
-  const [target, proxy] = [await listening(), await proxying()];
+  const [target, proxy] = [await listeningSecurely(), await proxying()];
   const host = `cluster.invalid:${new URL(target.url).port}`;
-  const env = { HTTP_PROXY: proxy.url.replace('//', '//ada:p%40ss@') };
-  const { transport } = await connect({ server: `http://${host}`, token: 't', env });
+  const env = { HTTPS_PROXY: proxy.url.replace('//', '//ada:p%40ss@') };
+  const { transport } = await connect({ server: `https://${host}`, token: 't', insecureSkipTlsVerify: true, env });
   expect((await ask(transport)).body).toBe('Bearer t');
   expect(proxy.tunnels).toMatchObject([{ url: host, headers: { 'proxy-authorization': `Basic ${btoa('ada:p@ss')}` } }]);
   expect(proxy.tunnels[0]!.headers.authorization).toBeUndefined();
