@@ -43,6 +43,8 @@ export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly keepsWhole?: (cached: Cached<T, Digest>) => boolean;
   /** Whether to keep an object at all; by default all are. */
   readonly keeps?: (object: T) => boolean;
+  /** What to keep in place of an object that is too large to keep. Requests still answer with all of it. */
+  readonly abridge?: (object: T) => T;
   readonly onTrouble?: (error: ApiError | undefined) => void;
   /** Whether refused requests start the watch again. The server checks the right to watch only at the start. */
   readonly rechecksRights?: boolean;
@@ -133,6 +135,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
         { ...scope, namespace },
         {
           listing: () => void (list = ++this.#listsBegun),
+          abridge: this.#options.abridge,
           listed: (items) => {
             this.#listed(items, list, covers);
             unlisted.delete(namespace);
@@ -143,7 +146,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
           changed: (type, object) => {
             const key = keyOf(object.metadata);
             this.#lastEventAt = this.#runtime.clock.monotonic();
-            if (covers(key)) this.#sighted(key, { type, object });
+            if (covers(key)) this.#sighted(key, { type, object: this.#abridged(object) });
           },
           trouble: (error) => {
             this.trouble = [...troubles.set(namespace, error).values()].find(Boolean);
@@ -156,6 +159,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       get isAlive() {
         return watches.every(({ isAlive }) => isAlive);
       },
+      reconnect: () => watches.forEach((watch) => watch.reconnect?.()),
       stop: () => watches.forEach((watch) => watch.stop()),
     };
   }
@@ -298,7 +302,11 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     const mayHavePassed = isRead && !current && !lag.expected && this.#options.keeps;
     if (!mayHavePassed) lag.expect(uid, answer?.metadata.resourceVersion, current?.uid, this.#listsBegun);
     lag.changes++;
-    this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer, author);
+    this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer && this.#abridged(answer), author);
+  }
+
+  #abridged(object: T): T {
+    return this.#options.abridge?.(object) ?? object;
   }
 
   /** If it fails, the write has succeeded all the same, and the watch will show it. */
@@ -310,7 +318,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   #listed(items: T[], list: number, covers: (key: string) => boolean): void {
-    const listed = new Map(items.map((object) => [keyOf(object.metadata), object]));
+    const listed = new Map(items.map((object) => [keyOf(object.metadata), this.#abridged(object)]));
     for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()])) {
       if (!listed.has(key) && covers(key)) this.#sighted(key, { type: 'LISTED', list });
     }

@@ -10,6 +10,7 @@ import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
+import { withinLimit } from '../rules/claim/size.js';
 import type { Context } from '../rules/provider/context.js';
 import { Access } from './access.js';
 import { Brake } from './brake.js';
@@ -70,7 +71,12 @@ export class Replica {
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
     this.reconciles = new Limiter(64, 1, 16, kernel.runtime);
     this.tenantTime = new TenantTime(kernel.runtime);
-    this.claims = kernel.store({ kind: kinds.claim, digest: (claim: Claim) => digestClaim(claim, names), keepsWhole });
+    this.claims = kernel.store({
+      kind: kinds.claim,
+      abridge: (claim: Claim) => withinLimit(names, claim),
+      digest: (claim: Claim) => digestClaim(claim, names),
+      keepsWhole,
+    });
     this.handles = kernel.store({
       kind: kinds.handle,
       scope,

@@ -52,6 +52,8 @@ export interface Scope {
 export interface WatchSink<T extends KubernetesObject> {
   /** A list is about to be requested. It will be at least as recent as anything answered before this call. */
   listing(): void;
+  /** Applied to each item of a list as it is read, so that the list never holds more than the sink will keep. */
+  readonly abridge?: (object: T) => T;
   /** The whole collection. Comes first, and again whenever the watch cannot be resumed. */
   listed(items: T[]): void;
   changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: T): void;

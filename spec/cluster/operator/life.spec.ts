@@ -86,10 +86,12 @@ for (const [whose, crds] of Object.entries({ our: OUR_CRDS, ...(POOLBOY_CRDS && 
 
     it('keeps the binding when a state is too large for etcd, and deletes the claim all the same', async () => {
       const claim = await site.create('claim', 'large', {
-        resources: [{ provider: { name: 'thing' }, template: { spec: { data: 'x'.repeat(900_000) } } }],
+        resources: [{ provider: { name: 'thing' }, template: { spec: { data: 'x'.repeat(200_000) } } }],
       });
-      const { status } = await site.until(claim, ({ status }) => status?.resources?.[0].healthy);
-      expect(status.resources[0].state).toBeUndefined();
+      const { status: bound } = await site.until(claim, ({ status }) => status?.resources?.[0].state);
+      await site.patch(bound.resources[0].state, { status: { log: 'x'.repeat(1_100_000) } });
+      const { status } = await site.until(claim, ({ status }) => !status.resources[0].state);
+      expect(status).toMatchObject({ resourceHandle: bound.resourceHandle, resources: [{ healthy: true }] });
       await site.delete(claim);
       await eventually(async () => expect(await site.list(site.thing)).toEqual([]));
     });
