@@ -9,6 +9,7 @@ import type { Logger } from '../protocols/runtime/log.js';
 import { noMetrics } from '../protocols/runtime/metrics.js';
 import type { Runtime } from '../protocols/runtime/runtime.js';
 import { configFrom, installationId, leaseOf } from './config.js';
+import { droppedGuards } from './dropped-guards.js';
 import { integerFrom, type Env } from './env.js';
 import { closeServer, serveProbes } from './probes.js';
 import { connectKernel, systemRuntime, type ConnectedKernel } from './process.js';
@@ -64,7 +65,12 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
     api.close();
     servers.forEach(closeServer);
   };
-  return { ...connected, stop, ready: kernel.start().then(() => log.info({}, 'Ready')) };
+  const ready = kernel.start().then(async () => {
+    const dropped = await droppedGuards(api, config.names).catch(() => undefined);
+    if (dropped) log.warn({}, dropped);
+    log.info({}, 'Ready');
+  });
+  return { ...connected, stop, ready };
 }
 
 async function whenApiAnswers<T>({ clock, log }: Runtime, ask: () => Promise<T>): Promise<T> {

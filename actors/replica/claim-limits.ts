@@ -65,7 +65,7 @@ export class ClaimLimits {
 
   /** Throws LimitReached if the caches show that there is no room. */
   check(claim: Claim, limits: readonly ClaimLimit[]): void {
-    if (limits.length > 0) this.#requireRoom(claim, limits, this.#cachedHolders(claim));
+    if (limits.length > 0) this.#requireRoom(claim, limits, this.#cachedHolders(claim, false));
   }
 
   /** Throws LimitReached, or gives the claim room. An unbound one keeps it only by committing from this very version. */
@@ -103,7 +103,7 @@ export class ClaimLimits {
     ledger.delete(name);
     const keys = [...ledger.keys()].map((other) => keyOf({ name: other, namespace }));
     const seen = keys.map((key) => claims.entry(key));
-    const holders = this.#cachedHolders(claim);
+    const holders = this.#cachedHolders(claim, true);
     const judged = [...ledger].map(async ([other, reservation], index) => {
       const known = seen[index]?.object;
       const holder = isInForce(names, reservation, known)
@@ -145,18 +145,21 @@ export class ClaimLimits {
     }
   }
 
-  /** Bound handles count, so claims that are older than their limit or their ledger do too. */
-  #cachedHolders({ metadata: { name, namespace = '' } }: Claim): Holders {
+  /**
+   * Bound handles count, so claims that are older than their limit or their ledger do too. One whose commit is still to
+   * come goes before a newcomer. It must not block a claim with a reservation or a handle of its own, or each could wait
+   * for the other.
+   */
+  #cachedHolders({ metadata: { name, namespace = '' } }: Claim, isUnreserved: boolean): Holders {
     const { claims } = this.#host;
     const bound = this.#index().find(namespace);
-    // Handles that a crash left without a commit must not wait for each other.
-    const isResuming = bound.some(({ digest }) => digest.claim === keyOf({ name, namespace }));
+    const isNewcomer = isUnreserved && !bound.some(({ digest }) => digest.claim === keyOf({ name, namespace }));
     const holders: Holders = new Map();
     for (const handle of bound) {
       const { subjects, claimUid } = this.#factsOf(handle);
       const claim = claims.entry(handle.digest.claim!);
-      if (isResuming && claim?.digest.wantsHandle && claim.uid === claimUid) continue;
-      addHolder(holders, nameOf(handle.digest.claim!).name, subjects);
+      const awaitsCommit = claim?.digest.wantsHandle && claim.uid === claimUid;
+      if (isNewcomer || !awaitsCommit) addHolder(holders, nameOf(handle.digest.claim!).name, subjects);
     }
     return holders;
   }

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { droppedGuards } from '../dropped-guards.js';
 import { switchFrom } from '../env.js';
 import { readManifests } from '../manifests/read.js';
 import { namesOf, openApi, withConnectionFlags, type ConnectionFlags } from './connection.js';
@@ -70,7 +71,9 @@ async function ofCluster(flags: Flags, options: LintOptions): Promise<Report> {
   const { api, names } = await openApi(flags);
   const isNamespaceGiven = Boolean(flags.operatorNamespace || process.env.OPERATOR_NAMESPACE);
   try {
-    return await lintCluster(api, { names, isNamespaceGiven, ...options });
+    // If the kinds are not served, listing them says so.
+    const dropped = await droppedGuards(api, names).catch(() => undefined);
+    return await lintCluster(api, { names, isNamespaceGiven, dropped, ...options });
   } finally {
     api.close();
   }

@@ -1,5 +1,6 @@
 // The Kubernetes API over any transport. Bodies go out exactly as given: nothing here knows any kind's fields.
 import type { PatchOperation } from '../json/diff.js';
+import { valueAt } from '../json/pointer.js';
 import { isObject, type JsonObject } from '../json/value.js';
 import { messageOf } from '../runtime/log.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -20,7 +21,7 @@ import { ApiError, isNotFound } from './errors.js';
 import { listPages, subjectOf } from './listing.js';
 import { USER_AGENT, type FieldManager } from './managed-fields.js';
 import type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from './object.js';
-import { homePath, objectPath, segment } from './paths.js';
+import { groupVersionPath, homePath, objectPath, segment } from './paths.js';
 import { Reachability } from './reachability.js';
 import { received, type Verb } from './replies.js';
 import { Sender, type SenderOptions } from './sender.js';
@@ -127,6 +128,15 @@ export class KubernetesClient implements KubernetesApi {
     const call = { verb: 'delete', body, repeatable: true } as const;
     const answer = await this.#call<T>(reference, call, options).catch(absentIfNotFound);
     return answer && lingers(answer.metadata) ? answer : undefined;
+  }
+
+  /** The kind's schema as the server publishes it, which any user may read. Undefined if it publishes none. */
+  async schemaOf({ apiVersion, kind }: Kind): Promise<JsonObject | undefined> {
+    const request = { method: 'GET', path: `/openapi/v3${groupVersionPath(apiVersion)}` } as const;
+    const document = await this.#sender.send({ verb: 'get', resource: 'discovery' }, request, {}).catch(() => ({}));
+    const schemas = valueAt(document as JsonObject, '/components/schemas');
+    const schema = Object.entries(isObject(schemas) ? schemas : {}).find(([name]) => name.endsWith(`.${kind}`))?.[1];
+    return isObject(schema) ? schema : undefined;
   }
 
   watch<T extends KubernetesObject>(kind: Kind, scope: Scope, sink: WatchSink<T>): Watch {

@@ -6,9 +6,9 @@ import { GUARDS } from './guards/guards.js';
 /** Each is caught by about one seed in five or better, so this many leave no room for bad luck. */
 const MOST_SEEDS = 60;
 
-describe.each(Object.entries(GUARDS))('without the guard %s', (steer, { breaks }) => {
+describe.each(Object.entries(GUARDS))('without the guard %s', (steer, { breaks, scenario = 'claims' }) => {
   it(`a seed breaches ${breaks.source}, and passes with the guard in place`, { timeout: 180_000 }, async () => {
-    const batch = { scenario: 'claims', steer, from: 1, seeds: MOST_SEEDS };
+    const batch = { scenario, steer, from: 1, seeds: MOST_SEEDS };
     for await (const { seed, breaches } of runBatch({ ...batch, isSabotaged: true })) {
       if (!breaches.some((breach) => breaks.test(breach))) continue;
       const { value: intact } = await runBatch({ ...batch, from: seed }).next();

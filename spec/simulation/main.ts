@@ -26,8 +26,9 @@ const command = new Command('npm run simulate --')
   .parse();
 const options = command.opts();
 const steer: string | undefined = options.without ?? options.steer;
-if (steer && (options.scenario ??= 'claims') !== 'claims')
-  command.error('error: the guards belong to the scenario claims');
+const guarded = steer && (GUARDS[steer]!.scenario ?? 'claims');
+if (guarded && (options.scenario ??= guarded) !== guarded)
+  command.error(`error: the guard ${steer} belongs to the scenario ${guarded}`);
 
 for (const scenario of options.scenario ? [options.scenario] : SCENARIOS) {
   const isTraced = options.seed !== undefined;

@@ -13,6 +13,8 @@ export interface ClusterOptions extends LintOptions {
   names: Names;
   /** If not, the operator's namespace is taken to be the one with the most providers, pools and handles. */
   isNamespaceGiven: boolean;
+  /** What the installed CRDs drop. */
+  dropped?: string;
 }
 
 export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: ClusterOptions): Promise<Report> {
@@ -54,6 +56,7 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
       locate(subject.object, withSilenced(subject.object, finding)),
     ),
   );
+  if (options.dropped) findings.push({ severity: 'warning', reason: 'FieldsDropped', message: options.dropped });
   return reportOf(findings, checked.length, 0, options.ignore);
 }
 

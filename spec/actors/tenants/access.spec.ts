@@ -151,6 +151,21 @@ describe('maxClaims (C48)', () => {
     expect(reasons(a, b)).toEqual(['Bound', 'Bound']);
   });
 
+  it('holds when the ledger is lost, and frees the room of a claim that went while the operator was down', async () => {
+    const { world, reasons } = await offering({ thing: thingProvider({ access: upTo(1) }) });
+    const [a, b] = [await world.create('claim', 'a', named()), await world.create('claim', 'b', named())];
+    const [ledger] = world.list({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' });
+    await world.delete(ledger);
+    await world.restart();
+    expect(reasons(a, b)).toEqual(['Bound', 'LimitReached']);
+    await world.delete(a);
+    const c = await world.create('claim', 'c', named());
+    await world.stop();
+    await world.delete(b);
+    await world.start();
+    expect(reasons(c)).toEqual(['Bound']);
+  });
+
   it('gives no room to a claim that waits for a warm handle', async () => {
     const { world, reasons } = await offering({ thing: thingProvider({ access: upTo(1) }) });
     const waiting = await world.create('claim', 'a', { ...named(), disableCreation: true });

@@ -12,6 +12,8 @@ export interface SourcePatch {
 }
 
 export interface Guard {
+  /** `claims` unless given. */
+  readonly scenario?: string;
   /** The breach that its absence has to bring about. */
   readonly breaks: RegExp;
   readonly steering: Steering;
@@ -35,6 +37,12 @@ const CHURN = { createClaims: 3, deleteClaim: 4, createPool: 1 };
 const NAMESAKES = { createDoomedClaim: 3, recreateClaim: 2, deleteClaim: 3, createPool: 1 };
 
 export const GUARDS: Readonly<Record<string, Guard>> = {
+  'ledger-version': {
+    scenario: 'tenants',
+    breaks: /^I9/,
+    steering: { replicas: 3, steps: { createClaims: 3, deleteClaims: 3 }, faults: { ambush: 1 }, targets: ['reserve'] },
+    sabotage: withoutVersion(({ resource }) => resource === 'leases'),
+  },
   'bind-version': {
     breaks: /^I1: handle .* was bound to claim/,
     steering: ambushing('bind', { createClaims: 3, deleteClaims: 2, createPool: 1, scalePool: 1 }),

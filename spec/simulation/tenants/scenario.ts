@@ -1,0 +1,28 @@
+// The scenario `claims`, with `maxClaims` on two providers and a pool. It adds I9.
+import { KINDS, NAMES } from '../claims/catalogue.js';
+import { DELICATE } from '../claims/delicate.js';
+import claims from '../claims/scenario.js';
+import type { Play, Stage } from '../scenario.js';
+import { LimitChecker } from './checker.js';
+
+const upTo = (maxClaims: number) => [{ namespaceSelector: {}, maxClaims }];
+
+export default function tenants(stage: Stage): Play {
+  const { server, dice } = stage;
+  const play = claims(stage);
+  // A box is reached by name, by list and through a stack's link. A seat is also appended to bound claims.
+  server.patch(NAMES.reference('provider', 'box'), { spec: { access: upTo(dice.int(1, 3)) } });
+  server.patch(NAMES.reference('provider', 'seat'), { spec: { access: upTo(dice.int(1, 2)) } });
+  server.create({
+    ...KINDS.pool,
+    metadata: { name: 'scarce', namespace: NAMES.namespace },
+    spec: { provider: { name: 'box' }, minAvailable: 1, access: upTo(1) },
+  });
+  const checker = new LimitChecker(stage);
+  return {
+    ...play,
+    delicate: { ...DELICATE, reserve: ({ verb, resource }) => resource === 'leases' && verb !== 'get' },
+    check: (change) => [...play.check(change), ...checker.check(change)],
+    unsettled: () => play.unsettled().filter((finding) => !checker.excuses(finding)),
+  };
+}
