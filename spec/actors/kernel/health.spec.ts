@@ -71,6 +71,16 @@ describe('R60: a replica', () => {
     expect(await world.requestsDuring(() => world.advance(15 * MINUTE))).toEqual([]);
   });
 
+  it('whose requests hang in mid-turn has still handed over within 15 s', async () => {
+    const { world, victim, shares } = await threeReplicas();
+    victim.transport.fail(({ verb }) => verb === 'patch', { loseReply: 'hang' }, Infinity);
+    for (let count = 0; count < 12; count++) await world.create('claim', `c${count}`, { provider: { name: 'thing' } });
+    victim.transport.dropSilently();
+    await world.advance(15 * SECOND);
+    expect(shares()[1]! + shares()[2]!).toBe(256);
+    expect(world.list('claim').filter((claim) => world.handleOf(claim))).toHaveLength(12);
+  });
+
   it('renews its watches, and keeps its shards, when only its old connections are dropped', async () => {
     const { world, victim, moves } = await threeReplicas();
     const before = moves();

@@ -25,6 +25,7 @@ export class Workload {
   /** By the name of a pool. A create that is on its way would break a cap that was lowered or added meanwhile. */
   readonly #caps: Record<string, number | null>;
   #serial = 0;
+  #isWoundDown = false;
   #isStuck = false;
 
   constructor(stage: Stage) {
@@ -54,7 +55,10 @@ export class Workload {
       deletePool: on(0.2, 'pool', remove),
       recreatePool: on(0.4, 'pool', (pool) => {
         remove(pool);
-        clock.after(dice.span(100, 20_000), () => this.#createPool());
+        clock.after(dice.span(100, 20_000), () => {
+          this.#createPool();
+          if (this.#isWoundDown) this.windDown();
+        });
       }),
       pausePool: on(0.6, 'pool', (pool) => this.#patch(pool, { paused: !pool.spec.paused })),
       pauseProvider: on(0.4, 'provider', (provider) => this.#patch(provider, { paused: !provider.spec.paused })),
@@ -83,6 +87,7 @@ export class Workload {
 
   /** Windows and autoscale follow the clock, and would never fall silent. */
   windDown(): void {
+    this.#isWoundDown = true;
     this.#isStuck = false;
     for (const thing of this.#view.all('thing')) this.#setPhase(thing, 'Ready');
     for (const provider of this.#view.all('provider')) this.#patch(provider, { paused: null });
