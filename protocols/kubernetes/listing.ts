@@ -2,6 +2,7 @@
 import type { CallOptions, ResourceInfo, Scope } from './api.js';
 import { ApiError } from './errors.js';
 import type { KubernetesObject } from './object.js';
+import { parsePage } from './page-items.js';
 import { collectionPath, qualifiedName } from './paths.js';
 import { garbled, received, type Subject, type Verb } from './replies.js';
 import type { Sender } from './sender.js';
@@ -30,15 +31,18 @@ export async function listPages<T extends KubernetesObject>(
   info: ResourceInfo,
   { namespace, labelSelector, fieldSelector }: Scope,
   options: CallOptions,
+  abridge?: (object: T) => T,
 ): Promise<Listing<T>> {
   const subject = subjectOf('list', info, namespace);
   const path = collectionPath(info, namespace);
+  const parse =
+    abridge && ((text: string): unknown => parsePage(text, (item) => abridge(received<T>(item, info, subject))));
   let items: T[] = [];
   let token: string | undefined;
   let limit = PAGE_SIZE;
   for (let restarts = 0; ;) {
     const query = { labelSelector, fieldSelector, limit: String(limit), continue: token };
-    const fetch = (): Promise<unknown> => sender.send(subject, { method: 'GET', path, query }, options);
+    const fetch = (): Promise<unknown> => sender.send(subject, { method: 'GET', path, query }, { ...options, parse });
     let page: Page;
     try {
       page = (await (token ? sender.retrying({ ...options, repeatable: true }, fetch) : fetch())) as Page;

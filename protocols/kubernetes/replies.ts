@@ -90,9 +90,9 @@ export function isPathUnknown(error: unknown): error is ApiError {
   return error instanceof ApiError && error.code === 404 && error.reason === 'NotFound' && !error.details.name;
 }
 
-export function parse(text: string): unknown {
+export function parse(text: string, read: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text);
+    return read(text);
   } catch {
     return undefined;
   }

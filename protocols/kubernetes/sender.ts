@@ -26,6 +26,8 @@ export interface SendOptions extends CallOptions {
   /** It waits for no slot: requests that hang must not hold up the one that finds out why. */
   readonly isProbe?: boolean;
   readonly timeoutMs?: number;
+  /** In place of `JSON.parse`, for the body of a success. */
+  readonly parse?: (text: string) => unknown;
 }
 
 export interface RetryOptions extends CallOptions {
@@ -60,7 +62,7 @@ export class Sender {
     this.timeoutMs = requestTimeoutMs;
     this.#retries = retries;
     this.#throttledRetries = throttledRetries;
-    this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS, Math.floor(maxInFlight * URGENT_SHARE));
+    this.#limiter = new Limiter(maxInFlight, YIELDING_SLOTS, Math.floor(maxInFlight * URGENT_SHARE), runtime);
     this.#requests = runtime.metrics.counter({
       name: 'poolkeeper_api_requests_total',
       help: 'Requests to the API server, by HTTP status; 0 means that no answer came.',
@@ -120,7 +122,8 @@ export class Sender {
         reject(silenceOf(subject, error));
       };
       this.#pending.add(callOff);
-      const ticket: Ticket = (isProbe ? this.#probes : this.#limiter).enter(options, () => {
+      const lane = { ...options, uses: [...(options.uses ?? []), subject.resource] };
+      const ticket: Ticket = (isProbe ? this.#probes : this.#limiter).enter(lane, () => {
         if (this.#closed) return;
         stopListening?.();
         startedAt = clock.monotonic();
@@ -136,7 +139,7 @@ export class Sender {
             finish(response.code);
             if (response.code >= 300) return reject(refusalOf(subject, response));
             this.noteDate(response.date, startedAt);
-            const body = parse(response.body);
+            const body = parse(response.body, options.parse);
             return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject));
           },
         });

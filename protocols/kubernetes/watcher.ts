@@ -119,10 +119,12 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     this.#isInDoubt = false;
     if (this.#version === undefined) {
       this.#tell((sink) => sink.listing());
-      await listPages<T>(sender, info, this.scope, { signal, flow: 'watch' }).then(({ items, resourceVersion }) => {
-        [this.#version, this.#hasListed] = [resourceVersion, true];
-        this.#tell((sink) => sink.listed(items));
-      });
+      await listPages<T>(sender, info, this.scope, { signal, flow: 'watch' }, this.sink.abridge).then(
+        ({ items, resourceVersion }) => {
+          [this.#version, this.#hasListed] = [resourceVersion, true];
+          this.#tell((sink) => sink.listed(items));
+        },
+      );
     }
     let proof: Timer | undefined;
     return streamEvents<T>(sender, runtime, {
