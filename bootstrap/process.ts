@@ -73,8 +73,17 @@ export async function connectKernel(options: KernelConnection): Promise<Connecte
   return { kernel, group, stop };
 }
 
-/** Stops and exits on SIGTERM or SIGINT; a second signal exits at once. A stray rejection is logged, not fatal (R26). */
-export function exitOnSignals(log: Logger, stop: () => Promise<void>, graceMs = 0): void {
+/**
+ * Stops and exits on SIGTERM or SIGINT; a second signal exits at once. A stray rejection is logged, not fatal (R26).
+ *
+ * @param stopped takes the place of exiting, after a stop that ended in time
+ */
+export function exitOnSignals(
+  log: Logger,
+  stop: () => Promise<void>,
+  graceMs = 0,
+  stopped = (): void => process.exit(0),
+): void {
   // The kernel waits one grace time for running turns and another for daemons, and then flushes events.
   const deadlineMs = Math.max(SHUTDOWN_MS, 2 * graceMs + FLUSH_MS);
   let isStopping = false;
@@ -83,7 +92,7 @@ export function exitOnSignals(log: Logger, stop: () => Promise<void>, graceMs = 
       if (isStopping) process.exit(1);
       isStopping = true;
       log.info({ signal }, 'Stopping');
-      void settlesWithin(systemClock, deadlineMs, stop()).then((isClean) => process.exit(isClean ? 0 : 1));
+      void settlesWithin(systemClock, deadlineMs, stop()).then((isClean) => (isClean ? stopped() : process.exit(1)));
     });
   }
   process.on('unhandledRejection', (error) =>

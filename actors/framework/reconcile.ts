@@ -8,6 +8,7 @@ import { loggable, TerminalError } from '../kernel/errors.js';
 import { guarded, patchBetween } from '../kernel/patch.js';
 import type { Tasks } from './background/tasks.js';
 import { Cycle } from './cycle.js';
+import type { Applied } from './declarative/applied.js';
 import type { Interests } from './declarative/interests.js';
 import { Steps } from './declarative/steps.js';
 import type { EventContext } from './definition/context.js';
@@ -20,7 +21,11 @@ import { isSelected, passes, type Selector } from './object/filters.js';
 import { ObjectPatch } from './object/object-patch.js';
 import { faultsOf } from './object/schema.js';
 
-type Registries<T extends KubernetesObject, Memo> = { readonly tasks: Tasks<T, Memo>; readonly interests: Interests };
+type Registries<T extends KubernetesObject, Memo> = {
+  readonly tasks: Tasks<T, Memo>;
+  readonly interests: Interests;
+  readonly applied: Applied;
+};
 
 export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, Registries<T, Memo>> {
   async run(): Promise<void> {
@@ -34,7 +39,10 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
     if (turn.object !== first) memory.mayBeStale = false;
 
     const { declaration } = definition;
-    const steps = declaration && passes(this.body, declaration) && new Steps(this, declaration, this.host.interests);
+    const steps =
+      declaration &&
+      passes(this.body, declaration) &&
+      new Steps(this, declaration, this.host.interests, this.host.applied);
     const isDeclared = steps && !isTerminating(this.body);
     if (!isDeclared) this.host.interests.replace(first.metadata.uid, turn.key, []);
     if (isDeclared ? !(await steps.applyDefaults()) && (await steps.isValid()) : await this.#fitsSchema()) {

@@ -14,6 +14,7 @@ import type { Turn } from '../kernel/turn.js';
 import { watch } from '../kernel/watch.js';
 import { Tasks } from './background/tasks.js';
 import { ObjectMemory, type Host } from './cycle.js';
+import { Applied } from './declarative/applied.js';
 import { Interests } from './declarative/interests.js';
 import type { Cache, ObjectContext, StopReason } from './definition/context.js';
 import type { Definition, Lookups } from './definition/definition.js';
@@ -37,6 +38,7 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   readonly store: Store<T>;
   readonly tasks: Tasks<T, Memo>;
   readonly interests: Interests;
+  readonly applied: Applied;
   readonly #shared: OperatorServices['context'];
   readonly #caches: Store<KubernetesObject>[];
 
@@ -54,6 +56,7 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
     this.#caches = watched.map(({ kind, selector }) => stores.require(kind, selector));
     const tasks = (this.tasks = new Tasks(this, () => core));
     const interests = (this.interests = new Interests(stores, kind));
+    this.applied = new Applied(definition.prefix, definition.declaration?.kinds ?? [], stores);
     const news = receive({ name: 'object.changed' } as LocalMessage<News<T>>, {
       merge: (old, next) => ({ ...next, isNew: old.isNew || next.isNew, before: old.before ?? next.before }),
       handle: (turn: Turn<T, ObjectMemory<Memo>>, news) => this.#hear(turn, news),

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import type { StopReason } from '../../actors/framework/definition/context.js';
 import type { Lifecycle } from '../../actors/framework/lifecycle.js';
 import type { Manifest } from '../../actors/framework/manifests/crd.js';
 import type { Kernel } from '../../actors/kernel/kernel.js';
+import type { LeaseName } from '../../actors/sharding/election.js';
 import type { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 import type { Admit } from './webhook-server.js';
@@ -49,8 +51,23 @@ export interface ManifestOptions {
   readonly operatorNamespace?: string;
   /** Those that it serves, if not all. */
   readonly namespaces?: readonly string[];
+  /** As the option of `run`. */
+  readonly leaderElection?: boolean | Partial<LeaseName>;
   /** 9443 unless given. */
   readonly webhookPort?: number;
+}
+
+/** Copies that serve different namespaces have different objects, so each set of namespaces has its own leader. */
+export function leaseOf(
+  name: string,
+  { leaderElection, namespaces, operatorNamespace = 'default' }: ManifestOptions,
+): LeaseName | undefined {
+  if (!leaderElection) return undefined;
+  const given = leaderElection === true ? {} : leaderElection;
+  const suffix = namespaces
+    ? `-${createHash('sha256').update(namespaces.toSorted().join()).digest('hex').slice(0, 8)}`
+    : '';
+  return { namespace: given.namespace ?? operatorNamespace, name: given.name ?? name + suffix };
 }
 
 export const WEBHOOK_PORT = 9443;

@@ -47,6 +47,7 @@ export type { RecordPlaces } from '../../actors/framework/object/records.js';
 export type { SchemaIssue, SchemaResult, StandardSchema } from '../../actors/framework/object/schema.js';
 export type { TerminalError } from '../../actors/kernel/errors.js';
 export type { ObjectEvent } from '../../actors/kernel/events.js';
+export type { LeaseName } from '../../actors/sharding/election.js';
 export type { PatchOperation } from '../../protocols/json/diff.js';
 export type { Json, JsonObject } from '../../protocols/json/value.js';
 export type * from '../../protocols/kubernetes/api.js';

@@ -39,6 +39,7 @@ export async function main(operator: Printable, options: RunOptions, args: reado
   const installed = (operatorNamespace?: string): ManifestOptions => ({
     operatorNamespace,
     namespaces: namespacesFrom(options),
+    leaderElection: options.leaderElection,
     webhookPort: webhookPortFrom(options),
   });
   const home = ['-n, --namespace <name>', 'where the operator runs', 'default'] as const;

@@ -17,13 +17,21 @@ import { Lifecycle, type Hooks, type ProbeKind } from '../../actors/framework/li
 import { crdOf, type Manifest } from '../../actors/framework/manifests/crd.js';
 import { grantsOf, rbacOf, type Grant, type Verb } from '../../actors/framework/manifests/rbac.js';
 import { webhookManifests, type WebhookAddress } from '../../actors/framework/manifests/webhooks.js';
+import { Leases } from '../../actors/framework/object/built-in.js';
 import { expressionsOf, type Selector } from '../../actors/framework/object/filters.js';
 import type { CustomResource, KindOf, UntypedObject } from '../../actors/framework/object/kinds.js';
 import { RunningController } from '../../actors/framework/running-controller.js';
 import { OperatorServices } from '../../actors/framework/services.js';
 import { SharedStores } from '../../actors/framework/shared-stores.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
-import { WEBHOOK_PORT, type Installable, type Installed, type ManifestOptions, type Seat } from './installable.js';
+import {
+  leaseOf,
+  WEBHOOK_PORT,
+  type Installable,
+  type Installed,
+  type ManifestOptions,
+  type Seat,
+} from './installable.js';
 import { runOperator, startOperator, type RunningOperator, type RunOptions } from './run.js';
 import type { Admit } from './webhook-server.js';
 
@@ -124,7 +132,7 @@ export class Operator implements Installable {
   }
 
   /** Adds to the printed RBAC what your own calls to `api` need. */
-  permit(kind: Kind, verbs: readonly Verb[], where: Pick<Grant, 'subresource' | 'namespace'> = {}): this {
+  permit(kind: Kind, verbs: readonly Verb[], where: Pick<Grant, 'subresource' | 'namespace' | 'name'> = {}): this {
     this.#permitted.push({ kind, verbs, ...where });
     return this;
   }
@@ -144,12 +152,19 @@ export class Operator implements Installable {
   }
 
   /** A service account named after the operator, with the least rights that it needs. */
-  rbac({ operatorNamespace = 'default', namespaces }: ManifestOptions = {}): Manifest[] {
+  rbac(options: ManifestOptions = {}): Manifest[] {
+    const { operatorNamespace = 'default', namespaces } = options;
+    const lease = leaseOf(this.name, options);
     const grants = [
       ...[...this.#controllers.values()].flatMap((controller) => controller.grants()),
       ...this.#indexes.map(({ kind }): Grant => ({ kind, verbs: ['list', 'watch'] })),
       ...this.#permitted,
     ];
+    if (lease)
+      grants.push(
+        { kind: Leases, verbs: ['create'], namespace: lease.namespace },
+        { kind: Leases, verbs: ['get', 'update'], ...lease },
+      );
     return rbacOf(this.name, operatorNamespace, grants, namespaces);
   }
 
@@ -176,7 +191,7 @@ export class Operator implements Installable {
     await (await import('./main.js')).main(this, options, args);
   }
 
-  /** Runs as the process's main job, until SIGTERM or SIGINT. */
+  /** Runs as the process's main job, and resolves when it has stopped on SIGTERM or SIGINT. */
   run(options: RunOptions = {}): Promise<void> {
     return runOperator(this, options);
   }

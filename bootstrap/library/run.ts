@@ -1,5 +1,6 @@
 // Runs a user's operator against a cluster. Options come first, then the environment.
 import type { Server } from 'node:http';
+import type { LeaseName } from '../../actors/sharding/election.js';
 import { natsOptionsFrom } from '../../protocols/bus/nats-options.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
 import { connect } from '../../protocols/kubernetes/connect.js';
@@ -8,7 +9,14 @@ import { integerFrom, type Env } from '../env.js';
 import { createLogger, logOptionsFrom } from '../logger.js';
 import { closeServer, serveProbes } from '../probes.js';
 import { connectKernel, exitOnSignals, systemRuntime } from '../process.js';
-import { startInstalled, WEBHOOK_PORT, whyLettingGo, type Installable, type Installed } from './installable.js';
+import {
+  leaseOf,
+  startInstalled,
+  WEBHOOK_PORT,
+  whyLettingGo,
+  type Installable,
+  type Installed,
+} from './installable.js';
 import { serveWebhooks } from './webhook-server.js';
 
 export interface RunOptions {
@@ -18,6 +26,11 @@ export interface RunOptions {
   readonly namespace?: string | readonly string[];
   /** `NATS_URL`: shares the objects with other replicas. `false` ignores peers, whatever the environment says. */
   readonly nats?: string | false;
+  /**
+   * Without NATS, one replica works and the others stand by. Unless given, the Lease is named after the operator, in
+   * `OPERATOR_NAMESPACE` or else the namespace of the Pod or of the kubeconfig's context.
+   */
+  readonly leaderElection?: boolean | Partial<LeaseName>;
   /** `OPERATOR_PRIORITY`: only the replicas of the highest priority work. 0 unless given. */
   readonly priority?: number;
   /** `HOSTNAME`, or the machine's name. */
@@ -56,7 +69,7 @@ export interface RunningOperator {
 }
 
 export async function startOperator(operator: Installable, options: RunOptions): Promise<RunningOperator> {
-  const { env = process.env, kubeconfig, context, stopWhenCutOff, graceMs } = options;
+  const { env = process.env, kubeconfig, context, leaderElection, stopWhenCutOff, graceMs } = options;
   const log = options.log ?? createLogger(logOptionsFrom(env));
   const namespaces = namespacesFrom(options);
   const namespace = namespaces?.join();
@@ -75,6 +88,11 @@ export async function startOperator(operator: Installable, options: RunOptions):
   const installation = namespace ? `${operator.name}/${namespace}` : operator.name;
   const connected = await connectKernel({
     ...{ api, runtime, priority, stopWhenCutOff, graceMs },
+    leaderElection: leaseOf(operator.name, {
+      leaderElection,
+      namespaces,
+      operatorNamespace: env.OPERATOR_NAMESPACE?.trim() || connection.namespace,
+    }),
     component: operator.name,
     identity: options.identity ?? env.HOSTNAME,
     nats: nats && { ...nats, installation },
@@ -134,15 +152,23 @@ export function webhookPortFrom({ webhooks, env = process.env }: RunOptions): nu
   return (webhooks || undefined)?.port ?? integerFrom(env, 'WEBHOOK_PORT', 1, 65_535) ?? WEBHOOK_PORT;
 }
 
-/** Settings that cannot be used end the process with one line and status 1. */
+const LINGER_MS = 15_000;
+
+/** Resolves once a signal has stopped the operator. Settings that cannot be used end the process with one line and status 1. */
 export async function runOperator(operator: Installable, options: RunOptions): Promise<void> {
   try {
     const log = options.log ?? createLogger(logOptionsFrom(options.env ?? process.env));
     const starting = startOperator(operator, { ...options, log });
-    exitOnSignals(log, async () => (await starting).stop(), options.graceMs);
-    await (
-      await starting
-    ).ready;
+    const stop = async (): Promise<void> => (await starting).stop();
+    await new Promise<void>((resolve, reject) => {
+      exitOnSignals(log, stop, options.graceMs, resolve);
+      starting.then(({ ready }) => ready).catch(reject);
+    });
+    // A program that has left a socket or a timer open must still end within its Pod's grace period.
+    setTimeout(() => {
+      log.warn({}, `Exiting, although the program is still busy ${LINGER_MS / 1000} s after the operator stopped`);
+      process.exit();
+    }, LINGER_MS).unref();
   } catch (error) {
     console.error(`${operator.name}: ${messageOf(error)}`);
     process.exit(1);

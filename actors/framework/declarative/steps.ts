@@ -11,6 +11,7 @@ import { commit } from '../object/commit.js';
 import { isSameKind } from '../object/kinds.js';
 import { edited, ObjectPatch } from '../object/object-patch.js';
 import { faultsOf } from '../object/schema.js';
+import type { Applied } from './applied.js';
 import { DependentObject } from './dependents.js';
 import type { Interests } from './interests.js';
 import { readSummary, readyIn, summarise, writeReady, writeSummary, type Findings } from './summary.js';
@@ -24,6 +25,7 @@ export class Steps<T extends KubernetesObject, Memo> {
     readonly cycle: Cycle<T, Memo>,
     readonly declaration: Declaration<T, Memo>,
     readonly interests: Interests,
+    readonly applied: Applied,
   ) {}
 
   /** Whether the cycle is over, because defaults were written or could not be. */
@@ -70,10 +72,11 @@ export class Steps<T extends KubernetesObject, Memo> {
     try {
       const declared =
         (await this.cycle.attend("The declaration's dependents", () => this.declaration.dependents?.(context))) ?? [];
-      all = declared.map((dependent) => new DependentObject(dependent, context.api, this.cycle.turn));
+      all = declared.map((dependent) => new DependentObject(dependent, context.api, this.cycle.turn, this.applied));
       const handled = await this.#handle(all);
       assessed = handled.assessed;
       if (handled.error) throw handled.error;
+      await this.applied.prune(this.cycle.turn, this.cycle.store, all);
       const fields = await this.cycle.attend("The declaration's status", () => this.declaration.status?.(context));
       if (fields) this.cycle.patch.status(fields);
       await this.#report({ assessed });

@@ -10,7 +10,7 @@ export interface Declaration<T extends KubernetesObject, Memo> extends Filter<T>
   readonly defaults?: (draft: T) => void;
   /** Returns what is wrong with the object, if anything. */
   readonly validate?: Handler<CycleContext<T, Memo>, string | readonly string[] | undefined | void>;
-  /** The kinds that `dependents` may return. Printing RBAC needs them, and so does pruning. */
+  /** The kinds that `dependents` may return. They are watched throughout, pruned, and granted in printed RBAC. */
   readonly kinds?: readonly Kind[];
   /** Called anew in every cycle. */
   readonly dependents?: Handler<CycleContext<T, Memo> & LookUp, readonly Dependent[]>;
@@ -57,6 +57,10 @@ export interface DependentOptions<D extends KubernetesObject> {
   readonly namespace?: string;
   /** The object to create, without its kind and name. */
   readonly build?: () => Blueprint<D> | Promise<Blueprint<D>>;
+  /** What `build` returns is kept so by server-side apply, in place of `update`. It must give the same each time. */
+  readonly applied?: boolean;
+  /** An applied and owned dependent is deleted once it is no longer declared. On unless given. */
+  readonly pruned?: boolean;
   /** Changes a copy of the existing object. It is written only if that made a difference. */
   readonly update?: (draft: D) => void;
   readonly assess?: (object: Readonly<D>) => Assessment;
@@ -88,6 +92,8 @@ export function dependent<D extends KubernetesObject>(
   const { updated = update !== undefined, checked = assess !== undefined } = options;
   if (created && !build) throw new TypeError(`A dependent ${kind} needs build, or created: false`);
   if (options.adopt && !owned) throw new TypeError(`A dependent ${kind} cannot be adopted with owned: false`);
+  if (options.applied && (update || !created))
+    throw new TypeError(`A dependent ${kind} that is applied can have neither update nor created: false`);
   if (updated && !update) throw new TypeError(`A dependent ${kind} that is updated needs update`);
   const functions = options as unknown as DependentOptions<KubernetesObject>;
   return { ...functions, kind: { apiVersion, kind }, watched, owned, created, updated, checked };

@@ -13,6 +13,8 @@ export interface Grant {
   readonly subresource?: string;
   /** In this namespace only, whichever the operator serves. */
   readonly namespace?: string;
+  /** On the object of this name only. */
+  readonly name?: string;
 }
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -74,14 +76,18 @@ export function rbacOf(
 }
 
 function rulesOf(grants: readonly Grant[]): object[] {
-  const rules = new Map<string, { apiGroups: string[]; resources: string[]; verbs: Verb[] }>();
-  for (const { kind, verbs, subresource } of grants) {
+  const rules = new Map<
+    string,
+    { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: Verb[] }
+  >();
+  for (const { kind, verbs, subresource, name } of grants) {
     const { group } = groupAndVersionOf(kind);
     const resource = resourceOf(kind).plural + (subresource ? `/${subresource}` : '');
-    const key = `${group} ${resource}`;
+    const key = `${group} ${resource} ${name ?? ''}`;
     rules.set(key, {
       apiGroups: [group],
       resources: [resource],
+      ...(name && { resourceNames: [name] }),
       verbs: [...new Set([...(rules.get(key)?.verbs ?? []), ...verbs])],
     });
   }

@@ -2,10 +2,12 @@
 //   kubectl apply -f accounts.crd.yaml && npx tsx accounts.ts
 import { randomBytes } from 'node:crypto';
 import {
+  ConfigMaps,
   createOperator,
   defineKind,
   isAlreadyExists,
   PermanentError,
+  Secrets,
   TemporaryError,
   type KubernetesObject,
   type ObjectContext,
@@ -16,19 +18,13 @@ interface Account extends KubernetesObject {
   status?: { secret?: string; quota?: number; expired?: boolean };
 }
 
-interface Data extends KubernetesObject {
-  data?: Record<string, string>;
-}
-
 const Accounts = defineKind<Account>('example.com/v1', 'Account');
-const ConfigMaps = defineKind<Data>('v1', 'ConfigMap');
-const Secrets = defineKind<Data>('v1', 'Secret');
 
 // A handler may run twice, so what it creates is named after the uid.
 const secretOf = ({ metadata: { uid, namespace } }: Account) => ({ name: `account-${uid}`, namespace });
 
 async function quotaOf({ body, namespace, api }: ObjectContext<Account, unknown>) {
-  const plan = await api.get<Data>({ ...ConfigMaps, name: body.spec.plan, namespace });
+  const plan = await api.get(ConfigMaps, body.spec.plan, namespace);
   if (!plan) throw new TemporaryError(`there is no plan ${body.spec.plan} yet`, { delayMs: 2000 });
   const quota = Number(plan.data?.quota);
   if (!Number.isInteger(quota)) throw new PermanentError(`the plan ${body.spec.plan} has no quota`);
@@ -43,7 +39,7 @@ operator
   .onCreate('secret', async ({ body, api }) => {
     const metadata = secretOf(body);
     const password = Buffer.from(randomBytes(16).toString('hex')).toString('base64');
-    await api.create<Data>({ ...Secrets, metadata, data: { password } }).catch((error) => {
+    await api.create({ ...Secrets, metadata, data: { password } }).catch((error) => {
       if (!isAlreadyExists(error)) throw error;
     });
     return metadata.name;
@@ -55,8 +51,8 @@ operator
   })
   .timer(
     'expired',
-    ({ body, memo, post }) => {
-      const expired = Date.parse(body.spec.expires ?? '') < Date.now();
+    ({ body, memo, post, clock }) => {
+      const expired = Date.parse(body.spec.expires ?? '') < clock.now();
       if (expired && !memo.warned) post({ type: 'Warning', reason: 'Expired', message: 'The account has expired' });
       memo.warned = expired;
       return expired;

@@ -1,25 +1,27 @@
 // The declarative style. A Website is a page in a ConfigMap, served by a Deployment behind a Service.
 //   kubectl apply -f websites.crd.yaml && npx tsx websites.ts
-import { createOperator, defineKind, dependent, type KubernetesObject, type Summary } from 'poolkeeper/kernel';
+import {
+  ConfigMaps,
+  createOperator,
+  defineKind,
+  dependent,
+  Deployments,
+  Services,
+  type KubernetesObject,
+  type Summary,
+} from 'poolkeeper/kernel';
 
 interface Website extends KubernetesObject {
   spec: { html: string; replicas?: number };
   status?: Summary & { url?: string };
 }
 
-interface Deployment extends KubernetesObject {
-  spec: { replicas?: number; selector: object; template: object };
-  status?: { readyReplicas?: number };
-}
-
 const Websites = defineKind<Website>('example.com/v1', 'Website');
-const Deployments = defineKind<Deployment>('apps/v1', 'Deployment');
-const ConfigMaps = defineKind('v1', 'ConfigMap');
-const Services = defineKind('v1', 'Service');
 
 const operator = createOperator('websites.example.com');
 
 operator.controller(Websites).declare({
+  kinds: [ConfigMaps, Deployments, Services],
   defaults: ({ spec }) => {
     spec.replicas ??= 1;
   },
@@ -33,7 +35,7 @@ operator.controller(Websites).declare({
       volumes: [{ name: 'page', configMap: { name } }],
     };
     return [
-      dependent(ConfigMaps, { build: () => ({ data }), update: (page) => (page.data = data) }),
+      dependent(ConfigMaps, { applied: true, build: () => ({ data }) }),
       dependent(Deployments, {
         build: () => ({
           spec: {
@@ -42,7 +44,7 @@ operator.controller(Websites).declare({
             template: { metadata: { labels }, spec: pod },
           },
         }),
-        update: (deployment) => (deployment.spec.replicas = spec.replicas),
+        update: (deployment) => (deployment.spec!.replicas = spec.replicas),
         assess: ({ status }) => {
           const ready = status?.readyReplicas ?? 0;
           return { type: ready === spec.replicas ? 'Ready' : 'Pending', message: `${ready} of ${spec.replicas} ready` };

@@ -39,6 +39,22 @@ describe('poolkeeper/kernel', () => {
     });
   });
 
+  it('R61 returns from run only when a signal has stopped it, and lets the program clean up', async () => {
+    const served = await serve(new MemoryApiServer({ clock: systemClock, random: seededRandom(1) }));
+    onTestFinished(() => served.close());
+    const running = node(
+      `const { createOperator } = await import('poolkeeper/kernel');
+    const operator = createOperator('example.com');
+    operator.controller({ apiVersion: 'v1', kind: 'ConfigMap' }).onEvent(() => {});
+    await operator.run();
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    console.error('Cleaned up');`,
+      { KUBECONFIG: served.kubeconfig },
+    );
+    running.child.stderr!.on('data', (text) => text.includes('"Ready"') && setTimeout(() => running.child.kill(), 200));
+    expect((await running).stderr).toMatch(/"Ready"[^]*"Stopping"[^]*Cleaned up\n$/);
+  });
+
   it('R58 R61 runs inside a larger program, with probes, waiting for its CRD, and can be paused', async () => {
     const server = new MemoryApiServer({ clock: systemClock, random: seededRandom(1) });
     const served = await serve(server);

@@ -1,6 +1,6 @@
-// The two example operators, run as their users would: from an installed package, in processes of their own.
+// The examples of the handler and the declarative style, run from an installed package in processes of their own.
 import { execFile } from 'node:child_process';
-import { cpSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -27,6 +27,9 @@ describeCluster('the example operators', (cluster) => {
   beforeAll(async () => {
     const { project, root } = await installPackage();
     folder = join(project, 'operators');
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(join(folder, 'node_modules'), { recursive: true });
+    symlinkSync(join(CHECKOUT, 'node_modules/zod'), join(folder, 'node_modules/zod'));
     cpSync(join(root, 'deploy/examples/operators'), folder, { recursive: true });
     await cluster.apply([...crdOf('accounts'), ...crdOf('websites')]);
     nats = await startNats();
