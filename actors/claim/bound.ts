@@ -51,7 +51,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
   let claim = withBrakeMark(names, withFinalizer(before, finalizer), undefined);
   if (!isIgnored) claim = withLifespanOf(context, claim, handle, problems);
   if (report) claim = mirrored(context, claim, report);
-  if (report) claim = attempt(problems, () => withFirstReadiness(context, claim, report.handle)) ?? claim;
+  if (report) claim = attempt(problems, () => withFirstReadiness(context, before, claim, report.handle)) ?? claim;
 
   const everyProvider = () => replica.allProviders(turn);
   const deferral = tenantTime.deferral(claim);

@@ -20,6 +20,7 @@ import { handleFor } from '../rules/claim/request.js';
 import { withMaxLifespan } from '../rules/handle/own-limits.js';
 import { mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
 import { drawHandleName } from '../rules/handle/spec.js';
+import { bindFaultOf } from '../rules/handle/unbindable.js';
 import { Problem } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import type { Clearance } from './clearance.js';
@@ -36,6 +37,9 @@ export interface Found {
 
 /** A long run of refusals means that the supervisor's watch is behind. Let it catch up. */
 const MAX_OFFERS_PER_RECONCILE = 32;
+
+/** A claim that fails on this many handles, none of which is to blame, is taken to be at fault itself. */
+const MAX_UNCLEAR_FAILURES = 3;
 
 /** In a burst a bind queues behind those of every replica. An owner that dies is noticed sooner than this. */
 const BIND_TIMEOUT_MS = 8000;
@@ -107,12 +111,14 @@ export async function obtainHandle(
 ): Promise<Found | Miss> {
   const search = (turn.memory.search ??= {});
   let answer = first;
+  let passOver: string[] | undefined;
+  const unclear: Problem[] = [];
   for (let offers = 0; answer.offer; offers++) {
     if (offers >= MAX_OFFERS_PER_RECONCILE) throw new Refusal('busy', 'Every handle on offer has been taken already');
     const terms = await clearance.reserveFor(answer.offer);
     if (!terms) {
       search.offer = undefined;
-      answer = await match(replica, turn, clearance.narrow(request));
+      answer = await match(replica, turn, { ...clearance.narrow(request), passOver });
       continue;
     }
     const at = wholeSeconds(replica.now);
@@ -125,14 +131,25 @@ export async function obtainHandle(
       maxLifespan: terms.maxLifespan,
     });
     if (reply.outcome === 'bound') return { ...reply, at: reply.states ? at : undefined };
-    if (reply.outcome === 'failed' && reply.canRetry) throw new Problem(reply.reason, reply.message, true);
+    if (reply.outcome === 'failed') {
+      const problem = new Problem(reply.reason, reply.message, reply.canRetry);
+      // The write may have landed, so the same handle is asked again.
+      if (reply.canRetry && !reply.blames) throw problem;
+      search.offer = undefined;
+      if (reply.blames !== 'handle') unclear.push(problem);
+      // The supervisor of an earlier release offers the same handle again.
+      if (unclear.length >= MAX_UNCLEAR_FAILURES || passOver?.includes(offer.name)) throw problem;
+      passOver = [...(passOver ?? []), offer.name];
+    }
     search.offer = undefined;
-    if (reply.outcome === 'failed') throw new Problem(reply.reason, reply.message);
+    // A handle that failed for this claim stays on offer to the others.
+    const refused = reply.outcome === 'refused' ? offer.name : undefined;
     answer =
       reply.outcome === 'oversized'
         ? { miss: TOO_LARGE }
-        : await match(replica, turn, { ...clearance.narrow(request), refused: offer.name });
+        : await match(replica, turn, { ...clearance.narrow(request), refused, passOver });
   }
+  if (unclear[0]) throw unclear[0];
   const { miss } = answer;
   if (!search.hasCountedMiss) replica.instruments.misses.inc({ reason: miss.reason });
   search.hasCountedMiss = true;
@@ -161,6 +178,9 @@ async function askToBind(
     if (live?.metadata.uid !== uid || isTerminating(live)) return { outcome: 'refused' };
     if (recordedClaimUid(names, live) === request.claim.metadata.uid) return { outcome: 'bound', handle: live };
     if (live.spec.resourceClaim) return { outcome: 'refused' };
+    // A webhook that times out makes the handle slower to fail than this claim is patient.
+    const message = error.reason === 'timeout' ? bindFaultOf(live) : undefined;
+    if (message) return { outcome: 'failed', reason: 'Unbindable', message, canRetry: true, blames: 'handle' };
     if (error.reason === 'oversized') return { outcome: 'oversized' };
     throw error;
   }

@@ -2,7 +2,6 @@
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
-import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import type { MatchRequest, Miss } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
@@ -11,6 +10,7 @@ import type { Replica } from '../replica/replica.js';
 import { awaitsRestore, heldBecause, RESTORE_GRACE_MS, withBrakeMark } from '../rules/brake.js';
 import { assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
 import { approve, recordAhead } from '../rules/claim/approval.js';
+import { checkBooking, withoutChoice } from '../rules/claim/booking.js';
 import { cappedPoolOf, waitOf, withoutPoolDeadline } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
@@ -39,18 +39,16 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
   turn.wakeAt(end);
   const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
-  const assign = assignProviders(context, () => replica.allProviders(turn));
   const start = instantOf(fresh.spec.lifespan?.start);
   if (!earlier && start !== undefined && start > context.now) {
     turn.wakeAt(start);
-    const { claim } = tenantTime.spend(fresh, () => runStages(fresh, recordAhead(context, turn.object, assign)));
-    return hold(replica, turn, claim, {
-      reason: 'NotStarted',
-      message: `The lifespan starts at ${toTimestamp(start)}`,
-    });
+    return holdUntilStart(replica, turn, context, withoutChoice(fresh), start);
   }
 
-  const assigned = runStages(fresh, assign);
+  const assigned = runStages(
+    fresh,
+    assignProviders(context, () => replica.allProviders(turn)),
+  );
   if (assigned.hold) return hold(replica, turn, assigned.claim, assigned.hold);
   if (earlier) return resume(replica, turn, context, assigned.claim, earlier);
   const deferral = tenantTime.deferral(fresh);
@@ -74,6 +72,26 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   const clearance = await Clearance.of(replica, turn, context, request).catch(holdOf);
   if (!(clearance instanceof Clearance)) return hold(replica, turn, admitted.claim, clearance);
   return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request, clearance);
+}
+
+/** Whatever would refuse the claim at its start is shown now (C2). */
+async function holdUntilStart(
+  replica: Replica,
+  turn: ClaimTurn,
+  context: Context,
+  fresh: Claim,
+  start: number,
+): Promise<Result> {
+  const { tenantTime } = replica;
+  const assign = assignProviders(context, () => replica.allProviders(turn));
+  const { claim } = tenantTime.spend(fresh, () => runStages(fresh, recordAhead(context, turn.object, assign)));
+  const assigned = runStages(claim, assign);
+  const refusal = assigned.hold ?? (await requireAccess(replica, turn, context, assigned.claim).catch(holdOf));
+  if (refusal) return hold(replica, turn, claim, refusal);
+  const deferral = tenantTime.deferral(fresh);
+  if (deferral) return deferral;
+  const checked = tenantTime.spend(fresh, () => checkBooking(context, claim, assigned.claim, start));
+  return hold(replica, turn, checked.claim, checked.hold);
 }
 
 /** A claim that was restored without its status waits for its handle, rather than take an empty one (C21). */

@@ -11,6 +11,7 @@ import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
 import { isEligible } from '../rules/matching/ranking.js';
 import { problemOf, type Problem } from '../rules/problems.js';
 import { admitAdditions } from './additions.js';
+import { failedBind } from './bind-fault.js';
 import type { HandleTurn } from './memory.js';
 import { seeded } from './seed.js';
 
@@ -40,7 +41,7 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
     const bound = withFinalizer(keepSeed(boundHandle(context, handle, request)), replica.finalizer);
     await turn.write(bound, { replacing: true, untracking: true });
   } catch (error) {
-    return failed(error, 'Binding the handle');
+    return failedBind(replica, turn, error);
   }
   turn.memory.requesterMark = requesters.mark();
   // Before its first reconcile on this replica, the handle does not know what its status was computed from.

@@ -20,6 +20,7 @@ import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { admitAdditions } from './additions.js';
 import { endUnpaired, expire } from './ending.js';
+import { standingBindFaults } from './bind-fault.js';
 import type { HandleTurn } from './memory.js';
 import { Provisioning } from './provision.js';
 import { beginFullReconcile, isAtRest } from './rest.js';
@@ -60,7 +61,7 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
   const { names, settings } = replica;
   const restIfIdle = beginFullReconcile(replica, turn, claim);
   const seed = seeded(replica, turn);
-  const problems: Problem[] = [];
+  const problems = await standingBindFaults(replica, turn);
 
   const current: Handle = claim
     ? withBrakeMark(names, withClaimIdentity(names, turn.object, claim), undefined)

@@ -10,6 +10,7 @@ import { watch, type Wake } from '../kernel/watch.js';
 import type { HandleDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { isCapped } from '../rules/pool/limits.js';
+import { isReadyMember } from '../rules/pool/member.js';
 import { detailOf } from '../rules/problems.js';
 import { PoolContext } from './context.js';
 import { Demand, noteDemand, watchDemand } from './demand.js';
@@ -64,7 +65,7 @@ export function addPools(replica: Replica): void {
           minimum: status?.target?.size ?? spec.minAvailable ?? 0,
           outdated: status?.outdated ?? 0,
           available: members.length,
-          ready: members.filter(({ isUsable }) => isUsable).length,
+          ready: members.filter(isReadyMember).length,
           unhealthy: members.filter(({ healthy }) => healthy === false).length,
         }).map(([state, count]) => [{ pool: metadata.name, state }, count] as const);
       }),

@@ -1,5 +1,6 @@
 // Checks the invariants from outside, on nothing but the changes to claims and handles. The two watches may lag
 // each other, so no check compares a claim with a handle until the run has settled.
+import { isUsable } from '../../actors/rules/handle/status.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 
@@ -110,13 +111,17 @@ export class Audit {
     });
   }
 
-  #countLevel({ metadata: { uid }, spec, status }: Handle, isFree: boolean): void {
+  #countLevel(handle: Handle, isFree: boolean): void {
+    const {
+      metadata: { uid },
+      spec,
+    } = handle;
     const { provider, poolSize = Infinity } = this.#options;
     const providers = [spec.provider, ...(spec.resources ?? []).map((entry) => entry.provider)];
     const isAvailable = isFree && providers.some((each) => each?.name === provider);
     if (isAvailable && !this.available.has(uid) && this.available.size >= poolSize)
       this.breach('I6', `The pool has ${this.available.size + 1} handles, and wants ${poolSize}`);
     this.available[isAvailable ? 'add' : 'delete'](uid);
-    this.ready[isAvailable && status?.ready ? 'add' : 'delete'](uid);
+    this.ready[isAvailable && isUsable(handle) ? 'add' : 'delete'](uid);
   }
 }

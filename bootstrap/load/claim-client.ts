@@ -80,8 +80,8 @@ function sight(claim: Claim, isGone: boolean): Sighting {
   const { metadata, status } = claim;
   const key = keyOf(metadata);
   if (isGone || isTerminating(claim)) return { key, state: isGone ? 'gone' : 'terminating' };
-  if (status?.resourceHandle && status.ready) return { key, state: 'ready' };
   const condition = status?.conditions?.find(({ type }) => type === 'Ready');
+  if (status?.resourceHandle && (status.ready || condition?.status === 'True')) return { key, state: 'ready' };
   const silence = status ? undefined : 'it has no status; is the operator running?';
   const why = status?.provider?.validationErrors?.[0] ?? condition?.message ?? silence;
   return { key, state: status?.resourceHandle ? 'bound' : 'waiting', why: why?.slice(0, 300) };

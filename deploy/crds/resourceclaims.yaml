@@ -39,9 +39,9 @@ spec:
           jsonPath: .status.healthy
           description: Whether every health check passes.
         - name: Ready
-          type: boolean
-          jsonPath: .status.ready
-          description: Whether every readiness check passes.
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          description: Whether every object exists, and passes its readinessCheck if it has one.
         - name: Expires
           type: string
           jsonPath: .status.lifespan.end

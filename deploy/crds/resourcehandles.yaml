@@ -35,9 +35,9 @@ spec:
           jsonPath: .status.healthy
           description: Whether every health check passes.
         - name: Ready
-          type: boolean
-          jsonPath: .status.ready
-          description: Whether every readiness check passes.
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+          description: Whether every object exists, and passes its readinessCheck if it has one.
         - name: Claim Namespace
           type: string
           jsonPath: .spec.resourceClaim.namespace

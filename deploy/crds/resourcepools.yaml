@@ -40,7 +40,7 @@ spec:
           description: Unbound handles.
         - name: Ready
           type: integer
-          jsonPath: .status.resourceHandleCount.ready
+          jsonPath: .status.readyHandles
           description: Unbound handles that are ready.
         - name: Age
           type: date
@@ -238,7 +238,7 @@ spec:
                       minimum: 0.01
                       maximum: 0.9999
                 maxUnready:
-                  description: No handle is created while this many are not ready. Needs a readinessCheck on every provider.
+                  description: No handle is created while this many are not ready.
                   type: integer
                   minimum: 0
                 deleteUnhealthyResourceHandles:
@@ -366,8 +366,11 @@ spec:
                       description: Unbound handles.
                       type: integer
                     ready:
-                      description: Unbound handles that are ready.
+                      description: Unbound handles whose status.ready is true, which needs a readinessCheck on every part.
                       type: integer
+                readyHandles:
+                  description: Unbound handles that are as ready as they can be without a claim.
+                  type: integer
                 resourceHandles:
                   description: The unbound handles, oldest first.
                   type: array

@@ -12,7 +12,7 @@ export const REASONS = [
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
   'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied',
   // A managed object is in trouble.
-  'Unhealthy', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged',
+  'Unhealthy', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged', 'Unbindable',
   'Terminating', 'DeletionStuck',
   // Something is missing that a restore may bring back, or an administrator has stopped the work.
   'Held', 'WaitingForRestore', 'Paused',

@@ -169,6 +169,8 @@ export interface PoolStatus {
   healthFailures?: HealthFailures;
   outdated?: number;
   readinessTimeouts?: FailedRounds;
+  /** Members that are as ready as they can be without a claim. `resourceHandleCount.ready` counts only `status.ready`. */
+  readyHandles?: number;
   /** Outdated handles that are deleted and not yet replaced; -1 while a replacement is ahead. */
   replacementsDue?: number;
   selector?: string;

@@ -18,6 +18,8 @@ export interface Failed {
   readonly reason: Reason;
   readonly message: string;
   readonly canRetry: boolean;
+  /** Of a Bind that certainly did not happen, so that another handle may be tried: whose fault it was. */
+  readonly blames?: 'handle' | 'unclear';
 }
 
 export interface BindRequest extends Addressed {

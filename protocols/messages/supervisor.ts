@@ -19,6 +19,8 @@ export interface MatchRequest {
   readonly waits: boolean;
   /** The handle last offered, which would not be bound. */
   readonly refused?: string;
+  /** Handles that failed to bind to this claim. They are not offered, nor are those that say they cannot be bound. */
+  readonly passOver?: readonly string[];
 }
 
 export interface Offer {
@@ -49,6 +51,7 @@ export const Match: MessageType<MatchRequest, MatchReply> = {
     closedPools: optional(listOf(text)),
     waits: boolean,
     refused: optional(text),
+    passOver: optional(listOf(text)),
   }),
 };
 

@@ -1,6 +1,7 @@
 // What a claim shows of its handle (C23, C33 to C37).
 import type { Claim, ClaimEntryStatus, ClaimStatus, Handle } from '../../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
 import { singleUnitDuration } from '../../../protocols/templates/durations.js';
@@ -78,15 +79,23 @@ export function withLifespanOf(context: Context, claim: Claim, handle: Handle, p
 }
 
 /** Records first readiness, and gives the time spent on provisioning back by moving the requested end (C37). */
-export function withFirstReadiness(context: Context, claim: Claim, handle: Handle): Claim {
+export function withFirstReadiness(context: Context, stored: Claim, claim: Claim, handle: Handle): Claim {
   const lifespan = claim.status?.lifespan;
   if (lifespan?.firstReady || !isReady(handle)) return claim;
+  // Poolboy and earlier releases record nothing without a readinessCheck. Such a claim may have been ready for days.
+  if (!handle.status?.ready && showsProvisioned(stored)) return claim;
   const now = wholeSeconds(context.now);
   const length = handleDuration(context, handle, 'default', claim)?.ms;
   const ready = withStatus(claim, { lifespan: { ...lifespan, firstReady: toTimestamp(now) } });
   const requested = requestedEnd(claim);
   if (!length || (requested !== undefined && requested !== (instantOf(lifespan?.start) ?? NaN) + length)) return ready;
   return { ...ready, spec: { ...claim.spec, lifespan: { ...claim.spec.lifespan, end: toTimestamp(now + length) } } };
+}
+
+function showsProvisioned({ status: { conditions, resources = [] } = {} }: Claim): boolean {
+  if (conditionOf(conditions, 'Ready')?.status === 'True') return true;
+  const isThere = ({ state, ready }: ClaimEntryStatus): boolean => state !== undefined && ready !== false;
+  return resources.length > 0 && resources.every(isThere) && !conditionOf(conditions, 'Degraded');
 }
 
 /** The claim's schema allows only digits and one unit [D13]. */

@@ -7,7 +7,16 @@ import { canonical, type Json } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { whyUnfit } from '../matching/miss.js';
-import { compareRanks, endsTooSoon, fitOf, isEligible, meritOf, originOf, whyClosed } from '../matching/ranking.js';
+import {
+  compareRanks,
+  endsTooSoon,
+  fitOf,
+  isEligible,
+  meritOf,
+  rankOf,
+  originOf,
+  whyClosed,
+} from '../matching/ranking.js';
 import { Build } from '../pool/build.js';
 import { isRolling } from '../pool/limits.js';
 import { memberOf, membershipOf, memberTemplateOf } from '../pool/member.js';
@@ -80,10 +89,10 @@ export function matchingOf(
     .filter((handle) => isEligible(names, provider, handle, request, now))
     .map((handle, seen) => ({
       handle,
-      rank: [
-        ...fitOf(provider, handle.spec.resources ?? [], request.entries)!,
-        ...meritOf(handle, seen, isSuperseded(handle)),
-      ],
+      rank: rankOf(
+        fitOf(provider, handle.spec.resources ?? [], request.entries)!,
+        meritOf(handle, seen, isSuperseded(handle)),
+      ),
     }))
     .sort((a, b) => compareRanks(a.rank, b.rank))
     .map(({ handle }) => handle);

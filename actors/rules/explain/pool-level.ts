@@ -6,7 +6,7 @@ import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { count } from '../../../protocols/runtime/text.js';
 import { heldOf, type Held } from '../brake.js';
 import { handleDeletionOf, type HandleDeletion } from '../handle/deletion.js';
-import { membershipOf, type Membership } from '../pool/member.js';
+import { isReadyMember, membershipOf, type Membership } from '../pool/member.js';
 
 export interface HandleSummary {
   readonly pool?: string;
@@ -50,11 +50,12 @@ export function summariseHandle(names: Names, handle: Handle): HandleSummary {
 /** Counts come from the pool's `handles` if they are known, since its status is stale while no operator runs. */
 export function levelOf(names: Names, pool: Pool, handles: readonly HandleSummary[] | undefined): PoolLevel {
   const { metadata, spec, status } = pool;
-  const members =
-    handles?.flatMap(({ member }) => member ?? []) ??
-    (status?.resourceHandles ?? []).map(({ healthy, ready }) => ({ healthy, isUsable: false, ready }));
-  const unhealthy = members.filter(({ healthy }) => healthy === false).length;
-  const ready = members.filter(({ healthy, isUsable, ready }) => healthy !== false && (isUsable || ready)).length;
+  const known = handles?.flatMap(({ member }) => member ?? []);
+  const members = known ?? status?.resourceHandles ?? [];
+  const unhealthy = members.filter(
+    (member) => member.healthy === false || ('isUnbindable' in member && member.isUnbindable),
+  ).length;
+  const ready = known?.filter(isReadyMember).length ?? status?.readyHandles ?? status?.resourceHandleCount?.ready ?? 0;
   const wanted = status?.target?.size ?? spec.minAvailable ?? 0;
   return {
     name: metadata.name,

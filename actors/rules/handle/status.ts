@@ -43,17 +43,25 @@ export function statusOf(
   });
   const states = outcomes.map(({ state }) => state);
   const canSummarise = hasBegun && !outcomes.some(({ isUnknown }) => isUnknown);
-  const summary = canSummarise ? attempt(problems, () => summarise(context, handle, states)) : undefined;
+  const faults: Problem[] = [];
+  const summary = canSummarise ? attempt(faults, () => summarise(context, handle, states)) : undefined;
+  const ready = combine(entries.map(({ ready }) => ready));
+  // Until every readinessCheck passes, nothing promises that the fields which the summary reads are there (P44).
+  const pending = !ready && faults[0]?.reason === 'TemplateError' ? faults.pop() : undefined;
+  problems.push(...faults);
+  const verdict = readiness(entries, outcomes, isUnchecked, problems[0]);
+  // No check will ever say that such a handle is done, so this is the only place where a misspelt field shows.
+  const note = pending && verdict.reason === 'Provisioned' ? `. The summary is not there yet: ${pending.message}` : '';
   const resources = [...entries, ...(old.resources ?? []).slice(entries.length)];
   return {
     ...old,
     resources: resources.length > 0 ? resources : undefined,
     healthy: combine(entries.map(({ healthy }) => healthy)),
-    ready: combine(entries.map(({ ready }) => ready)),
+    ready,
     summary: summary ?? old.summary,
     conditions: conditionsWith(
       old.conditions,
-      [readiness(entries, outcomes, isUnchecked, problems[0])],
+      [{ ...verdict, message: verdict.message + note }],
       problems,
       context.now,
     ),
@@ -117,9 +125,14 @@ function readiness(
   return verdict('False', 'WaitingForLinkedResource', `${label(unready[0] ?? 0)} waits for a linked resource`);
 }
 
-export function isUsable({ status }: Handle): boolean {
-  const readiness = conditionOf(status?.conditions, 'Ready');
-  return status?.ready === true || readiness?.status === 'True' || readiness?.reason === 'WaitingForClaim';
+/** Poolboy's `status.ready` needs a readinessCheck on every part. Without one, a part is ready once it exists (H35). */
+function isProvisioned({ status }: Handle): boolean {
+  return status?.ready === true || conditionOf(status?.conditions, 'Ready')?.status === 'True';
+}
+
+/** What "ready" means for an unbound handle: the parts that are made only for a claim are not waited for. */
+export function isUsable(handle: Handle): boolean {
+  return isProvisioned(handle) || conditionOf(handle.status?.conditions, 'Ready')?.reason === 'WaitingForClaim';
 }
 
 /** A status is out of date if binding has appended entries that it does not cover. */
@@ -127,6 +140,7 @@ export function isCovered({ spec, status }: Handle): boolean {
   return (status?.resources?.length ?? 0) >= (spec.resources?.length ?? 0);
 }
 
+/** What "ready" means for a bound handle and its claim. */
 export function isReady(handle: Handle): boolean {
-  return handle.status?.ready === true && isCovered(handle);
+  return isProvisioned(handle) && isCovered(handle);
 }

@@ -1,11 +1,18 @@
 import type { Claim } from '../../../protocols/api/resources.js';
+import { escapeSegment } from '../../../protocols/json/pointer.js';
+import { own } from '../../../protocols/json/value.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkExists } from './links.js';
+import { objectionTo } from './schemas.js';
 import { conditionAt, examine, movesOf } from './sources.js';
 
 /** What can be told of a claim without rendering anything for it. */
 export function lintClaim(claim: Claim, environment: Environment): Finding[] {
-  return [...checkMode(claim, environment), ...checkConditions(claim, environment)];
+  return [
+    ...checkMode(claim, environment),
+    ...checkParameterValues(claim, environment),
+    ...checkConditions(claim, environment),
+  ];
 }
 
 function* checkMode({ spec, status }: Claim, environment: Environment): Iterable<Finding> {
@@ -33,6 +40,16 @@ function* checkClaimable(name: string, field: string, environment: Environment):
   yield* checkExists(name, field, environment);
   if (environment.provider(name)?.spec.linkOnly)
     yield error('InvalidClaim', field, `${name} is linkOnly; claim a provider that links to it`);
+}
+
+/** Values that have been accepted are not judged again, whatever the schema says now. */
+function* checkParameterValues({ spec, status }: Claim, environment: Environment): Iterable<Finding> {
+  const provider = spec.provider && environment.provider(spec.provider.name);
+  if (!provider || status?.provider?.parameterValues) return;
+  for (const { name = '', validation } of provider.spec.parameters ?? []) {
+    const objection = objectionTo(own(spec.provider?.parameterValues, name), validation?.openAPIV3Schema);
+    if (objection) yield error('InvalidParameter', `/spec/provider/parameterValues/${escapeSegment(name)}`, objection);
+  }
 }
 
 function* checkConditions({ spec }: Claim, environment: Environment): Iterable<Finding> {

@@ -54,24 +54,9 @@ function* checkParameterValues({ spec }: Pool, environment: Environment): Iterab
   }
 }
 
-/** A handle is ready only when all its entries are (H29), and until then it counts against `maxUnready` (PL7). */
-function* checkMaxUnready(pool: Pool, environment: Environment): Iterable<Finding> {
-  const { maxUnready, minAvailable = 0 } = pool.spec;
-  if (maxUnready === undefined) return;
-  const field = '/spec/maxUnready';
-  if (maxUnready === 0) return yield warning('NeverReady', field, '0 stops the pool from creating any handle');
-  const report = minAvailable > maxUnready ? error : warning;
-  for (const { metadata, spec } of new Set(entryProviders(pool, environment))) {
-    const cause = spec.readinessCheck
-      ? spec.resourceRequiresClaim && 'has resourceRequiresClaim'
-      : 'has no readinessCheck';
-    if (cause)
-      yield report(
-        'NeverReady',
-        field,
-        `${metadata.name} ${cause}, so unbound handles are never ready and the pool stops at ${maxUnready}`,
-      );
-  }
+function* checkMaxUnready({ spec }: Pool): Iterable<Finding> {
+  if (spec.maxUnready === 0)
+    yield warning('NeverReady', '/spec/maxUnready', '0 stops the pool from creating any handle');
 }
 
 function* checkDeleteUnhealthy(pool: Pool, environment: Environment): Iterable<Finding> {

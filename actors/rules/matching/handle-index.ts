@@ -5,12 +5,14 @@ import { instantOf } from '../../../protocols/api/time.js';
 import { canonical } from '../../../protocols/json/value.js';
 import { handleShardKey } from '../../../protocols/messages/shard-keys.js';
 import type { Offer } from '../../../protocols/messages/supervisor.js';
+import { bindFaultOf } from '../handle/unbindable.js';
 import { healthOf } from '../provider/views.js';
 import {
   compareRanks,
   endsTooSoon,
   fitOf,
   meritOf,
+  rankOf,
   whyClosed,
   type ProviderLookup,
   type Rank,
@@ -38,6 +40,7 @@ interface Item {
   readonly merit: Rank;
   readonly end?: number;
   readonly isHealthy: boolean;
+  readonly isUnbindable: boolean;
   state: ItemState;
 }
 
@@ -65,6 +68,7 @@ export class HandleIndex {
       merit: meritOf(handle, seen, isSuperseded),
       end: instantOf(handle.spec.lifespan?.end),
       isHealthy: healthOf(handle) !== false,
+      isUnbindable: bindFaultOf(handle) !== undefined,
       state: 'held',
     };
     this.#items.set(name, item);
@@ -110,10 +114,10 @@ export class HandleIndex {
     let best: { offer: Offer; rank: Rank } | undefined;
     for (const group of this.groupsFor(provider, request)) {
       while (endsTooSoon(group.ranked.at(-1)?.end, now)) move(group.ranked.at(-1)!, 'expiring');
-      const top = group.ranked.at(-1);
+      const top = topOf(group, request);
       const fit = top && fitOf(provider, group.entries, request.entries);
       if (!fit) continue;
-      const rank = [...fit, ...top.merit];
+      const rank = rankOf(fit, top.merit);
       if (!best || compareRanks(rank, best.rank) < 0) best = { offer: top.offer, rank };
     }
     return best?.offer;
@@ -125,6 +129,7 @@ export class HandleIndex {
     if (!item?.isHealthy || endsTooSoon(item.end, now) || (request.pool && request.pool !== item.group.pool))
       return undefined;
     if (whyClosed(provider, item.group, request)) return undefined;
+    if (isPassedOver(item, request)) return undefined;
     return fitOf(provider, item.group.entries, request.entries) && item.offer;
   }
 
@@ -149,6 +154,15 @@ export class HandleIndex {
     this.#groups.set(provider, siblings.set(signature, group));
     return group;
   }
+}
+
+const isPassedOver = ({ offer, isUnbindable }: Item, { passOver }: Wanted): boolean =>
+  passOver !== undefined && (isUnbindable || passOver.includes(offer.name));
+
+function topOf({ ranked }: Group, request: Wanted): Item | undefined {
+  let index = ranked.length - 1;
+  while (index >= 0 && isPassedOver(ranked[index]!, request)) index--;
+  return ranked[index];
 }
 
 function move(item: Item, state: ItemState): void {

@@ -24,6 +24,8 @@ export function explainMiss(
     const { held, unhealthy } = fitting.aside;
     if (held > 0)
       return { reason: 'AllReserved', message: `the suitable handles ${where} are reserved for other claims` };
+    if (fitting.ranked.length > 0)
+      return { reason: 'Unbindable', message: `the suitable handles ${where} failed to bind` };
     if (unhealthy > 0) return { reason: 'Unhealthy', message: `the suitable handles ${where} are unhealthy` };
     return { reason: 'Expiring', message: `the suitable handles ${where} end within two minutes` };
   }

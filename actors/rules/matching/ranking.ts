@@ -4,6 +4,8 @@ import type { Entry, Handle, Provider } from '../../../protocols/api/resources.j
 import { instantOf } from '../../../protocols/api/time.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
+import { isUsable } from '../handle/status.js';
+import { bindFaultOf } from '../handle/unbindable.js';
 import { ProviderError } from '../provider/errors.js';
 import { isGuarded } from '../provider/guards.js';
 import { fitDistance } from '../provider/matching.js';
@@ -27,7 +29,7 @@ export function endsTooSoon(end: number | undefined, now: number): boolean {
 }
 
 /** What of a request decides which handles can serve it. */
-export type Wanted = Pick<MatchRequest, 'entries' | 'pool' | 'guarded' | 'closedPools'>;
+export type Wanted = Pick<MatchRequest, 'entries' | 'pool' | 'guarded' | 'closedPools' | 'passOver'>;
 
 /** Why handles that this pool made for this provider are not for the claim, whatever their entries (H6 g, h). */
 export function whyClosed(
@@ -85,13 +87,19 @@ export function fitOf(
  */
 export function meritOf(handle: Handle, seen: number, isSuperseded = false): Rank {
   return [
+    bindFaultOf(handle) === undefined ? 0 : 1,
     healthOf(handle) === true ? 0 : 1,
-    handle.status?.ready === true ? 0 : 1,
+    isUsable(handle) ? 0 : 1,
     isSuperseded ? 1 : 0,
     -(handle.spec.preferenceScore ?? 0),
     instantOf(handle.metadata.creationTimestamp) ?? 0,
     seen,
   ];
+}
+
+/** A handle that says it cannot be bound comes last, however well it fits. It may be wrong, so it is not left out. */
+export function rankOf(fit: Rank, merit: Rank): Rank {
+  return [merit[0]!, ...fit, ...merit];
 }
 
 export function compareRanks(a: Rank, b: Rank): number {

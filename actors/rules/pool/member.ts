@@ -9,6 +9,7 @@ import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object
 import type { MatchRequest } from '../../../protocols/messages/supervisor.js';
 import { newHandle, regenerated } from '../handle/spec.js';
 import { isUsable } from '../handle/status.js';
+import { bindFaultOf } from '../handle/unbindable.js';
 import { whyUnfit } from '../matching/miss.js';
 import { attempt, Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
@@ -87,12 +88,17 @@ export interface Membership {
   readonly ready?: boolean;
   /** As ready as it can be without a claim, whether or not its providers have a readiness check. */
   readonly isUsable: boolean;
+  /** A bind has failed through a fault of its own. */
+  readonly isUnbindable: boolean;
   /** When the status of its Ready condition last changed. */
   readonly readinessSince?: number;
   /** It has a build annotation. */
   readonly hasBuildHash: boolean;
   readonly trouble?: { readonly reason: Reason; readonly message: string };
 }
+
+/** Whether it counts among the pool's ready handles. */
+export const isReadyMember = ({ isUsable, isUnbindable }: Membership): boolean => isUsable && !isUnbindable;
 
 export function membershipOf(names: Names, handle: Handle): Membership | undefined {
   const { resourceClaim, resourcePool } = handle.spec;
@@ -105,6 +111,7 @@ export function membershipOf(names: Names, handle: Handle): Membership | undefin
     healthy: healthOf(handle),
     ready: handle.status?.ready,
     isUsable: isUsable(handle),
+    isUnbindable: bindFaultOf(handle) !== undefined,
     readinessSince: instantOf(readiness?.lastTransitionTime),
     hasBuildHash: handle.metadata.annotations?.[names.keys.build] !== undefined,
     trouble: trouble && { reason: trouble.reason, message: trouble.message },

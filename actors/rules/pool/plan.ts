@@ -2,7 +2,7 @@
 import type { Pool, Scaling } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { deletesSurplus, isRolling } from './limits.js';
-import type { Membership } from './member.js';
+import { isReadyMember, type Membership } from './member.js';
 
 export interface Member extends Membership {
   readonly name: string;
@@ -47,7 +47,7 @@ export function creations(
 ): (ScalingProgress | undefined)[] {
   const { spec, members, total, waiting, isBackingOff } = state;
   const { maxUnready = Infinity, maxAvailable = Infinity, maxTotal = Infinity } = spec;
-  const room = Math.min(limit, maxUnready - countOf(members, ({ ready }) => ready !== true), maxTotal - total);
+  const room = Math.min(limit, maxUnready - countOf(members, ({ isUsable }) => !isUsable), maxTotal - total);
   const stockRoom = isBackingOff ? 0 : Math.min(room, maxAvailable - members.length);
   const planned: (ScalingProgress | undefined)[] = [];
   const active = scalings.filter((progress) => scalingState(progress, now) === 'scaling');
@@ -123,9 +123,9 @@ export function countOf(members: readonly Member[], test: (member: Member) => bo
   return count;
 }
 
-export const isServing = ({ isUsable, healthy, isIgnored }: Member): boolean =>
-  isUsable && healthy !== false && !isIgnored;
+export const isServing = (member: Member): boolean =>
+  isReadyMember(member) && member.healthy !== false && !member.isIgnored;
 const isReplaceable = ({ isOutdated, isIgnored }: Member): boolean => isOutdated && !isIgnored;
 /** As good to a waiting claim as a new one would be. */
-const canServe = ({ healthy, isIgnored, isOutdated }: Member): boolean =>
-  healthy !== false && !isIgnored && !isOutdated;
+const canServe = ({ healthy, isIgnored, isOutdated, isUnbindable }: Member): boolean =>
+  healthy !== false && !isUnbindable && !isIgnored && !isOutdated;

@@ -6,6 +6,7 @@ import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { conditionsWith, type Wait } from '../problems.js';
 import { describeRounds } from './backoff.js';
 import { isRolling } from './limits.js';
+import { isReadyMember } from './member.js';
 import { pausedVerdicts } from './paused.js';
 import { countOf, type PoolState } from './plan.js';
 import type { Target } from './target.js';
@@ -42,6 +43,7 @@ export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): P
     ...status,
     ...bookkeeping,
     replacementsDue: bookkeeping.replacementsDue || undefined,
+    readyHandles: countOf(members, isReadyMember),
     resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
     resourceHandles: members.map(({ name, healthy, ready }) => ({ name, healthy: healthy, ready })),
     outdated,
@@ -70,7 +72,7 @@ function backoffFaults({ readinessTimeouts, healthFailures }: Bookkeeping): Wait
 function readiness(state: PoolState, fault: Wait | undefined, pause: Wait | undefined): Verdict<Reason> {
   const { spec, minimum, members, total, waiting } = state;
   const { maxUnready = Infinity, maxTotal = Infinity } = spec;
-  const usable = countOf(members, ({ isUsable }) => isUsable);
+  const usable = countOf(members, isReadyMember);
   const level = `${usable} of ${minimum} handles are ready${waiting > 0 ? `, with ${waiting} in line for one` : ''}`;
   const not = (reason: Reason, message: string): Verdict<Reason> => ({
     type: 'Ready',
@@ -86,7 +88,7 @@ function readiness(state: PoolState, fault: Wait | undefined, pause: Wait | unde
   if (unhealthy > 0) return not('Unhealthy', `${level}, and ${unhealthy} are unhealthy`);
   const isShort = members.length < minimum || waiting > 0;
   if (isShort && total >= maxTotal) return not('MaxTotal', `${level}; maxTotal (${maxTotal}) allows no more`);
-  if (isShort && countOf(members, ({ ready }) => ready !== true) >= maxUnready) {
+  if (isShort && countOf(members, ({ isUsable }) => !isUsable) >= maxUnready) {
     return not('MaxUnready', `${level}; maxUnready allows no more until one passes its readinessCheck`);
   }
   return not('Filling', level);

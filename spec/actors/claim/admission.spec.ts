@@ -33,7 +33,7 @@ describe('before anything else', () => {
   it('gives a claim that starts later its finalizer and a condition, and binds it on time (C2, V11, D48, D14)', async () => {
     const { world } = await withProvider();
     const claim = await world.create('claim', 'a', {
-      ...named({ size: 99 }),
+      ...named({ size: 3 }),
       lifespan: { start: '2031-04-09T14:00:30.000+05:00' },
     });
     expect(claim.metadata.finalizers).toEqual([DOMAIN]);

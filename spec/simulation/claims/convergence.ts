@@ -128,7 +128,9 @@ export class Convergence {
 
   /** By `maxUnready` (PL7). */
   #isHeldBack(pool: string): boolean {
-    const unready = this.#view.membersOf(pool).filter(({ status }) => status?.ready !== true);
+    const isReady = ({ type, status, reason }: any) =>
+      type === 'Ready' && (status === 'True' || reason === 'WaitingForClaim');
+    const unready = this.#view.membersOf(pool).filter(({ status }) => !status?.conditions?.some(isReady));
     return unready.length >= (this.#view.get('pool', pool).spec.maxUnready ?? Infinity);
   }
 }

@@ -7,16 +7,28 @@ import { SECRET } from './workload.js';
 const reasonOf = (object: any, type: string): string | undefined =>
   object.status?.conditions?.find((condition: any) => condition.type === type)?.reason;
 
+/** Without faults, every replica has heard of a change by then. */
+const NOTICE_MS = 5000;
+
 export class PoolChecker {
+  readonly #stage: Stage;
   readonly #view: View;
+  /** By the uid of a pool or provider that is paused. */
+  readonly #pausedAt = new Map<string, number>();
 
   constructor(stage: Stage) {
+    this.#stage = stage;
     this.#view = new View(stage.server);
   }
 
   check({ type, object }: Change): string[] {
     if (object.kind === KINDS.claim.kind) return this.#claimChanged(object);
-    return object.kind === KINDS.handle.kind && type === 'ADDED' ? this.#handleAdded(object) : [];
+    const { uid } = object.metadata;
+    if (!(object as any).spec?.paused) this.#pausedAt.delete(uid);
+    else if (!this.#pausedAt.has(uid)) this.#pausedAt.set(uid, this.#stage.clock.now());
+    if (object.kind !== KINDS.handle.kind || type !== 'ADDED') return [];
+    // A fault can hold a create back for any length of time.
+    return [...this.#handleAdded(object), ...(this.#stage.hasFaults ? [] : this.#builtByMistake(object))];
   }
 
   unsettled(): string[] {
@@ -51,6 +63,24 @@ export class PoolChecker {
     return total > (pool?.spec.maxTotal ?? Infinity)
       ? [`maxTotal: ${metadata.name} is handle ${total} of pool ${pool.metadata.name}`]
       : [];
+  }
+
+  #builtByMistake(handle: any): string[] {
+    const {
+      metadata: { name },
+      spec,
+    } = handle;
+    const now = this.#stage.clock.now();
+    const sources = [this.#view.get('pool', spec.resourcePool?.name), this.#view.get('provider', spec.provider?.name)];
+    const paused = sources.find((one) => (this.#pausedAt.get(one?.metadata.uid) ?? now) < now - NOTICE_MS);
+    if (paused) return [`PL20: ${name} was built while ${paused.kind} ${paused.metadata.name} was paused`];
+    const claim = this.#view.get('claim', spec.resourceClaim?.name);
+    const isOver = Date.parse(claim?.status?.cappedPool?.awaitedUntil) <= now + this.#stage.skewMs;
+    const wasWaiting =
+      claim &&
+      claim.metadata.uid === annotationOf(handle, KEYS.claimUid) &&
+      reasonOf(claim, 'Bound') === 'WaitingForPool';
+    return wasWaiting && !isOver ? [`PL21: ${name} was built for ${claim.metadata.name}, which waited for a cap`] : [];
   }
 
   #claim(claim: any): string | undefined {

@@ -180,8 +180,8 @@ describe('lintPool', () => {
     [{}, ['error InvalidPool /spec']],
     [{ provider: db, resources: [] }, ['warning Unused /spec/resources']],
     [{ resources: [entry('absent')] }, ['error ProviderNotFound /spec/resources/0/provider/name']],
-    [{ provider: { name: 'bundle' }, minAvailable: 3, maxUnready: 1 }, ['error NeverReady /spec/maxUnready']],
-    [{ resources: [entry('late')], minAvailable: 1, maxUnready: 1 }, ['warning NeverReady /spec/maxUnready']],
+    [{ provider: { name: 'bundle' }, minAvailable: 3, maxUnready: 1 }, []],
+    [{ resources: [entry('late')], minAvailable: 1, maxUnready: 1 }, []],
     [{ provider: db, maxUnready: 0 }, ['warning NeverReady /spec/maxUnready']],
     [{ provider: db, deleteUnhealthyResourceHandles: true }, ['warning Unused /spec/deleteUnhealthyResourceHandles']],
     [
