@@ -6,8 +6,9 @@ import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Replica } from '../replica/replica.js';
-import { entriesWantedBy } from '../rules/claim/request.js';
+import { matchRequestOf } from '../rules/claim/request.js';
 import { isUsable } from '../rules/handle/status.js';
+import { whyClosed } from '../rules/matching/ranking.js';
 import { whyPoolUnfit } from '../rules/pool/member.js';
 import { attempt } from '../rules/problems.js';
 import type { PoolTurn } from './memory.js';
@@ -67,11 +68,16 @@ export function watchDemand(replica: Replica): Watch<Wake>[] {
   /** Of several pools that could have served the claim, only the first by name grows for it. */
   function poolThatMissed(claim: Claim): string | undefined {
     const context = replica.context();
-    const named = claim.metadata.annotations?.[names.keys.poolName];
-    const entries = attempt([], () => entriesWantedBy(context, claim));
+    const request = attempt([], () => matchRequestOf(context, claim));
+    if (!request) return undefined;
+    const wanted = { ...request, closedPools: replica.access.peekClosedPools(claim.metadata.namespace!) };
     return autoscaled()
-      .filter(({ metadata }) => !named || metadata.name === named)
+      .filter(({ metadata }) => !request.pool || metadata.name === request.pool)
+      .filter(
+        ({ metadata, spec }) =>
+          !whyClosed(context.provider, { pool: metadata.name, provider: spec.provider?.name }, wanted),
+      )
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
-      .find((pool) => entries && whyPoolUnfit(context, pool, entries) === undefined)?.metadata.name;
+      .find((pool) => whyPoolUnfit(context, pool, request.entries) === undefined)?.metadata.name;
   }
 }

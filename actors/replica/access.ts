@@ -5,8 +5,8 @@ import { equal } from '../../protocols/json/value.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
-import { NO_TERMS, ruleFor, termsOf, type Guard, type Terms } from '../rules/access/terms.js';
-import { Problem } from '../rules/problems.js';
+import { NO_TERMS, poolsClosedTo, termsOf, type Guard, type Terms } from '../rules/access/terms.js';
+import type { Labels } from '../rules/label-selector.js';
 import { ClaimLimits, type Caller, type LimitsHost } from './claim-limits.js';
 import { Namespaces } from './namespaces.js';
 
@@ -60,13 +60,23 @@ export class Access {
   /** The names of the pools that refuse the namespace. */
   async closedPools(turn: Caller, namespace: string): Promise<string[]> {
     if (!this.hasGuardedPools) return [];
-    const labels = await this.#labelsOf(turn, namespace);
-    return this.#guardedPools
-      .find(GUARDED)
-      .flatMap(({ object }) => (ruleFor(object, namespace, labels) instanceof Problem ? object.metadata.name : []));
+    return this.#closedTo(namespace, await this.#labelsOf(turn, namespace));
   }
 
-  async #labelsOf(turn: Caller, namespace: string) {
+  /** The same from the cache, where a mistake does no harm. */
+  peekClosedPools(namespace: string): string[] {
+    return this.#closedTo(namespace, this.#namespaces.peek(namespace)?.labels);
+  }
+
+  #closedTo(namespace: string, labels: Labels | undefined): string[] {
+    return poolsClosedTo(
+      this.#guardedPools.find(GUARDED).map(({ object }) => object),
+      namespace,
+      labels,
+    );
+  }
+
+  async #labelsOf(turn: Caller, namespace: string): Promise<Labels | undefined> {
     turn.dependOn(POOL_RULES);
     turn.dependOn(accessTopic(namespace));
     return (await this.#namespaces.get(namespace, turn.call))?.labels;

@@ -34,9 +34,13 @@ export class Namespaces {
     });
   }
 
+  peek(name: string): NamespaceIdentity | undefined {
+    return this.#store?.entry(name)?.digest;
+  }
+
   async get(name: string, call: CallOptions): Promise<NamespaceIdentity | undefined> {
-    const cached = this.#store?.trouble ? undefined : this.#store?.entry(name);
-    if (cached) return cached.digest;
+    const cached = this.#store?.trouble ? undefined : this.peek(name);
+    if (cached) return cached;
     const live = await this.#kernel.api.get({ ...NAMESPACE, name }, call);
     return live && identityOf(live);
   }

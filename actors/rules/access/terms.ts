@@ -62,6 +62,13 @@ export function ruleFor(guard: Guard, namespace: string, labels: Labels | undefi
   return new Problem('AccessDenied', `No access rule of ${subjectOf(guard)} selects the namespace ${namespace}`);
 }
 
+/** The names of those that refuse the namespace. */
+export function poolsClosedTo(pools: readonly Pool[], namespace: string, labels: Labels | undefined): string[] {
+  return pools
+    .filter((pool) => pool.spec.access && ruleFor(pool, namespace, labels) instanceof Problem)
+    .map(({ metadata }) => metadata.name);
+}
+
 /** Throws the first refusal. */
 export function termsOf(guards: readonly Guard[], namespace: string, labels: Labels | undefined): Terms {
   const limits: ClaimLimit[] = [];

@@ -5,6 +5,7 @@ import { equal } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { MatchRequest, Miss } from '../../../protocols/messages/supervisor.js';
+import { whyClosed } from '../matching/ranking.js';
 import { isCapped } from '../pool/limits.js';
 import { whyPoolUnfit } from '../pool/member.js';
 import type { Wait } from '../problems.js';
@@ -65,7 +66,8 @@ export function waitOf(
   }
   const cap = `ResourcePool ${pool.metadata.name} has maxTotal ${pool.spec.maxTotal}`;
   // The pool would build for a claim that cannot be matched, and never be rid of it.
-  const why = miss.reason === 'TooLarge' ? miss.message : whyPoolUnfit(context, pool, request.entries);
+  const closed = whyClosed(context.provider, { provider: pool.spec.provider?.name }, request);
+  const why = miss.reason === 'TooLarge' ? miss.message : (closed ?? whyPoolUnfit(context, pool, request.entries));
   if (why) {
     return { reason: 'PoolMismatch', message: `${cap}, so only its handles can be used, and they do not fit: ${why}` };
   }

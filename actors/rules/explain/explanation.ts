@@ -4,9 +4,11 @@ import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } fro
 import { own, type JsonObject } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { poolsClosedTo } from '../access/terms.js';
 import { assignProviders, initialise, runStages, validate } from '../claim/admission.js';
 import { matchRequestOf } from '../claim/request.js';
 import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
+import type { Labels } from '../label-selector.js';
 import { closest } from '../lint/finding.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
@@ -28,6 +30,8 @@ export interface Facts {
   readonly pools?: readonly Pool[];
   /** At least the unbound ones. */
   readonly handles?: readonly Handle[];
+  /** Of the claim's namespace. Read only if a pool has access rules. */
+  readonly labels?: Labels;
   readonly events?: readonly ClaimEvent[];
 }
 
@@ -108,7 +112,10 @@ function lineOf(context: Context, entry: ClaimEntryStatus, index: number): Resou
   return is('ready', 'exists');
 }
 
-function compare(context: Context, { names, claim, providers, pools, handles }: Facts): Explanation['matching'] {
+function compare(
+  context: Context,
+  { names, claim, providers, pools = [], handles, labels }: Facts,
+): Explanation['matching'] {
   if (!providers || !handles) {
     const what = providers ? 'handles' : 'providers';
     return { unavailable: `you may not list the ${what} in ${names.namespace}` };
@@ -126,7 +133,8 @@ function compare(context: Context, { names, claim, providers, pools, handles }: 
       );
   const problems: Problem[] = [];
   const request = hold ? undefined : attempt(problems, () => matchRequestOf(context, admitted));
-  if (request) return matchingOf(context, request, pools ?? [], handles);
+  const closedPools = labels && poolsClosedTo(pools, claim.metadata.namespace!, labels);
+  if (request) return matchingOf(context, { ...request, closedPools }, pools, handles);
   const { reason, message } = hold ?? problems[0]!;
   if (reason === 'EtaDisabled')
     return { unavailable: 'its provider has eta templates, which run here only with --eta' };

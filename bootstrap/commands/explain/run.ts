@@ -3,6 +3,7 @@ import { masked } from '../../../actors/rules/explain/masking.js';
 import { didYouMean } from '../../../actors/rules/lint/finding.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { NAMESPACE } from '../../../protocols/quota/names.js';
 import { openApi, type ConnectionFlags } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';
@@ -71,7 +72,11 @@ export async function readFacts(reader: Reader, namespace: string, name: string)
       { namespace, fieldSelector: `involvedObject.uid=${claim.metadata.uid}` },
     ),
   ]);
-  return { names, claim, providers, pools, handles, events: events && latest(events) };
+  const own = pools?.some(({ spec }) => spec.access)
+    ? await listIfAllowed(api, NAMESPACE, { fieldSelector: `metadata.name=${namespace}` })
+    : undefined;
+  const labels = own?.[0] && { ...own[0].metadata.labels };
+  return { names, claim, providers, pools, handles, labels, events: events && latest(events) };
 }
 
 async function suggestion({ api, names }: Reader, namespace: string, name: string): Promise<string> {

@@ -117,6 +117,28 @@ describe("a provider's access rules (C45)", () => {
 describe("a pool's access rules (C46)", () => {
   const naming = { annotations: { [`${DOMAIN}/resource-pool-name`]: 'warm' } };
 
+  it('keep the claims that they refuse from growing it', async () => {
+    const pool = { access: [GOLD], minAvailable: 0, autoscale: { maxAvailable: 10 } };
+    const { world, label } = await offering({ thing: thingProvider() }, { warm: pool });
+    const warmAfter = async (prefix: string) => {
+      for (let index = 0; index < 5; index++) await world.create('claim', `${prefix}-${index}`, named());
+      await world.advance(20_000);
+      return world.warm().length;
+    };
+    expect(await warmAfter('refused')).toBe(0);
+    await label('gold');
+    expect(await warmAfter('admitted')).toBeGreaterThan(0);
+  });
+
+  it("or its provider's, keep a capped pool from building for a claim that lists the parts", async () => {
+    const whole = { access: [GOLD], linkedResourceProviders: [{ name: 'part' }] };
+    const pool = { ...named('whole'), minAvailable: 0, maxTotal: 3 };
+    const { world, reasons } = await offering({ part: part('part'), whole }, { warm: pool });
+    const claim = await world.create('claim', 'a', { resources: [entry('part')] }, naming);
+    await world.advance(20_000);
+    expect([reasons(claim), world.list('handle')]).toEqual([['PoolMismatch'], []]);
+  });
+
   it('refuse a claim that names it, and keep its handles from one that does not', async () => {
     const { world, reasons } = await offering({ thing: thingProvider() }, { warm: { access: [GOLD] } });
     const [a, b] = [await world.create('claim', 'a', named(), naming), await world.create('claim', 'b', named())];
