@@ -70,6 +70,14 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['changesMissed', 'at most', 0],
     ],
   },
+  neighbours: {
+    about: "a healthy provider's cold claim beside 500 hung objects, and beside 500 oversize claims",
+    goals: [
+      ['hung.readyToQuiet', 'at most', 2],
+      ['oversize.readyToQuiet', 'at most', 2],
+      ['oversize.restartedReadyToQuiet', 'at most', 2],
+    ],
+  },
   client: { about: "CPU for each request, against the library's generated client" },
   quota: { about: 'quota pools with many claims and namespaces' },
   autoscale: { about: 'a pool that follows demand, against a fixed one; it redraws docs/autoscale.svg' },

@@ -23,9 +23,13 @@ export interface StandOptions {
   readonly proxied?: boolean;
   /** A template for the namespace of each Machine. */
   readonly machineNamespace?: string;
+  /** A limit on each replica's heap. */
+  readonly heapMiB?: number;
 }
 
 export const INSTALLATION = 'bench';
+/** The stand does not watch claims with this label. */
+export const UNOBSERVED = 'unobserved';
 /** A wait fails when nothing has changed for this long. */
 const STUCK_MS = 120_000;
 
@@ -42,7 +46,7 @@ export class Stand {
   #poolSize = 0;
 
   private constructor(
-    { replicas }: StandOptions,
+    { replicas, heapMiB }: StandOptions,
     readonly backend: Backend,
     readonly api: KubernetesApi,
     provisioner: KubernetesApi,
@@ -53,10 +57,14 @@ export class Stand {
     const env = { OPERATOR_NAMESPACE: names.namespace, NATS_URL: nats?.url, NATS_INSTALLATION: INSTALLATION };
     const flags = ['--kubeconfig', backend.kubeconfig, ...(proxy ? ['--server', proxy.url] : [])];
     const touch = () => void (this.#changedAt = performance.now());
-    this.replicas = new Replicas(replicas, env, flags);
+    this.replicas = new Replicas(
+      replicas,
+      { ...env, NODE_OPTIONS: heapMiB ? `--max-old-space-size=${heapMiB}` : undefined },
+      flags,
+    );
     this.claims = new Claims(api, names, audit);
     this.floor = new Floor(api, names);
-    this.#claims = new Mirror<Claim>(api, names.kinds.claim, {}, (claim, isGone) => {
+    this.#claims = new Mirror<Claim>(api, names.kinds.claim, { labelSelector: `!${UNOBSERVED}` }, (claim, isGone) => {
       touch();
       this.claims.see(claim, isGone);
       this.floor.see(claim);
