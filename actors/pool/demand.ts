@@ -36,7 +36,7 @@ export function noteDemand(turn: PoolTurn, events: readonly DemandEvent[]): void
 }
 
 export function watchDemand(replica: Replica): Watch<Wake>[] {
-  const { kernel, names, claims, handles, pools } = replica;
+  const { kernel, claims, handles, pools } = replica;
   const index = new StoreIndex(pools, ({ object }) => object.spec.autoscale && 'autoscaled');
   const autoscaled = (): Pool[] => index.find('autoscaled').map(({ object }) => object);
   const isOurs = (name: string | undefined): name is string =>

@@ -2,6 +2,7 @@
 // have changed. Where no rule counts, it makes no request.
 import type { Pool, Provider } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
@@ -34,6 +35,7 @@ export class Access {
     this.#guardedPools = new StoreIndex(host.pools, ({ object }) => object.spec.access && GUARDED);
     for (const store of [host.pools, host.providers])
       store.subscribe(({ after }) => after?.object.spec.access && this.#namespaces.watch());
+    exportRefusals(host);
   }
 
   get hasGuardedPools(): boolean {
@@ -81,4 +83,18 @@ export class Access {
     turn.dependOn(accessTopic(namespace));
     return (await this.#namespaces.get(namespace, turn.call))?.labels;
   }
+}
+
+/** Counted when scraped, so that it costs a claim nothing. */
+function exportRefusals({ kernel, claims }: AccessHost): void {
+  const help = "Unbound claims that access rules hold back, among this replica's";
+  kernel.runtime.metrics.gauge({ name: 'poolkeeper_claims_without_access', help, labels: ['reason'] }, () => {
+    const reasons = [...claims.entries()]
+      .filter(({ digest }) => digest.wantsHandle && kernel.group.owns(digest.shardKey))
+      .map(({ object }) => conditionOf(object.status?.conditions, 'Bound')?.reason);
+    return ['AccessDenied', 'LimitReached'].map((reason) => [
+      { reason },
+      reasons.filter((one) => one === reason).length,
+    ]);
+  });
 }

@@ -42,7 +42,10 @@ export function whyClosed(
   return maker && isGuarded(maker) ? `kept for claims that are admitted to ResourceProvider ${provider}` : undefined;
 }
 
-export const originOf = ({ spec }: Handle) => ({ pool: spec.resourcePool?.name, provider: spec.provider?.name });
+export const originOf = ({ spec }: Handle): { pool?: string; provider?: string } => ({
+  pool: spec.resourcePool?.name,
+  provider: spec.provider?.name,
+});
 
 export function isEligible(
   names: Names,

@@ -167,6 +167,7 @@ describe('maxClaims (C48)', () => {
     const other = await world.create('claim', 'a', named(), { namespace: 'things' });
     expect(reasons(a, b, other)).toEqual(['LimitReached', 'LimitReached', 'Bound']);
     expect(world.eventsOf(a)).toEqual([]);
+    expect(await world.replica.metrics.scrape()).toContain('poolkeeper_claims_without_access{reason="LimitReached"} 2');
     await world.delete(old);
     expect(reasons(a, b)).toEqual(['Bound', 'LimitReached']);
     await world.patch(provider, { spec: { access: upTo(2) } });
