@@ -58,7 +58,7 @@ async function hung(stand: Stand, count: number, measure: Measure) {
     await api.create({
       ...names.kinds.provider,
       metadata: { name: 'hung', namespace: names.namespace },
-      spec: { override },
+      spec: { template: { enable: true }, override },
     });
     await inParallel(count, 8, (index) => createClaim(stand, index, { name: 'hung' }));
     await stand.until('the claims to be bound', () => stand.handles.objects.size >= count && webhook.holding > 0);
