@@ -18,6 +18,7 @@ import { grantOf } from '../rules/claim/grant.js';
 import { mirrored, withFirstReadiness, withLifespanOf } from '../rules/claim/mirror.js';
 import { requireOffered } from '../rules/claim/offered.js';
 import { sizeProblem } from '../rules/claim/size.js';
+import { retainedParameters } from '../rules/claim/retained.js';
 import { namesClaim } from '../rules/handle/pairing.js';
 import { following } from '../rules/handle/spec.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
@@ -29,7 +30,7 @@ import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
 
 const HANDOVER_RETRY_MS = 250;
 
-export async function reconcileBound(replica: Replica, turn: ClaimTurn, context: Context): Promise<Result | void> {
+export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Context): Promise<Result | void> {
   const { names, finalizer, kernel, tenantTime } = replica;
   const before = turn.object;
   const handle = await handleOf(replica, turn);
@@ -48,10 +49,13 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
 
   // Mirroring comes first and stands alone: a claim that has turned invalid still shows current state.
   const problems: Problem[] = [];
+  const context = await replica.revisions.contextFor(live, handle, turn.call, problems);
+  const isDeclared = replica.claims.entry(turn.key)?.digest.isDeclared;
   let claim = withBrakeMark(names, withFinalizer(before, finalizer), undefined);
   if (!isIgnored) claim = withLifespanOf(context, claim, handle, problems);
   if (report) claim = mirrored(context, claim, report);
-  if (report) claim = attempt(problems, () => withFirstReadiness(context, before, claim, report.handle)) ?? claim;
+  if (report)
+    claim = attempt(problems, () => withFirstReadiness(context, before, claim, report.handle, isDeclared)) ?? claim;
 
   const everyProvider = () => replica.allProviders(turn);
   const deferral = tenantTime.deferral(claim);
@@ -63,11 +67,12 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
       assignProviders(context, everyProvider),
       approveAdditions(context, before, handle),
       requireOffered(context, handle),
-      initialise(context),
+      initialise(context, { isDeclared, handle }),
       validate(context, handle),
     ),
   );
-  if (admitted.hold instanceof Problem) problems.unshift(admitted.hold);
+  // Without its revision the provider is not found either, which would hide the cause.
+  if (admitted.hold instanceof Problem && problems[0]?.reason !== 'RevisionNotFound') problems.unshift(admitted.hold);
   claim = await saveMain(turn, admitted.claim).catch((error: unknown) => {
     problems.push(problemOf(error, 'Writing the claim'));
     return { ...turn.object, status: admitted.claim.status };
@@ -97,12 +102,14 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, context:
     if (updated) claim = withLifespanOf(context, claim, updated, []);
   }
 
+  const retained = retainedParameters(context, claim);
+  if (retained) turn.warn(retained.reason, retained.message);
   // Until the handle has reported, its trouble is unknown, and the conditions would flicker.
   const isSettled = report || isIgnored || problems.length > 0;
   await saveMirror(
     replica,
     turn,
-    isSettled ? withBoundConditions(claim, report?.handle, problems, context.now) : claim,
+    isSettled ? withBoundConditions(claim, report?.handle, problems, context.now, retained) : claim,
   );
   announceLifespan(turn, before, handle);
   if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)

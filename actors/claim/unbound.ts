@@ -55,12 +55,13 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   if (deferral) return deferral;
   const refusal = await requireAccess(replica, turn, context, assigned.claim).catch(holdOf);
   if (refusal) return hold(replica, turn, assigned.claim, refusal);
+  const isDeclared = replica.claims.entry(turn.key)?.digest.isDeclared;
   const admitted = tenantTime.spend(fresh, () =>
     runStages(
       assigned.claim,
       requireOffered(context),
       approve(context, turn.object),
-      initialise(context),
+      initialise(context, { isDeclared }),
       validate(context, undefined),
     ),
   );
@@ -166,6 +167,8 @@ async function resume(
   }
   const agreed = runStages(withValuesOf(turn.object, assigned, handle), (claim): Outcome => {
     const wanted = entriesWantedBy(context, claim);
+    // The entries of a handle that has followed this provider's edits are in an order of their own.
+    if (claim.spec.provider && claim.spec.provider.name === handle.spec.provider?.name) return { claim };
     const differs = handle.spec.resources?.some(
       ({ provider }, index) => index < wanted.length && wanted[index]!.provider.name !== provider.name,
     );

@@ -60,7 +60,7 @@ export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<str
         adopts(replica.settings, entry && replica.context().provider(entry.provider.name)),
     };
     try {
-      const lingering = await remove(replica, turn, reference, deletion, ownership);
+      const lingering = await removeObject(replica, turn, reference, deletion, ownership);
       if (!lingering || (deletion.wait === false && !deletion.before)) {
         (memory.entries[index] ??= {}).isRemoved = true;
         if (deletion.before?.some((other) => other > index)) turn.wakeIn(0);
@@ -90,7 +90,7 @@ export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<str
 }
 
 /** Gives the object for as long as it is there and has to go. */
-async function remove(
+export async function removeObject(
   replica: Replica,
   turn: HandleTurn,
   reference: ObjectReference,

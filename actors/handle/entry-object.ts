@@ -1,6 +1,6 @@
 // One entry's managed object during one reconcile: reading it, creating it and updating it (P37 to P42, H21).
 import type { Handle, Provider, State } from '../../protocols/api/resources.js';
-import { canonical, equal } from '../../protocols/json/value.js';
+import { equal } from '../../protocols/json/value.js';
 import {
   ApiError,
   isAlreadyExists,
@@ -9,13 +9,12 @@ import {
   isOutrightRefusal,
 } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
-import { guarded } from '../kernel/patch.js';
 import type { Replica } from '../replica/replica.js';
 import { annotatedHandle, isAnnotatedFor } from '../rules/handle/references.js';
 import { Problem } from '../rules/problems.js';
 import type { Definition } from '../rules/provider/definition.js';
-import { updateOperations } from '../rules/provider/update.js';
 import type { EntryMemory, HandleTurn } from './memory.js';
+import { ObjectWrites } from './object-writes.js';
 
 const MAX_ATTEMPTS = 4;
 const UNWATCHED_LEFTOVER_MS = 5000;
@@ -32,6 +31,7 @@ export class EntryObject {
   /** Set when this reconcile took over an object that someone else made. */
   isAdopted = false;
   readonly #mayAdopt: boolean;
+  readonly writes: ObjectWrites;
   readonly #replica: Replica;
   readonly #turn: HandleTurn;
   readonly #memory: EntryMemory;
@@ -48,6 +48,7 @@ export class EntryObject {
     this.#turn = turn;
     this.#memory = turn.memory.entries[index] ??= {};
     this.#memory.hasExisted ||= known.hasExisted;
+    this.writes = new ObjectWrites(replica, turn, this.#memory);
     this.reference = known.reference;
     this.isRefused = known.isRefused;
     this.#mayAdopt = known.mayAdopt;
@@ -98,7 +99,7 @@ export class EntryObject {
     }
     for (let attempts = 1; !this.#isBlocked; attempts++) {
       try {
-        if (!this.state) return await this.#create(definition);
+        if (!this.state) return await this.#create(provider, definition);
         await this.#update(provider, this.state, definition);
         if (this.state) return;
       } catch (error) {
@@ -109,15 +110,21 @@ export class EntryObject {
     }
   }
 
+  /** The entry has no object any more. One that it gets later is a first one. */
+  forget(): void {
+    this.reference = this.state = undefined;
+    this.isRefused = this.#memory.hasExisted = this.#memory.mayExist = this.#memory.isAbsent = false;
+  }
+
   remember(): void {
     this.#memory.state = this.state;
   }
 
-  async #create(definition: Definition): Promise<void> {
+  async #create(provider: Provider, definition: Definition): Promise<void> {
     const again = this.hasExisted;
     this.#turn.assertOwned();
     try {
-      await this.#take(await this.#replica.objects.create(this.reference!, definition, this.#turn.ownCall));
+      await this.#take(await this.writes.create(provider, this.reference!, definition));
       this.created = again ? 'again' : 'first';
     } catch (error) {
       if (error instanceof ApiError && error.mayHaveApplied) this.#memory.mayExist = true;
@@ -127,16 +134,8 @@ export class EntryObject {
   }
 
   async #update(provider: Provider, state: State, definition: Definition): Promise<void> {
-    const { objects, names } = this.#replica;
-    const operationsFor = (body: State) => updateOperations(names, provider, body, definition);
-    const operations = isTerminating(state) ? [] : operationsFor(state);
-    if (operations.length === 0) return;
-    if (this.#memory.futileUpdate === canonical([state.metadata.resourceVersion, operations])) return;
-    const answer = await objects.patch(state, guarded(operations, state.metadata.resourceVersion), this.#turn.ownCall);
-    // The server rewrites some values, such as quantities and a Secret's stringData (R79).
-    const left = answer ? operationsFor(answer) : [];
-    this.#memory.futileUpdate = left.length > 0 ? canonical([answer?.metadata.resourceVersion, left]) : undefined;
-    await this.#take(answer);
+    const answer = isTerminating(state) ? state : await this.writes.update(provider, state, definition);
+    if (answer !== state) await this.#take(answer);
   }
 
   /** Decides what an object found under the reference is to this entry (P41, P42). */

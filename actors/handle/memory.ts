@@ -11,7 +11,7 @@ export interface EntryMemory {
   mayExist?: boolean;
   /** A live read found nothing, and the watch has shown nothing since. */
   isAbsent?: boolean;
-  /** An update that the server accepts without the object coming to look like it, and the version it was sent to. */
+  /** What still differed from the definition after the last update, and so would after another. */
   futileUpdate?: string;
   /** While the handle terminates: nothing is left to do for this entry. */
   isRemoved?: boolean;

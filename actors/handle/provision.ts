@@ -6,17 +6,28 @@ import { keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubern
 import type { Replica } from '../replica/replica.js';
 import { RESTORE_GRACE_MS } from '../rules/brake.js';
 import { isRestoredHandle } from '../rules/handle/backup.js';
-import { hasServedClaim, recordedReferences, refusedIndexes, withRefusedIndexes } from '../rules/handle/references.js';
+import { deletionsOf } from '../rules/handle/deletion.js';
+import {
+  hasServedClaim,
+  isAnnotatedFor,
+  recordedReferences,
+  refusedIndexes,
+  withRefusedIndexes,
+} from '../rules/handle/references.js';
 import type { EntryOutcome } from '../rules/handle/status.js';
+import { wantedObject } from '../rules/handle/wanted.js';
 import { problemOf, type Problem, type Wait } from '../rules/problems.js';
 import { requireProvider } from '../rules/provider/context.js';
-import { buildDefinition, type Definition, type Requester } from '../rules/provider/definition.js';
+import type { Definition, Requester } from '../rules/provider/definition.js';
+import { droppedEntries } from '../rules/provider/dropped.js';
 import { adopts } from '../rules/provider/guards.js';
 import { followLinks } from '../rules/provider/links.js';
 import { pauseOf } from '../rules/provider/paused.js';
+import { removeObject } from './clean-up.js';
 import { EntryObject } from './entry-object.js';
 import type { HandleTurn } from './memory.js';
 import type { Seeded } from './seed.js';
+import { passOnWarnings } from './warnings.js';
 
 export class Provisioning {
   /** As the definitions saw it. */
@@ -59,7 +70,13 @@ export class Provisioning {
     for (const [index, object] of this.#objects.entries()) {
       await object.load().catch((error) => failed.add(index) && this.#fail(error, object.reference));
     }
+    const { removed, kept } = droppedEntries(this.#replica.names, turn.object);
+    for (const [index, object] of this.#objects.entries()) {
+      if (removed.includes(index) && !failed.has(index))
+        await this.#remove(index).catch((error) => this.#fail(error, object.reference));
+    }
     for (const [index, entry] of entries.entries()) {
+      if (removed.includes(index) || kept.includes(index)) continue;
       waits[index] = failed.has(index)
         ? turn.object.status?.resources?.[index]?.waitingFor
         : await this.#provide(entry, index);
@@ -78,6 +95,21 @@ export class Provisioning {
       waitingFor: waits[index],
       withheld: this.#withheld,
     }));
+  }
+
+  /** Deletes the object of an entry that the claim's edit has dropped, and forgets it once it has gone (H18). */
+  async #remove(index: number): Promise<void> {
+    const [{ names }, handle, object] = [this.#replica, this.#turn.object, this.#objects[index]!];
+    const { state, reference } = object;
+    // The entry that has taken its place may have an object of the same name.
+    const isOurs =
+      state && isAnnotatedFor(names, state, handle) && state.metadata.annotations?.[names.keys.index] === String(index);
+    if (!isOurs) return object.forget();
+    object.state = undefined;
+    const deletion = deletionsOf(this.#seeded.context, handle)[index]!;
+    if (this.#withheld || deletion.policy === 'Keep') return;
+    if (!(await removeObject(this.#replica, this.#turn, reference!, deletion, { isRefused: false, mayAdopt: false })))
+      object.forget();
   }
 
   async #provide(entry: Entry, index: number): Promise<WaitingFor | undefined> {
@@ -99,6 +131,8 @@ export class Provisioning {
     await this.#turn.write(this.#seeded.keepSeed(this.#turn.object));
     await this.#record(index);
     await object.apply(provider, definition).catch((error) => this.#fail(error, object.reference));
+    const about = { provider, reference: object.reference!, claim: this.#claim };
+    passOnWarnings(this.#replica, this.#turn, about, object.writes.warnings);
     if (object.created === 'again') this.#announceRecreation(object.reference!);
     return undefined;
   }
@@ -116,7 +150,7 @@ export class Provisioning {
     const requester = (this.requester = await this.#requester());
     const references = this.#objects.map(({ reference }) => reference);
     const build = (fixed: boolean): Definition =>
-      buildDefinition(context, { ...input, references, fixed, requester, variables });
+      wantedObject(context, { ...input, references, fixed, requester, variables });
     if (object.reference && !object.isRefused) return build(true);
     const definition = await this.#inScope(build(false));
     const {

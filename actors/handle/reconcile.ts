@@ -12,15 +12,19 @@ import { withBrakeMark } from '../rules/brake.js';
 import { isOutline, sizeProblem } from '../rules/claim/size.js';
 import { withBackupRecord } from '../rules/handle/backup.js';
 import { withDeletions } from '../rules/handle/deletion.js';
+import { regenerated } from '../rules/handle/entries.js';
+import { leftoversOf } from '../rules/handle/leftovers.js';
 import { arePair, isHeldBy, withClaimIdentity } from '../rules/handle/pairing.js';
 import { hasBackupRecord } from '../rules/handle/references.js';
-import { regenerated, withMembershipLabels } from '../rules/handle/spec.js';
+import { withMembershipLabels } from '../rules/handle/spec.js';
 import { statusOf } from '../rules/handle/status.js';
-import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
+import { attempt, type Problem, problemOf, resultOf } from '../rules/problems.js';
+import { isDropped } from '../rules/provider/dropped.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { admitAdditions } from './additions.js';
 import { endUnpaired, expire } from './ending.js';
 import { standingBindFaults } from './bind-fault.js';
+import { pinned } from '../rules/rollout/pins.js';
 import type { HandleTurn } from './memory.js';
 import { Provisioning } from './provision.js';
 import { beginFullReconcile, isAtRest } from './rest.js';
@@ -60,14 +64,15 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
   if (await isAtRest(replica, turn, claim)) return report(replica, turn, claim);
   const { names, settings } = replica;
   const restIfIdle = beginFullReconcile(replica, turn, claim);
-  const seed = seeded(replica, turn);
   const problems = await standingBindFaults(replica, turn);
+  const live = seeded(replica, turn);
+  const onRevisions = pinned(replica.context(turn), turn.object);
+  const seed = { ...live, context: await replica.revisions.contextFor(live.context, onRevisions, turn.call, problems) };
 
   const current: Handle = claim
-    ? withBrakeMark(names, withClaimIdentity(names, turn.object, claim), undefined)
+    ? withBrakeMark(names, withClaimIdentity(names, onRevisions, claim), undefined)
     : turn.object;
-  const { handle = current, conflict } = attempt(problems, () => regenerated(seed.context, current, claim)) ?? {};
-  if (conflict) problems.push(new Problem('ProviderChanged', conflict));
+  const { handle = current, order } = attempt(problems, () => regenerated(seed.context, current, claim)) ?? {};
   const addition = claim && { claim, next: handle, reached: seed.providers.values() };
   const admitted = addition ? await admitAdditions(replica, turn, seed.context, addition, problems) : handle;
   await turn.write(seed.keepSeed(withDeletions(seed.context, admitted))).catch((error) => {
@@ -77,10 +82,11 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
 
   const provisioning = new Provisioning(replica, turn, claim, seed, problems);
   const outcomes = await provisioning.run();
-  const status = statusOf(seed.context, turn.object, outcomes, problems);
+  const status = statusOf(seed.context, turn.object, outcomes, problems, order);
   // The record waits until it is complete, so that it costs one write at most.
   const references = outcomes.map(({ reference }) => reference);
-  const isComplete = outcomes.every(({ state }) => state) && claim && hasBackupRecord(names, turn.object);
+  const isDone = outcomes.every(({ state }, index) => state || isDropped(names, turn.object, index));
+  const isComplete = isDone && claim && hasBackupRecord(names, turn.object);
   await turn.write(seed.keepSeed(isComplete ? withBackupRecord(names, turn.object, references) : turn.object));
   await turn.writeStatus(status);
 
@@ -88,6 +94,8 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
     turn.wakeIn(settings.refreshIntervalMs);
   report(replica, turn, claim);
   for (const { reason, detail } of problems) turn.warn(reason, detail);
+  const kept = leftoversOf({ status });
+  if (kept) turn.warn(kept.reason, kept.message);
   // A handle at rest remembers its claim.
   if (!seed.isTimed() && !(claim && sizeProblem(claim)))
     restIfIdle(outcomes, { providers: seed.providers, requester: provisioning.requester });

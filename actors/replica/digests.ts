@@ -7,8 +7,10 @@ import { claimShardKey, handleShardKey } from '../../protocols/messages/shard-ke
 import type { Cached } from '../kernel/cached.js';
 import { awaitsRestore, brakeMarkOf, type BrakeMark } from '../rules/brake.js';
 import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
+import { isDeclared } from '../rules/claim/declared.js';
 import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { membershipOf, type Membership } from '../rules/pool/member.js';
+import { revisionsUsedBy } from '../rules/rollout/pins.js';
 import { referenceKey } from './reference-keys.js';
 
 export interface ClaimDigest {
@@ -19,6 +21,8 @@ export interface ClaimDigest {
   readonly hasAsked: boolean;
   /** The capped pool that is to build it a handle. */
   readonly awaitedPool?: string;
+  /** A manifest says what its spec is, so the operator leaves that alone. */
+  readonly isDeclared: boolean;
   /** The name of the handle that it has committed to, while it still needs that. */
   readonly handle?: string;
   readonly awaitsRestore: boolean;
@@ -38,6 +42,8 @@ export interface HandleDigest {
   readonly brake?: BrakeMark;
   /** Its managed objects, as reference keys. */
   readonly references: readonly string[];
+  /** The ControllerRevisions that it needs, if any. */
+  readonly revisions?: readonly string[];
 }
 
 export function digestClaim(claim: Claim, names: Names): ClaimDigest {
@@ -48,6 +54,7 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   return {
     shardKey: claimShardKey(keyOf(metadata)),
     wantsHandle,
+    isDeclared: isDeclared(claim),
     hasAsked: status?.resourceHandle !== undefined || reason === WAITING_FOR_POOL || reason === 'WaitingForHandle',
     handle: isTerminating(claim) || status?.resourceHandle?.detached ? undefined : status?.resourceHandle?.name,
     awaitsRestore: awaitsRestore(names, claim),
@@ -58,6 +65,7 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
 
 export function digestHandle(names: Names, handle: Handle): HandleDigest {
   const refused = refusedIndexes(names, handle);
+  const revisions = revisionsUsedBy(names, handle);
   return {
     shardKey: handleShardKey(handle),
     isTerminating: isTerminating(handle),
@@ -65,6 +73,7 @@ export function digestHandle(names: Names, handle: Handle): HandleDigest {
     pool: handle.spec.resourcePool?.namespace === names.namespace ? handle.spec.resourcePool.name : undefined,
     member: membershipOf(names, handle),
     brake: brakeMarkOf(names, handle),
+    revisions: revisions.length > 0 ? revisions : undefined,
     scalingUid: handle.metadata.annotations?.[names.keys.scalingUid],
     references: recordedReferences(names, handle).flatMap((reference, index) =>
       reference && !refused.includes(index) ? referenceKey(reference) : [],

@@ -3,7 +3,7 @@ import type { Names } from '../../protocols/api/names.js';
 import type { Handle, State } from '../../protocols/api/resources.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import type { JsonObject } from '../../protocols/json/value.js';
-import type { CallOptions, DeleteOptions, KubernetesApi } from '../../protocols/kubernetes/api.js';
+import type { ApplyOptions, CallOptions, DeleteOptions, KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
 import {
   keyOf,
@@ -127,6 +127,11 @@ export class ManagedObjects {
     const store = this.#watches.storeFor(reference);
     this.creations.publish(definition);
     return this.#timed('create_object', () => store.create(definition as Parameters<typeof store.create>[0], call));
+  }
+
+  apply(reference: ObjectReference, body: Definition, call: ObjectCall & ApplyOptions): Promise<State> {
+    const store = this.#watches.storeFor(reference);
+    return this.#timed('patch_object', () => store.apply(body as Parameters<typeof store.apply>[0], call));
   }
 
   /** Undefined if the object has gone. */

@@ -18,6 +18,7 @@ import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from '
 import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
 import { Requesters } from './requesters.js';
+import { Revisions } from './revisions.js';
 import { TenantTime } from './tenant-time.js';
 
 export interface Settings {
@@ -56,6 +57,7 @@ export class Replica {
   readonly membersByPool: StoreIndex<Handle, HandleDigest>;
   readonly objects: ManagedObjects;
   readonly requesters: Requesters;
+  readonly revisions: Revisions;
   readonly access: Access;
   readonly brake: Brake;
 
@@ -94,6 +96,7 @@ export class Replica {
     this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
     this.brake = new Brake(this);
     this.access = new Access(this);
+    this.revisions = new Revisions(kernel, names, (name) => this.providers.get(this.key(name)));
     this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);
   }
 

@@ -6,7 +6,7 @@ import { namesOf, openApi, withConnectionFlags, type ConnectionFlags } from './c
 import { lintCluster } from './lint/cluster.js';
 import { lintFiles } from './lint/files.js';
 import { codesIn, format, type LintOptions, type Report } from './lint/report.js';
-import { painter, printJson, withOutputFlag, type OutputFlags } from './output.js';
+import { painter, printable, printJson, withOutputFlag, type OutputFlags } from './output.js';
 
 interface Flags extends ConnectionFlags, OutputFlags {
   readonly cluster?: boolean;
@@ -73,7 +73,8 @@ async function ofCluster(flags: Flags, options: LintOptions): Promise<Report> {
   try {
     // If the kinds are not served, listing them says so.
     const dropped = await droppedGuards(api, names).catch(() => undefined);
-    return await lintCluster(api, { names, isNamespaceGiven, dropped, ...options });
+    const note = (text: string): void => void process.stderr.write(`note: ${printable(text)}\n`);
+    return await lintCluster(api, { names, isNamespaceGiven, dropped, note, ...options });
   } finally {
     api.close();
   }

@@ -137,6 +137,7 @@ export class Sender {
           failed,
           answered: (response) => {
             finish(response.code);
+            for (const warning of response.warnings ?? []) options.onWarning?.(warning);
             if (response.code >= 300) return reject(refusalOf(subject, response));
             this.noteDate(response.date, startedAt);
             const body = parse(response.body, options.parse);

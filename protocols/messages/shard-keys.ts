@@ -13,6 +13,10 @@ export function poolShardKey(name: string): string {
   return `pool:${name}`;
 }
 
+export function providerShardKey(name: string): string {
+  return `provider:${name}`;
+}
+
 export function handleShardKey({ metadata, spec }: Handle): string {
   if (spec.resourceClaim) return claimShardKey(keyOf(spec.resourceClaim));
   return spec.resourcePool ? poolShardKey(spec.resourcePool.name) : `handle:${metadata.name}`;

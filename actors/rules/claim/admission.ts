@@ -11,6 +11,8 @@ import { defaultedTemplate, validateTemplate } from '../provider/entry-template.
 import { providersMatching } from '../provider/matching.js';
 import { resolveParameters } from '../provider/parameters.js';
 import { withStatus } from './conditions.js';
+import { keepsDefaultsInStatus, withTemplateDefaults } from './declared.js';
+import { overriddenDefaults } from './retained.js';
 
 export interface Outcome {
   readonly claim: Claim;
@@ -90,14 +92,24 @@ function matching(template: Handle['spec']['vars'], index: number, providers: Pr
 }
 
 /** Fills in defaults once, and marks the claim so that random ones are not drawn again (C10). */
-export function initialise(context: Context): Stage {
+export function initialise(
+  context: Context,
+  { isDeclared = false, handle }: { isDeclared?: boolean; handle?: Handle } = {},
+): Stage {
   return (claim) => {
     const key = context.names.keys.claimInitTimestamp;
-    if (claim.metadata.annotations?.[key] !== undefined) return { claim };
+    if (claim.metadata.annotations?.[key] !== undefined)
+      return {
+        claim: keepsDefaultsInStatus(context.names, claim) ? withTemplateDefaults(context, claim, handle) : claim,
+      };
     // An earlier time would mark the claim as restored from a backup.
     const timestamp = toTimestamp(Math.max(context.now, Date.parse(claim.metadata.creationTimestamp)));
     const stamped = withMetadata(claim, { annotations: { [key]: timestamp } });
     if (claim.spec.provider) return { claim: stamped };
+    if (isDeclared) {
+      const marked = withMetadata(stamped, { annotations: { [context.names.keys.defaultsIn]: 'status' } });
+      return { claim: withTemplateDefaults(context, marked, handle) };
+    }
     const resources = listedEntries(context.names, claim).map(({ name, provider, template }, index) => {
       const defaulted = defaultedTemplate(context, requireProvider(context, provider.name), claim, index);
       return { name, provider, template: Object.keys(defaulted).length > 0 ? defaulted : template };
@@ -113,9 +125,15 @@ export function validate(context: Context, handle: Handle | undefined): Stage {
 
 function validateValues(context: Context, claim: Claim, handle: Handle | undefined): Outcome {
   const recorded = claim.status!.provider!;
-  const result = resolveParameters(context, requireProvider(context, recorded.name), { claim, handle });
+  const provider = requireProvider(context, recorded.name);
+  const result = resolveParameters(context, provider, { claim, handle });
   if ('values' in result)
-    return { claim: withStatus(claim, { provider: { name: recorded.name, parameterValues: result.values } }) };
+    return {
+      claim: withStatus(claim, {
+        provider: { name: recorded.name, parameterValues: result.values },
+        overriddenDefaults: overriddenDefaults(provider, claim, result.values),
+      }),
+    };
   return {
     claim: withStatus(claim, { provider: { ...recorded, validationErrors: result.errors } }),
     hold: new Problem('InvalidParameters', `spec.provider.parameterValues: ${result.errors.map(firstLine).join('; ')}`),

@@ -2,6 +2,7 @@
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimStatus, Handle } from '../../../protocols/api/resources.js';
 import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { leftoversOf, withLeftovers } from '../handle/leftovers.js';
 import { isCovered } from '../handle/status.js';
 import { conditionsWith, type Wait } from '../problems.js';
 
@@ -25,11 +26,15 @@ export function withBoundConditions(
   reported: Handle | undefined,
   problems: readonly Wait[],
   now: number,
+  retained?: Wait,
 ): Claim {
   const message = `Bound to ResourceHandle ${claim.status?.resourceHandle?.name}`;
   const bound: Verdict<Reason> = { type: 'Bound', status: 'True', reason: 'Bound', message };
   const trouble = troubleOf(reported);
-  return withVerdicts(claim, [bound, readinessOf(claim, reported)], [...problems, ...(trouble ? [trouble] : [])], now);
+  const noted = reported
+    ? withStatus(claim, { conditions: withLeftovers(claim.status?.conditions, [retained, leftoversOf(reported)], now) })
+    : claim;
+  return withVerdicts(noted, [bound, readinessOf(claim, reported)], [...problems, ...(trouble ? [trouble] : [])], now);
 }
 
 export function troubleOf(handle: Handle | undefined): Wait | undefined {

@@ -3,9 +3,11 @@ import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { limitOf, requestedEnd, type Durations } from '../handle/lifespan.js';
+import { attempt } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { ProviderError } from '../provider/errors.js';
 import { handleDuration, lifespanMs, type Duration } from '../provider/lifespan.js';
+import { endAfterProvisioning } from './declared.js';
 
 export interface Grant {
   /** Only if the handle's end is to change. */
@@ -18,7 +20,7 @@ export interface Grant {
 }
 
 export function grantOf(context: Context, claim: Claim, handle: Handle, intervalMs: number): Grant {
-  const requested = requestedEnd(claim);
+  const requested = requestedEnd(claim) ?? attempt([], () => endAfterProvisioning(context, claim, handle));
   if (requested === undefined) return {};
   const { status, spec, metadata } = claim;
   const since = instantOf(status?.lifespan?.firstReady ?? status?.lifespan?.start ?? spec.lifespan?.start);

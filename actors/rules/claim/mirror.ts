@@ -9,6 +9,7 @@ import { durationsOf, requestedEnd } from '../handle/lifespan.js';
 import { isCovered, isReady } from '../handle/status.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
+import { droppedEntries } from '../provider/dropped.js';
 import { handleDuration, type Duration } from '../provider/lifespan.js';
 import { visibleState } from '../provider/state.js';
 import { withStatus } from './conditions.js';
@@ -37,10 +38,14 @@ export function resumedAt(context: Context, claim: Claim, handle: Handle): numbe
 /** The claim with its handle's readiness, summary and objects, which its readers cannot see otherwise (C33 to C35). */
 export function mirrored(context: Context, claim: Claim, { handle, states }: Snapshot): Claim {
   const resources = [...(claim.status?.resources ?? [])];
+  const { removed } = droppedEntries(context.names, handle);
   for (const [index, { name, provider: named }] of (handle.spec.resources ?? []).entries()) {
     const entry = handle.status?.resources?.[index];
     if (!entry) break;
-    const [old, state] = [resources[index], states[index]];
+    // What the claim wanted before binding may stand in another order than the entries of a handle that it resumes.
+    const isOther = claim.spec.provider && resources[index]?.provider?.name !== named.name;
+    const old = isOther || removed.includes(index) ? undefined : resources[index];
+    const state = states[index];
     // Without the provider there is no telling what to redact, so the last state stays.
     const provider = context.provider(named.name);
     resources[index] = {
@@ -79,7 +84,13 @@ export function withLifespanOf(context: Context, claim: Claim, handle: Handle, p
 }
 
 /** Records first readiness, and gives the time spent on provisioning back by moving the requested end (C37). */
-export function withFirstReadiness(context: Context, stored: Claim, claim: Claim, handle: Handle): Claim {
+export function withFirstReadiness(
+  context: Context,
+  stored: Claim,
+  claim: Claim,
+  handle: Handle,
+  isDeclared = false,
+): Claim {
   const lifespan = claim.status?.lifespan;
   if (lifespan?.firstReady || !isReady(handle)) return claim;
   // Poolboy and earlier releases record nothing without a readinessCheck. Such a claim may have been ready for days.
@@ -87,6 +98,8 @@ export function withFirstReadiness(context: Context, stored: Claim, claim: Claim
   const now = wholeSeconds(context.now);
   const length = handleDuration(context, handle, 'default', claim)?.ms;
   const ready = withStatus(claim, { lifespan: { ...lifespan, firstReady: toTimestamp(now) } });
+  // Its spec is its manifest's, so it gets the time back through `endAfterProvisioning`.
+  if (isDeclared) return ready;
   const requested = requestedEnd(claim);
   if (!length || (requested !== undefined && requested !== (instantOf(lifespan?.start) ?? NaN) + length)) return ready;
   return { ...ready, spec: { ...claim.spec, lifespan: { ...claim.spec.lifespan, end: toTimestamp(now + length) } } };

@@ -10,6 +10,7 @@ import { matchRequestOf } from '../claim/request.js';
 import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
 import type { Labels } from '../label-selector.js';
 import { closest } from '../lint/finding.js';
+import { leftoversOf } from '../handle/leftovers.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { entryNameOf } from '../provider/entries.js';
@@ -48,6 +49,8 @@ export interface Explanation extends ClaimVerdict {
   readonly advice?: string;
   /** The operator has not yet answered the latest change to the claim. */
   readonly outOfDate: boolean;
+  /** The objects and values that an edit has left in place. */
+  readonly leftovers?: string;
   readonly provider?: { readonly name: string; readonly parameterValues?: JsonObject };
   readonly handle?: { readonly name: string; readonly pool?: string };
   readonly lifespan?: ClaimStatus['lifespan'] & { readonly requestedEnd?: string };
@@ -72,6 +75,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     ...verdict,
     advice: adviceOn(verdict.reason, names, claim, [...byName.keys()]),
     outOfDate: observed !== undefined && observed < (metadata.generation ?? 0),
+    leftovers: leftoversOf(claim)?.message,
     provider: spec.provider && {
       name: spec.provider.name,
       parameterValues: status.provider?.parameterValues ?? spec.provider.parameterValues,
@@ -80,14 +84,14 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     lifespan: status.lifespan && { ...status.lifespan, requestedEnd: spec.lifespan?.end },
     summary: status.summary,
     resources: status.resourceHandle
-      ? (status.resources ?? []).map((entry, index) => lineOf(context, entry, index))
+      ? (status.resources ?? []).map((entry, index) => lineOf(context, entry, index, verdict.state === 'ready'))
       : [],
     matching: compare(context, facts),
     events: facts.events ?? null,
   };
 }
 
-function lineOf(context: Context, entry: ClaimEntryStatus, index: number): ResourceLine {
+function lineOf(context: Context, entry: ClaimEntryStatus, index: number, isReady: boolean): ResourceLine {
   const { spec } = context.provider(entry.provider?.name ?? '') ?? {};
   const quoted = (check: string | undefined): string => (check ? `: ${check.trim().replace(/\s+/g, ' ')}` : '');
   const is = (state: ResourceLine['state'], message: string): ResourceLine => ({
@@ -106,6 +110,7 @@ function lineOf(context: Context, entry: ClaimEntryStatus, index: number): Resou
     return is('pending', `waits for ${waits?.join(', and for ') || 'a linked resource'}`);
   }
   if (entry.ready) return is('ready', 'ready');
+  if (!entry.state && isReady && entry.ready === undefined && !entry.reference) return is('ready', 'is not wanted');
   if (!entry.state) return is('pending', 'does not exist yet');
   if (entry.ready === false)
     return is('pending', `does not pass its readinessCheck yet${quoted(spec?.readinessCheck)}`);
@@ -180,6 +185,7 @@ function adviceOn(
       Unhealthy: "The object's own status, in the claim's status.resources, should say what failed.",
       Held: 'An administrator has to restore its handle, or let it go with `poolkeeper brake release`.',
       WaitingForRestore: 'It goes on by itself, with the restored part if that comes in time.',
+      RevisionNotFound: 'An administrator has to restore the revision, or run `poolkeeper rollout promote`.',
       Paused: 'It goes on when an administrator runs `poolkeeper resume`.',
       Terminating: 'The object is made again once its finalizers have let it go.',
       TemplateError: FOR_ADMINISTRATOR,

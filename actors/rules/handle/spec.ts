@@ -4,10 +4,11 @@ import type { Claim, Entry, Handle } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import type { BindRequest } from '../../../protocols/messages/handle.js';
 import type { Random } from '../../../protocols/runtime/random.js';
-import { requireProvider, type Context } from '../provider/context.js';
-import { generateEntries, listedEntries } from '../provider/entries.js';
+import type { Context } from '../provider/context.js';
+import { listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
 import { withBackupRecord } from './backup.js';
+import { regenerated } from './entries.js';
 import { withBindingLifespan } from './own-limits.js';
 import { withClaimIdentity } from './pairing.js';
 
@@ -83,31 +84,6 @@ export function following(names: Names, handle: Handle, claim: Claim): Handle {
     }
   }
   return withSpec(handle, { provider: undefined, resources });
-}
-
-/** The handle with its entries generated afresh from its provider (H17, H18). */
-export function regenerated(
-  context: Context,
-  stale: Handle,
-  claim: Claim | undefined,
-): { handle: Handle; conflict?: string } {
-  const { provider: choice, resources: existing = [] } = stale.spec;
-  if (!choice) return { handle: stale };
-  const accepted = claim?.status?.provider?.name === choice.name ? claim.status.provider.parameterValues : undefined;
-  const handle = accepted ? withSpec(stale, { provider: { name: choice.name, parameterValues: accepted } }) : stale;
-  const provider = requireProvider(context, choice.name);
-  const generated = generateEntries(context, provider, accepted ?? choice.parameterValues, { claim, handle });
-
-  const differs = (entry: Entry, index: number): boolean =>
-    index < generated.length && generated[index]!.provider.name !== entry.provider.name;
-  const kept = existing.map((entry, index) =>
-    index < generated.length && !differs(entry, index) ? { ...entry, template: generated[index]!.template } : entry,
-  );
-  const clash = existing.findIndex(differs);
-  if (clash < 0) return { handle: withSpec(handle, { resources: [...kept, ...generated.slice(kept.length)] }) };
-  const [has, wants] = [existing[clash]!.provider.name, generated[clash]!.provider.name];
-  const conflict = `Entry ${clash} would change from ResourceProvider ${has} to ${wants}, so it is left as it is`;
-  return { handle: withSpec(handle, { resources: kept }), conflict };
 }
 
 function providerChoiceOf({ spec, status }: Claim): Handle['spec']['provider'] {

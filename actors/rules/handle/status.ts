@@ -5,7 +5,9 @@ import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditi
 import { isTerminating, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { attempt, conditionsWith, problemOf, type Problem, type Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
+import { isDropped } from '../provider/dropped.js';
 import { assess, summarise } from '../provider/health.js';
+import { keptObjects, withLeftovers } from './leftovers.js';
 
 export interface EntryOutcome {
   readonly reference?: ObjectReference;
@@ -24,6 +26,7 @@ export function statusOf(
   handle: Handle,
   outcomes: readonly EntryOutcome[],
   problems: Problem[],
+  order?: readonly number[],
 ): HandleStatus {
   const old = handle.status ?? {};
   const hasBegun =
@@ -31,6 +34,7 @@ export function statusOf(
   let isUnchecked = false;
   const entries = outcomes.map(({ reference, waitingFor, state, isUnknown }, index): EntryStatus => {
     const { name, provider: named } = handle.spec.resources![index]!;
+    if (isDropped(context.names, handle, index)) return { name, reference };
     const provider = context.provider(named.name);
     // With nothing to judge by, the last verdict stands.
     const keepsVerdict = !hasBegun || isUnknown || !provider;
@@ -44,23 +48,26 @@ export function statusOf(
   const states = outcomes.map(({ state }) => state);
   const canSummarise = hasBegun && !outcomes.some(({ isUnknown }) => isUnknown);
   const faults: Problem[] = [];
-  const summary = canSummarise ? attempt(faults, () => summarise(context, handle, states)) : undefined;
-  const ready = combine(entries.map(({ ready }) => ready));
+  const summary = canSummarise ? attempt(faults, () => summarise(context, handle, states, order)) : undefined;
+  const counts = (_: unknown, index: number): boolean => !isDropped(context.names, handle, index);
+  const wanted = entries.filter(counts);
+  const ready = combine(wanted.map(({ ready }) => ready));
   // Until every readinessCheck passes, nothing promises that the fields which the summary reads are there (P44).
   const pending = !ready && faults[0]?.reason === 'TemplateError' ? faults.pop() : undefined;
   problems.push(...faults);
-  const verdict = readiness(entries, outcomes, isUnchecked, problems[0]);
+  const verdict = readiness(wanted, outcomes.filter(counts), isUnchecked, problems[0]);
   // No check will ever say that such a handle is done, so this is the only place where a misspelt field shows.
   const note = pending && verdict.reason === 'Provisioned' ? `. The summary is not there yet: ${pending.message}` : '';
   const resources = [...entries, ...(old.resources ?? []).slice(entries.length)];
   return {
     ...old,
     resources: resources.length > 0 ? resources : undefined,
-    healthy: combine(entries.map(({ healthy }) => healthy)),
+    healthy: combine(wanted.map(({ healthy }) => healthy)),
     ready,
     summary: summary ?? old.summary,
+    revisions: handle.metadata.annotations?.[context.names.keys.revisions],
     conditions: conditionsWith(
-      old.conditions,
+      withLeftovers(old.conditions, [keptObjects(context.names, handle, outcomes)], context.now),
       [{ ...verdict, message: verdict.message + note }],
       problems,
       context.now,

@@ -5,7 +5,7 @@ import { lifespanMs } from '../provider/lifespan.js';
 import { pathPattern } from '../provider/patterns.js';
 import { usesEta } from '../provider/scope.js';
 import { hasValidation } from '../provider/unoffered.js';
-import { ALL_OPERATIONS } from '../provider/update.js';
+import { ALL_OPERATIONS } from '../update/permissions.js';
 import { staticDefaultOf } from '../provider/views.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
@@ -14,6 +14,7 @@ import { checkPattern, checkSchema, objectionTo } from './schemas.js';
 import { checkPaused } from './shared.js';
 import { checkDurations } from './sources.js';
 import { checkHiddenNames, checkTemplates, checkUnrendered } from './templates.js';
+import { checkUpdates } from './updates.js';
 
 const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Finding>)[] = [
   checkStyle,
@@ -25,6 +26,7 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkListMode,
   checkAccess,
   checkPaths,
+  checkUpdates,
   checkDeletion,
   checkPaused,
   ({ spec }) => checkSchema(spec.validation?.openAPIV3Schema, '/spec/validation/openAPIV3Schema'),

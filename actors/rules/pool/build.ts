@@ -5,7 +5,7 @@ import { canonical, equal } from '../../../protocols/json/value.js';
 import type { Context } from '../provider/context.js';
 import { ProviderError } from '../provider/errors.js';
 import { fitDistance } from '../provider/matching.js';
-import { permissionsOf } from '../provider/update.js';
+import { permissionsOf } from '../update/permissions.js';
 import { hashOf, Shape } from './build-hash.js';
 import { memberSpecOf } from './member.js';
 import { sampleOf, type Part } from './sample.js';
@@ -106,7 +106,7 @@ export class Build {
     const { names } = this.#context;
     return sampleOf(this.#context, recipe).map((part) => ({
       ...part,
-      shape: part.definition && new Shape(part.definition, permissionsOf(names, part.provider)),
+      shape: part.definition && new Shape(part.definition, permissionsOf(names, part.provider, part.definition)),
     }));
   }
 }

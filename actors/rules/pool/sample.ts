@@ -2,7 +2,8 @@
 // same. Two samples therefore differ only where the pool or a provider does.
 import type { Entry, Handle, Provider } from '../../../protocols/api/resources.js';
 import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
-import { newHandle, regenerated } from '../handle/spec.js';
+import { regenerated } from '../handle/entries.js';
+import { newHandle } from '../handle/spec.js';
 import { cached, providerOfEntry, type Context } from '../provider/context.js';
 import { buildDefinition } from '../provider/definition.js';
 import { ProviderError } from '../provider/errors.js';

@@ -2,6 +2,7 @@ import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { conceal } from './conceal.js';
 import { requireProvider, type Context } from './context.js';
 import { fixedNames, holds, usesEta, withEtaVars, type Scope } from './scope.js';
+import { defaultedSpec } from './views.js';
 
 /**
  * Whether a claim's own condition holds; false if it has none (T20). A tenant wrote it, so it is Jinja whatever the
@@ -24,7 +25,7 @@ export function claimCondition(
     variables: {
       ...fixedNames(context, seen.provider, { claim, handle: seen.handle }),
       metadata: claim.metadata,
-      spec: claim.spec,
+      spec: defaultedSpec(claim),
       status: claim.status ?? {},
     },
     vars: { ...seen.provider?.spec.vars, ...seen.handle.spec.vars },

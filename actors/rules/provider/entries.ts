@@ -6,7 +6,7 @@ import { put, type JsonObject } from '../../../protocols/json/value.js';
 import { requireProvider, type Context, type Subjects } from './context.js';
 import { fieldOf, ProviderError } from './errors.js';
 import { fixedNames, holds, providerScope, renderField } from './scope.js';
-import { providerView, staticDefaults } from './views.js';
+import { defaultedSpec, providerView, staticDefaults } from './views.js';
 
 export const MAX_LINK_DEPTH = 32;
 /** Providers that only bundle others count too, or a few levels of them could multiply without bound. */
@@ -113,9 +113,9 @@ export function wantedEntries(context: Context, provider: Provider, values: Json
 }
 
 /** In list mode: the spec's entries with the providers assigned in status, whatever the spec now says (C6). */
-export function listedEntries(names: Names, { spec, status }: Claim): Entry[] {
-  return (spec.resources ?? []).flatMap(({ name, template }, index) => {
-    const assigned = status?.resources?.[index]?.provider;
+export function listedEntries(names: Names, claim: Claim): Entry[] {
+  return (defaultedSpec(claim).resources ?? []).flatMap(({ name, template }, index) => {
+    const assigned = claim.status?.resources?.[index]?.provider;
     return assigned ? { name, provider: names.reference('provider', assigned.name), template } : [];
   });
 }

@@ -7,8 +7,8 @@ import { schemaError } from './schema.js';
 import { fixedNames, providerScope, renderField, runCheck } from './scope.js';
 import { claimView, providerView } from './views.js';
 
-/** The template of a claim's entry, filled from the provider's `default` and then from its schema (P11, T7). */
-export function defaultedTemplate(context: Context, provider: Provider, claim: Claim, index: number): JsonObject {
+/** What fills the gaps in the template of a claim's entry: the provider's `default`, and then its schema's (P11, T7). */
+export function templateDefaults(context: Context, provider: Provider, claim: Claim, index: number): JsonObject {
   const { spec } = provider;
   const entry = claim.spec.resources?.[index];
   let defaults = spec.default ?? {};
@@ -21,9 +21,12 @@ export function defaultedTemplate(context: Context, provider: Provider, claim: C
     });
     defaults = renderField(scope, 'spec.default', spec.default, `default/${index}`);
   }
-  const filled = fill(entry?.template ?? {}, defaults);
   const schema = spec.validation?.openAPIV3Schema;
-  return schema ? fill(filled, schemaDefaults(schema)) : filled;
+  return schema ? fill(defaults, schemaDefaults(schema)) : defaults;
+}
+
+export function defaultedTemplate(context: Context, provider: Provider, claim: Claim, index: number): JsonObject {
+  return fill(claim.spec.resources?.[index]?.template ?? {}, templateDefaults(context, provider, claim, index));
 }
 
 /** The `default` of each property. Defaults found inside an object beat its own, and create missing parents (P12). */

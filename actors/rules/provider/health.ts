@@ -2,6 +2,7 @@ import type { Handle, Provider, State } from '../../../protocols/api/resources.j
 import type { JsonObject } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { requireProvider, type Context } from './context.js';
+import { droppedEntries } from './dropped.js';
 import { ProviderError } from './errors.js';
 import { holds, providerScope, renderField } from './scope.js';
 import { handleView } from './views.js';
@@ -43,16 +44,22 @@ export function summarise(
   context: Context,
   handle: Handle,
   states: readonly (State | undefined)[],
+  order: readonly number[] = [],
 ): JsonObject | undefined {
   const { provider: named, resources = [] } = handle.spec;
   const name = (named ?? resources.at(-1)?.provider)?.name;
   const provider = name === undefined ? undefined : requireProvider(context, name);
   const template = provider?.spec.statusSummaryTemplate;
   if (!template) return undefined;
+  // The template was written for the order in which the provider generates entries, and one added later stands last.
+  const { removed } = droppedEntries(context.names, handle);
+  const indexes = [...new Set([...order, ...resources.keys()])].filter(
+    (index) => index in resources && !removed.includes(index),
+  );
   const variables = {
     ...named?.parameterValues,
     resource_handle: handleView(context.names, handle),
-    resources: resources.map((entry, index) => ({ ...entry, state: states[index] ?? null })),
+    resources: indexes.map((index) => ({ ...resources[index], state: states[index] ?? null })),
   };
   return renderField(providerScope(context, provider, variables, handle), 'spec.statusSummaryTemplate', template);
 }

@@ -3,6 +3,7 @@ import type { Claim, Handle, State } from '../../../protocols/api/resources.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import { put, type JsonObject } from '../../../protocols/json/value.js';
 import { providerOfEntry, requireProvider, type Context } from './context.js';
+import { isDropped } from './dropped.js';
 import { entryNameOf } from './entries.js';
 import { fieldOf } from './errors.js';
 import { fixedNames, holds, providerScope } from './scope.js';
@@ -43,7 +44,7 @@ export function followLinks(context: Context, { handle, claim, index, states }: 
 
     const state = states[linked];
     if (!state) {
-      result.waiting ||= Boolean(link.waitFor);
+      result.waiting ||= Boolean(link.waitFor) && !isDropped(context.names, handle, linked);
       continue;
     }
 

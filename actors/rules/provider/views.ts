@@ -6,6 +6,7 @@ import { instantOf } from '../../../protocols/api/time.js';
 import { own, put, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { referenceTo, type Metadata } from '../../../protocols/kubernetes/object.js';
 import { cached } from './context.js';
+import { fill } from './merge.js';
 
 export type View = Readonly<Record<string, unknown>>;
 
@@ -55,13 +56,25 @@ function commonView(object: Claim | Handle, metadata: Metadata, status: object |
   };
 }
 
+/** The spec as it would be with its defaults written in, for a claim that has them in its status (C10). */
+export function defaultedSpec({ spec, status }: Claim): Claim['spec'] {
+  if (!status?.templateDefaults || !spec.resources) return spec;
+  const resources = spec.resources.map((entry, index) => {
+    const template = fill(entry.template ?? {}, status.templateDefaults![index] ?? {});
+    const provider = status.resources?.[index]?.provider ?? entry.provider;
+    return { ...entry, ...(provider && { provider }), ...(Object.keys(template).length > 0 && { template }) };
+  });
+  return { ...spec, resources };
+}
+
 export function claimView(names: Names, claim: Claim | undefined): View | null {
   if (!claim) return null;
-  const { metadata, spec, status } = claim;
+  const { metadata, status } = claim;
+  const spec = defaultedSpec(claim);
   const handle = status?.resourceHandle;
   const lifespan = status?.lifespan;
   const start = lifespan?.start ?? spec.lifespan?.start ?? metadata.creationTimestamp;
-  return Object.assign(commonView(claim, metadata, status), {
+  return Object.assign(commonView({ ...claim, spec }, metadata, status), {
     parameter_values: status?.provider?.parameterValues ?? {},
     has_resource_handle: handle !== undefined,
     resource_handle_name: handle?.name ?? null,

@@ -24,7 +24,7 @@ export function explanationText(screen: Screen, explanation: Explanation, now: n
 }
 
 function headline(screen: Screen, explanation: Explanation, now: number): string[] {
-  const { state, reason, message, advice, since, outOfDate } = explanation;
+  const { state, reason, message, advice, since, outOfDate, leftovers } = explanation;
   const style = STATE_STYLES[state];
   const cause = reason.toLowerCase() === state ? '' : `: ${reason}`;
   return [
@@ -37,6 +37,7 @@ function headline(screen: Screen, explanation: Explanation, now: number): string
     ),
     ...paragraph(screen, message),
     ...(outOfDate ? paragraph(screen, styled('yellow', 'The operator has not yet answered its latest change.')) : []),
+    ...(leftovers ? paragraph(screen, styled('yellow', leftovers)) : []),
     // A command in it must stay on one line, to be copied.
     ...(advice
       ? paragraph(advice.includes('kubectl') ? { ...screen, columns: Infinity } : screen, styled('cyan', advice))

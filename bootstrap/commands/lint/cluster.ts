@@ -1,12 +1,15 @@
-// Checks a live installation, whichever operator runs it. It only reads.
+// Checks a live installation, whichever operator runs it. It stores nothing.
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
 import type { Names } from '../../../protocols/api/names.js';
 import { isObject } from '../../../protocols/json/value.js';
+import type { Handle, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { commonest } from '../reading.js';
+import { systemClock } from '../../../protocols/runtime/clock.js';
+import { commonest, inNamespace } from '../reading.js';
+import { dryRun } from './dry-run.js';
 import { reportOf, withSilenced, type LintOptions, type Located, type Report } from './report.js';
 
 export interface ClusterOptions extends LintOptions {
@@ -15,9 +18,14 @@ export interface ClusterOptions extends LintOptions {
   isNamespaceGiven: boolean;
   /** What the installed CRDs drop. */
   dropped?: string;
+  /** Is told what could not be checked. */
+  note?(text: string): void;
 }
 
-export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: ClusterOptions): Promise<Report> {
+export async function lintCluster(
+  api: Pick<KubernetesApi, 'list' | 'create'>,
+  options: ClusterOptions,
+): Promise<Report> {
   const { names } = options;
   const list = async (kind: Subject['kind']): Promise<Subject[]> => {
     try {
@@ -50,9 +58,23 @@ export async function lintCluster(api: Pick<KubernetesApi, 'list'>, options: Clu
     `${isMove ? 'will be' : 'is'} ignored: only those in ${namespace} count`,
   );
 
+  const counted = (kind: Subject['kind']): KubernetesObject[] =>
+    all.flatMap((one) => (one.kind === kind && counts(one) ? one.object : []));
+  const providers = new Map((counted('provider') as Provider[]).map((one) => [one.metadata.name, one]));
+  const context = {
+    names: inNamespace(names, namespace ?? names.namespace),
+    provider: (name: string) => providers.get(name),
+    now: systemClock.now(),
+    etaEnabled: options.etaEnabled === true,
+  };
+  const tried = await dryRun(api, context, [...providers.values()], counted('handle') as Handle[]);
+  if (tried.forbidden.length > 0)
+    options.note?.(`a dry run needs the right to create, so these kinds were not tried: ${tried.forbidden.join(', ')}`);
+  const warnings = ({ object }: Subject): Finding[] => tried.findings.get(object) ?? [];
+
   const checked = all.filter(({ kind, object }) => kind === 'provider' || !names.isIgnored(object));
   const findings = checked.flatMap((subject) =>
-    (counts(subject) ? lint(subject) : [elsewhere]).map((finding) =>
+    (counts(subject) ? [...lint(subject), ...warnings(subject)] : [elsewhere]).map((finding) =>
       locate(subject.object, withSilenced(subject.object, finding)),
     ),
   );

@@ -28,6 +28,10 @@
 - apiGroups: [{{ quote .domain }}]
   resources: [resourcehandles/status, resourcepools/status, resourcepoolscalings/status, resourceproviders/status]
   verbs: [patch]
+{{- /* Only for providers with rollout.type NewOnly. */}}
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [create, delete, get, list, watch]
 {{- /* The ledgers of maxClaims. Each is owned by a namespace, which on OpenShift takes delete. */}}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]

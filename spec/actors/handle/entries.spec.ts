@@ -195,7 +195,7 @@ describe('links', () => {
     expect(world.eventsOf(handle)).toEqual([expect.stringContaining('produced definition without an apiVersion!')]);
   });
 
-  it('that flip leave the entries as they are (H18, D24)', async () => {
+  it('that flip add an entry at the end, and keep it when they flip back (H18, D24)', async () => {
     const { world } = await withHandle();
     await world.create(
       'provider',
@@ -207,7 +207,13 @@ describe('links', () => {
     );
     const handle = await world.create('handle', 'guid-app', { provider: { name: 'app' } });
     const flipped = await world.patch(handle, { spec: { provider: { parameterValues: { size: 2 } } } });
-    expect(flipped.spec.resources).toEqual(handle.spec.resources);
+    expect(flipped.spec.resources.map(({ name, template }) => [name, template.spec.size])).toEqual([
+      ['app', 2],
+      ['thing', 5],
+    ]);
+    const thing = world.objectOf(handle, 1);
+    await world.patch(handle, { spec: { provider: { parameterValues: { size: 1 } } } });
+    expect(world.fresh(thing)).toEqual(thing);
     expect(world.eventsOf(handle)).toEqual([expect.stringMatching(/^Warning ProviderChanged/)]);
   });
 });

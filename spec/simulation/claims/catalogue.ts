@@ -75,7 +75,7 @@ const PROVIDERS = {
       },
     ],
   }),
-  seat: providerOf('seat', { resourceRequiresClaim: true }),
+  seat: providerOf('seat', { resourceRequiresClaim: true, updatePolicy: 'Apply', rollout: { type: 'NewOnly' } }),
 };
 
 /** Without schemas, which would only cost time here. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { buildDefinition } from '../../../../actors/rules/provider/definition.js';
-import { updateOperations } from '../../../../actors/rules/provider/update.js';
+import { filteredUpdate } from '../../../../actors/rules/update/filtered.js';
 import { applyPatch, jsonObject, SEEDED } from '../../../protocols/json/arbitraries.js';
 import { claim, contextOf, DOMAIN, entry, failureOf, handle, names, provider, state } from './fixtures.js';
 
@@ -174,9 +174,9 @@ describe('buildDefinition', () => {
   });
 });
 
-describe('updateOperations', () => {
+describe('filteredUpdate', () => {
   const operations = (updateFilters, existing, wanted) =>
-    updateOperations(names, provider('p', { updateFilters }), state(existing), state(wanted));
+    filteredUpdate(names, provider('p', { updateFilters }), state(existing), state(wanted)).operations;
   const updated = (filters, existing, wanted) => applyPatch(state(existing), operations(filters, existing, wanted));
 
   it.each([
