@@ -134,7 +134,7 @@ export async function admit(
     };
     if (webhook.type === 'validate') {
       const faults: unknown[] = object ? await faultsOf(webhook.kind.resource?.spec, object) : [];
-      if (faults.length === 0) faults.push(...[(await webhook.run(context)) ?? []].flat());
+      if (faults.length === 0) faults.push(...[(await webhook.run(context)) ?? []].flat().filter(Boolean));
       return faults.length > 0 ? refuse(422, faults.join(', ')) : { uid, allowed: true, warnings };
     }
     await webhook.run(context);

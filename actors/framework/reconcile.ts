@@ -1,6 +1,6 @@
 // One cycle of a user's controller: raw handlers, tasks, finalizer, defaults, validation, handlers, dependents.
 import { frozen, normalise } from '../../protocols/json/value.js';
-import { aborted, isConflict } from '../../protocols/kubernetes/errors.js';
+import { aborted, isConflict, isKindNotServed } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withFinalizer, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
@@ -87,7 +87,9 @@ export class Reconcile<T extends KubernetesObject, Memo> extends Cycle<T, Memo, 
   async #hasLeft(selector: Selector): Promise<boolean> {
     const [{ api }, { finalizer }, { call }] = [this.context, this.definition, this.turn];
     const reference = referenceTo(this.body);
-    const live = await api.get(reference, call);
+    const live = await api
+      .get(reference, call)
+      .catch((error: unknown) => (isKindNotServed(error) ? undefined : Promise.reject(error)));
     if (live?.metadata.uid !== this.body.metadata.uid) return false;
     if (isSelected(live, selector) || !hasFinalizer(live, finalizer)) return true;
     await api.patch(

@@ -16,7 +16,7 @@ import {
   type ObjectReference,
 } from '../../protocols/kubernetes/object.js';
 import type { Clock } from '../../protocols/runtime/clock.js';
-import type { LogFields, Logger } from '../../protocols/runtime/log.js';
+import { messageOf, type LogFields, type Logger } from '../../protocols/runtime/log.js';
 import { noMetrics } from '../../protocols/runtime/metrics.js';
 import { seededRandom, type Random } from '../../protocols/runtime/random.js';
 import {
@@ -135,6 +135,7 @@ export class Harness {
     this.#replicas.add(replica);
     this.#webhooks = installed?.webhooks ?? new Map();
     const starting = startInstalled(kernel, installed).catch((error: unknown) => {
+      runtime.log.error({}, messageOf(error));
       crash();
       throw error;
     });

@@ -170,6 +170,15 @@ describe('a selector', () => {
     expect([remove.mock.calls.length, gone.mock.calls.length]).toEqual([1, 1]);
   });
 
+  it('R74 R86 counts an object as gone with its CRD', async () => {
+    const gone = vi.fn();
+    const h = await operate((widgets) => widgets.onGone(gone), { selector });
+    await h.add('a', {}, { labels });
+    h.server.undefine(Widgets);
+    await h.advance(60 * SECOND);
+    expect(gone).toHaveBeenCalledTimes(1);
+  });
+
   it('R67 R86 does not take an object back because a conflict made it read the object', async () => {
     const run = vi.fn(async ({ api, name, namespace }) => {
       await api.patch({ ...Widgets, name, namespace }, { metadata: { labels: { team: null } } });
