@@ -68,6 +68,7 @@ export type { Clock, Timer } from '../../protocols/runtime/clock.js';
 export type { Lane, Priority, PriorityBoost } from '../../protocols/runtime/limiter.js';
 export type { LogFields, Logger } from '../../protocols/runtime/log.js';
 export type { Counter, Histogram, Labels, Metrics, Series } from '../../protocols/runtime/metrics.js';
+export type { Belonging } from '../../protocols/runtime/shares.js';
 export type { Env } from '../env.js';
 export type { ManifestOptions } from './installable.js';
 export { createOperator, type Operator } from './operator.js';
