@@ -139,7 +139,7 @@ describe('a pool', () => {
 
   it('shows nothing of the settings that it does not use', async () => {
     const world = await Stock.filled({ minAvailable: 1 });
-    const fields = ['conditions', 'outdated', 'resourceHandleCount', 'resourceHandles', 'selector'];
+    const fields = ['conditions', 'outdated', 'readyHandles', 'resourceHandleCount', 'resourceHandles', 'selector'];
     expect(Object.keys(await world.status()).sort()).toEqual(fields);
   });
 

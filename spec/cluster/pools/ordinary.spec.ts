@@ -8,7 +8,7 @@ import { findProgram } from '../../support/control-plane/programs.js';
 import { MAIN, Site } from '../../support/site.js';
 
 const condition = (object: any, type: string) => object.status?.conditions?.find((one: any) => one.type === type);
-const run = async (program: string, args: string[], env = {}) =>
+const run = async (program: string, args: string[], env?: Record<string, string>) =>
   (await promisify(execFile)(program, args, { env })).stdout;
 
 describeCluster('ordinary pools and claims', (cluster) => {
