@@ -60,7 +60,7 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     runStages(
       assigned.claim,
       requireOffered(context),
-      approve(context, turn.object),
+      approve(context, turn.object, isDeclared),
       initialise(context, { isDeclared }),
       validate(context, undefined),
     ),
@@ -84,8 +84,11 @@ async function holdUntilStart(
   start: number,
 ): Promise<Result> {
   const { tenantTime } = replica;
+  const isDeclared = replica.claims.entry(turn.key)?.digest.isDeclared;
   const assign = assignProviders(context, () => replica.allProviders(turn));
-  const { claim } = tenantTime.spend(fresh, () => runStages(fresh, recordAhead(context, turn.object, assign)));
+  const { claim } = tenantTime.spend(fresh, () =>
+    runStages(fresh, recordAhead(context, turn.object, assign, isDeclared)),
+  );
   const assigned = runStages(claim, assign);
   const refusal = assigned.hold ?? (await requireAccess(replica, turn, context, assigned.claim).catch(holdOf));
   if (refusal) return hold(replica, turn, claim, refusal);

@@ -18,7 +18,7 @@ import { arePair, isHeldBy, withClaimIdentity } from '../rules/handle/pairing.js
 import { hasBackupRecord } from '../rules/handle/references.js';
 import { withMembershipLabels } from '../rules/handle/spec.js';
 import { statusOf } from '../rules/handle/status.js';
-import { attempt, type Problem, problemOf, resultOf } from '../rules/problems.js';
+import { attempt, problemOf, resultOf } from '../rules/problems.js';
 import { isDropped } from '../rules/provider/dropped.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { admitAdditions } from './additions.js';

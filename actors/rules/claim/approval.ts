@@ -9,23 +9,28 @@ import { governingProviders } from '../provider/entries.js';
 import { requiresApproval } from '../provider/guards.js';
 import { initialise, runStages, type Outcome, type Stage } from './admission.js';
 import { withStatus } from './conditions.js';
+import { keepsDefaultsInStatus } from './declared.js';
 
 const CHANGED = 'The claim has changed since it was approved.';
 
 /** For an unbound claim. `stored` is the claim as this reconcile found it. */
-export function approve(context: Context, stored: Claim): Stage {
+export function approve(context: Context, stored: Claim, isDeclared = false): Stage {
   return (claim) => {
     const asking = governingProviders(context, claim).find(requiresApproval);
-    return decide(asking ? recorded(context, claim, stored, asking) : claim, asking);
+    return decide(asking ? recorded(context, claim, stored, asking, isDeclared) : claim, asking);
   };
 }
 
 /** For a claim whose start is still to come. It is not pending yet, but can be approved ahead of time. */
-export function recordAhead(context: Context, stored: Claim, assign: Stage): Stage {
+export function recordAhead(context: Context, stored: Claim, assign: Stage, isDeclared = false): Stage {
   return (claim) => {
     const assigned = runStages(claim, assign);
     const asking = !assigned.hold && governingProviders(context, assigned.claim).find(requiresApproval);
-    return { claim: asking ? recorded(context, claim.spec.provider ? claim : assigned.claim, stored, asking) : claim };
+    return {
+      claim: asking
+        ? recorded(context, claim.spec.provider ? claim : assigned.claim, stored, asking, isDeclared)
+        : claim,
+    };
   };
 }
 
@@ -42,12 +47,17 @@ export function approveAdditions(context: Context, stored: Claim, handle: Handle
 }
 
 /** Defaults go into a list-mode spec first, or writing them would count as a change. */
-function recorded(context: Context, claim: Claim, stored: Claim, asking: Provider): Claim {
+function recorded(context: Context, claim: Claim, stored: Claim, asking: Provider, isDeclared: boolean): Claim {
   const { metadata, spec, status = {} } = stored;
-  const ownEdits = spec.resources && metadata.annotations?.[context.names.keys.claimInitTimestamp] ? 1 : 0;
+  const isWritten = spec.resources && !keepsDefaultsInStatus(context.names, stored);
+  const ownEdits = isWritten && metadata.annotations?.[context.names.keys.claimInitTimestamp] ? 1 : 0;
   const isUnedited = (metadata.generation ?? 1) <= 1 + ownEdits;
   const wasSeen = Object.keys(status).some((field) => field !== 'approval');
-  return withRecord(spec.provider ? claim : initialise(context)(claim).claim, asking, isUnedited || wasSeen);
+  return withRecord(
+    spec.provider ? claim : initialise(context, { isDeclared })(claim).claim,
+    asking,
+    isUnedited || wasSeen,
+  );
 }
 
 /** @param standsUnrecorded whether an approval without a record is valid, as one from before an upgrade is */

@@ -47,11 +47,14 @@ export function wasApplied({ keys }: Names, state: State): boolean {
  * The two writes that bring an object under server-side apply. Our earlier writes own its fields too, and would keep
  * any of them from ever being removed, so their record goes. The hash comes last, so that a crash repeats both.
  */
-export function takeover({ keys }: Names, body: Definition) {
+export function takeover(
+  { keys }: Names,
+  body: Definition,
+): { first: Definition; second(managers: readonly FieldManager[]): PatchOperation[] } {
   const hash = body.metadata.annotations![keys.applied]!;
   return {
     first: without(body, ['metadata', 'annotations', keys.applied]) as Definition,
-    second: (managers: readonly FieldManager[]): PatchOperation[] => [
+    second: (managers) => [
       ...managers
         .flatMap(({ manager, operation, subresource }, index): PatchOperation[] =>
           operation === 'Update' && !subresource && FORMER_MANAGERS.includes(manager)

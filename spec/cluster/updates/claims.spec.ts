@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { command as lint } from '../../../bootstrap/commands/lint.js';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { runCommand } from '../../bootstrap/commands/run-command.js';
-import { describeCluster } from '../../support/control-plane/describe.js';
+import { describeCluster, eventually } from '../../support/control-plane/describe.js';
 import { catalogue, condition, CONFIG_MAP } from './catalogue.js';
 
 const HOUR = 3_600_000;
@@ -77,6 +77,15 @@ describeCluster('a claim', (cluster) => {
       expect([after.spec, after.status.resources[0].state.data]).toEqual([specOf('bo'), { ...data, owner: 'bo' }]);
     });
 
+    it('keeps that spec while it waits for approval (C7, C10)', async () => {
+      await provider('approved', CONFIG_MAP, { approval: { required: true }, default: { data: { size: 'small' } } });
+      const spec = { resources: [{ provider: { name: 'approved' } }] };
+      const mine = await until(await apply('approved', spec), ({ status }) => status?.approval);
+      await stage.site.patch(mine, { status: { approval: { state: 'approved' } } });
+      expect((await objectOf(await stage.ready(mine))).data).toEqual({ size: 'small' });
+      expect(await apply('approved', spec)).toMatchObject({ metadata: { generation: 1 } });
+    });
+
     it('gets its provisioning time back outside its spec, and can be extended by its manifest (C37)', async () => {
       await provider('slow', CONFIG_MAP, {
         lifespan: { default: '1h', maximum: '1d' },
@@ -85,9 +94,7 @@ describeCluster('a claim', (cluster) => {
       const spec = { provider: { name: 'slow' } };
       const mine = await until(await apply('slow', spec), ({ status }) => status?.lifespan);
       const object = await objectOf(mine);
-      await expect
-        .poll(() => Date.now(), { timeout: 5000 })
-        .toBeGreaterThan(Date.parse(mine.status.lifespan.start) + 1000);
+      await eventually(() => Date.now() > Date.parse(mine.status.lifespan.start) + 1000);
       await stage.site.patch(object, { data: { up: 'yes' } });
       const ready = await until(
         mine,

@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { crdFor } from '../../../protocols/testing/api/kinds.js';
-import { describeCluster, uniqueName } from '../../support/control-plane/describe.js';
+import { describeCluster, eventually, uniqueName } from '../../support/control-plane/describe.js';
 import { APPLY, catalogue, condition, CONFIG_MAP } from './catalogue.js';
 
 const SECRET = { apiVersion: 'v1', kind: 'Secret' };
@@ -155,7 +155,8 @@ describeCluster('updates', (cluster) => {
       await until(mine, ({ status }) => status.resources[0].state.data.theirs);
       await stage.site.patch(object, { data: { ours: '2' } });
       expect((await until(object, ({ data }) => data.ours === '1')).data).toEqual({ ours: '1', theirs: 'x' });
-      await expect.poll(() => writesTo(object)).toEqual(['patch 201', 'patch 200']);
+      await eventually(() => writesTo(object).length >= 2);
+      expect(writesTo(object)).toEqual(['patch 201', 'patch 200']);
     });
 
     it('take over an object that filters made, so that its fields can be removed later (P56)', async () => {
