@@ -2,7 +2,7 @@
 // deleted, and removes an object that is created for one of them afterwards. Any other object without a handle may
 // have been restored ahead of it, or left on purpose: that is reported, and never deleted.
 import type { State } from '../../protocols/api/resources.js';
-import { instantOf } from '../../protocols/api/time.js';
+import { instantOf, wholeSeconds } from '../../protocols/api/time.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, referenceTo, type Metadata, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
@@ -145,7 +145,8 @@ class Sweeper {
     const suspect = metadata.finalizers?.length && created > now - SWEEP_MEMORY_MS ? created - SKEW_MS : undefined;
     const since = instantOf(metadata.deletionTimestamp) ?? suspect;
     const spared = since === undefined ? seen.flatMap(({ state }) => state?.metadata.uid ?? []) : [];
-    this.#deleted.set(metadata.uid, { since: since ?? now - SWEEP_MEMORY_MS, spared, until: time + SWEEP_MEMORY_MS });
+    // If nothing tells when the handle went, only what is made from now on is late: the objects' watch may be behind.
+    this.#deleted.set(metadata.uid, { since: since ?? wholeSeconds(now), spared, until: time + SWEEP_MEMORY_MS });
     if (since === undefined) return;
     for (const { reference, state } of seen) {
       if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(reference);

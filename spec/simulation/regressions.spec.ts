@@ -29,6 +29,20 @@ describe('the sweep', () => {
     expect(world.list(THING)).toEqual([]);
   });
 
+  it('I4 leaves an object that the replica first sees after its handle was removed by force', async () => {
+    const { world, handle, transport } = await withWarmHandle();
+    const [thing] = world.list(THING);
+    transport.silenceWatches({ resource: 'things' });
+    const { name, namespace, annotations } = thing.metadata;
+    world.server.create({ ...THING, metadata: { name: `${name}-unseen`, namespace, annotations } });
+    await world.advance(2 * SECOND);
+    await world.patch(handle, { metadata: { labels: { [`${DOMAIN}/ignore`]: '' }, finalizers: null } });
+    await world.delete(handle);
+    transport.expireWatches();
+    await world.advance(5 * MINUTE);
+    expect(world.list(THING)).toHaveLength(2);
+  });
+
   it('I4 leaves an object that was kept on purpose while the replica was not looking', async () => {
     const { world, handle, transport } = await withWarmHandle();
     transport.silenceWatches({ resource: 'resourcehandles' });
