@@ -7,6 +7,7 @@ import { withAddedLimits } from '../rules/handle/own-limits.js';
 import { withSpec } from '../rules/handle/spec.js';
 import { problemOf, type Problem } from '../rules/problems.js';
 import { requireProvider, type Context } from '../rules/provider/context.js';
+import { droppedEntries, isDropped, withDroppedEntries } from '../rules/provider/dropped.js';
 import { hasOwnEntry } from '../rules/provider/entries.js';
 import type { HandleTurn } from './memory.js';
 
@@ -28,9 +29,15 @@ export async function admitAdditions(
 ): Promise<Handle> {
   const had = turn.object.spec.resources?.length ?? 0;
   const entries = next.spec.resources ?? [];
-  if (entries.length <= had) return next;
+  const dropped = droppedEntries(context.names, next);
+  // An entry that the claim had turned off comes back to its old place.
+  const returning = droppedEntries(context.names, turn.object).removed.filter(
+    (index) => !isDropped(context.names, next, index),
+  );
+  const gained = entries.filter((_, index) => index >= had || returning.includes(index));
+  if (gained.length === 0) return next;
   try {
-    const added = entries.slice(had).map(({ provider }) => requireProvider(context, provider.name));
+    const added = gained.map(({ provider }) => requireProvider(context, provider.name));
     // A provider that only bundles others leaves no entry to tell by.
     const bundles = [...reached].filter(
       (one) => one && !hasOwnEntry(one) && one.metadata.name !== next.spec.provider?.name,
@@ -50,6 +57,10 @@ export async function admitAdditions(
     return limited;
   } catch (error) {
     problems.push(problemOf(error, 'Adding entries'));
-    return withSpec(next, { resources: entries.slice(0, had) });
+    const removed = [...dropped.removed, ...returning].sort((a, b) => a - b);
+    return withDroppedEntries(context.names, withSpec(next, { resources: entries.slice(0, had) }), {
+      ...dropped,
+      removed,
+    });
   }
 }

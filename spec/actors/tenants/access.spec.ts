@@ -88,6 +88,13 @@ describe("a provider's access rules (C45)", () => {
     await label('gold');
     expect(world.list(THING)).toHaveLength(4);
     for (const claim of [listed, linked]) expect(world.fresh(claim).status.lifespan.end).toBe(world.in(4 * HOUR));
+
+    await world.patch(linked, { spec: named('whole', { more: false }) });
+    await label(null);
+    await world.patch(linked, { spec: named('whole', { more: true }) });
+    expect([world.condition(linked, 'Degraded').reason, world.list(THING).length]).toEqual(['AccessDenied', 3]);
+    await label('gold');
+    expect(world.list(THING)).toHaveLength(4);
   });
 
   it('cannot be got round by changing the mode of a bound claim (C49)', async () => {
