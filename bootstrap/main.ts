@@ -21,7 +21,9 @@ const program = new Command('poolkeeper')
 const asked = process.argv[2] ?? '';
 for (const name of COMMANDS.includes(asked) ? [asked] : COMMANDS) {
   const { command } = (await import(`./commands/${name}.js`)) as { command: () => Command };
-  program.addCommand(command().copyInheritedSettings(program));
+  const one = command();
+  for (const each of [one, ...one.commands]) each.copyInheritedSettings(program);
+  program.addCommand(one);
 }
 
 // A reader such as `head` may close the pipe early.

@@ -1,6 +1,7 @@
 // How a claim ends: deleted, detached, or terminating (C27, C38 to C41).
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
 import { withFinalizer, withMetadata, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
@@ -76,7 +77,16 @@ export async function release(replica: Replica, turn: ClaimTurn): Promise<void> 
     if (waits && handlesByClaim.find(turn.key).some(({ object }) => isOurs(object)))
       return turn.write(withMetadata(claim, { annotations: { [foregroundDeletion]: 'true' } }));
   }
-  await turn.write(withoutFinalizer(claim, finalizer));
+  // Someone else's finalizer keeps the claim, which must not go on saying that it is ready.
+  const lingers = withoutFinalizer(claim, finalizer).metadata.finalizers?.some((one) => one !== 'foregroundDeletion');
+  if (lingers && conditionOf(claim.status?.conditions, 'Bound')?.status === 'True') {
+    const deleted = {
+      reason: 'Terminating',
+      message: 'The claim has been deleted, and has given up its handle',
+    } as const;
+    await saveStatus(turn, withUnboundConditions(claim, deleted, replica.now));
+  }
+  await turn.write(withoutFinalizer(turn.object, finalizer));
 }
 
 /** The objects that the brake held along with this claim, whose handle is not there to delete them. */

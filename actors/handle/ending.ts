@@ -6,7 +6,7 @@ import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
-import { brakeMarkOf, heldBecause } from '../rules/brake.js';
+import { brakeMarkOf, endOfHold, heldBecause } from '../rules/brake.js';
 import { grantOf } from '../rules/claim/grant.js';
 import { isRestoredHandle } from '../rules/handle/backup.js';
 import { requestedEnd } from '../rules/handle/lifespan.js';
@@ -68,6 +68,9 @@ export async function endUnpaired(
   const verdict = await brake.judge(turn, { of: names.kinds.claim, isRestored });
   if (verdict === 'go') return deleteSelf(replica, turn, why);
   if (verdict !== 'held') return verdict;
+  const last = isDue && !isRestored ? endOfHold(handle) : undefined;
+  if (last !== undefined && last <= replica.now) return deleteSelf(replica, turn, 'its longest lifespan has passed');
+  turn.wakeAt(last);
   await showTrouble(replica, turn, [heldBecause(why)]);
 }
 

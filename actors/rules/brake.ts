@@ -3,6 +3,7 @@
 // back or an administrator releases them (H15, C27). The hold is an annotation, so every replica and restart sees it.
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
 import { withMetadata } from '../../protocols/kubernetes/metadata.js';
 import {
   isTerminating,
@@ -13,6 +14,7 @@ import {
 import { wasRestored } from './handle/pairing.js';
 import { recordedReferences } from './handle/references.js';
 import type { Wait } from './problems.js';
+import { lifespanMs } from './provider/lifespan.js';
 
 /** This many missing halves at once engage the brake. */
 export const BRAKE_THRESHOLD = 3;
@@ -37,6 +39,17 @@ export function isEngaged(marks: Iterable<BrakeMark | undefined>): boolean {
   let count = 0;
   for (const mark of marks) if (mark === 'held' || (mark === undefined && ++count >= BRAKE_THRESHOLD)) return true;
   return false;
+}
+
+/**
+ * No claim, whatever it asked for, could keep the handle past this time: a `maximum` runs from before the handle's end.
+ * So a tenant who engages the brake on purpose cannot keep an environment for good.
+ */
+export function endOfHold({ spec: { lifespan } }: Handle): number | undefined {
+  const end = instantOf(lifespan?.end);
+  // One that is a template may give more with the claim than without it.
+  const maximum = lifespanMs(lifespan?.maximum ?? '');
+  return end !== undefined && maximum ? end + maximum : undefined;
 }
 
 export function heldBecause(cause: string): Wait {

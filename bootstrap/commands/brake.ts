@@ -8,7 +8,7 @@ import { confirm } from './confirm.js';
 import { openApi, withConnectionFlags, type ConnectionFlags } from './connection.js';
 import { paragraph, screenOf, table } from './layout.js';
 import { printJson, withOutputFlag, type OutputFlags } from './output.js';
-import { locateOperator, requireKind } from './reading.js';
+import { listIfAllowed, locateOperator, requireKind } from './reading.js';
 interface BrakeFlags extends ConnectionFlags, OutputFlags {
   readonly namespace?: string;
   readonly yes?: boolean;
@@ -32,7 +32,7 @@ export function command(): Command {
     withConnectionFlags(
       one.option('-n, --namespace <name>', 'only what belongs to claims in this namespace (default: all)'),
     );
-  withOutputFlag(withFlags(brake.command('list', { isDefault: true })))
+  withOutputFlag(withFlags(brake.command('list')))
     .description('list the claims and handles that are held')
     .action((flags: BrakeFlags) => run(flags, false));
   withFlags(brake.command('release'))
@@ -53,6 +53,10 @@ async function run(flags: BrakeFlags, releases: boolean): Promise<void> {
       api.list<Handle>(names.kinds.handle, { namespace: names.namespace }).catch(absentIfNotServed),
     ]);
     if (!claims && !handles) await requireKind(open, 'claim');
+    // An all-clear for a mistyped namespace would be believed.
+    const scope = { namespace: names.namespace };
+    if (handles?.length === 0 && (await listIfAllowed(api, names.kinds.provider, scope))?.length === 0)
+      throw new Error(`there is no provider or handle in ${names.namespace}; is --operator-namespace right?`);
     const held = [...(claims ?? []), ...(handles ?? [])].flatMap((object) => {
       const summary = heldOf(names, object);
       return summary && (!flags.namespace || nameOf(summary.claim).namespace === flags.namespace)
@@ -70,7 +74,7 @@ async function run(flags: BrakeFlags, releases: boolean): Promise<void> {
     print(
       held.length > 0
         ? table(screen, [['CLAIM', 'MISSING', 'ON RELEASE'], ...rows])
-        : paragraph(screen, 'The brake holds nothing.', 0),
+        : paragraph(screen, `The brake holds nothing${flags.namespace ? ` of claims in ${flags.namespace}` : ''}.`, 0),
     );
     if (!releases || held.length === 0) return;
     if (!flags.yes && !(await confirm(`Release ${count(held.length, 'environment')}? This cannot be undone.`)))

@@ -75,7 +75,11 @@ function targetsOf<T extends Pool | Provider>(
 ): T[] {
   const common = words.length > 1 || all ? kindOf(words[0]!) : undefined;
   if (all && (!common || words.length > 1)) throw new Error('--all goes with "pools" or "providers", and no name');
-  if (all) return known.filter(({ kind }) => kind === common);
+  if (all) {
+    const every = known.filter(({ kind }) => kind === common);
+    if (every.length === 0) throw new Error(`there is no ${common} in ${namespace}; is --operator-namespace right?`);
+    return every;
+  }
   return words.slice(common ? 1 : 0).map((word) => {
     const { name, namespace: prefix } = nameOf(word);
     const kind = prefix === undefined ? common : kindOf(prefix);

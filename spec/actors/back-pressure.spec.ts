@@ -89,7 +89,9 @@ describe('a flood of claims in one namespace', SLOW, () => {
     expect(progress(world.isServed)).toBeLessThan(0.25);
 
     await world.timeUntil(() => flood.every(world.isServed));
-    expect(world.mostInFlight).toBe(MOST_IN_FLIGHT);
+    // One provider in one namespace gets half of the slots, and the late claim and its refill took a few more.
+    expect(world.mostInFlight).toBeGreaterThanOrEqual(MOST_IN_FLIGHT / 2);
+    expect(world.mostInFlight).toBeLessThan(MOST_IN_FLIGHT);
   });
 });
 
@@ -126,7 +128,8 @@ describe('periodic passes', SLOW, () => {
     let reads = 0;
     transport.intercept = ({ verb, name }) =>
       verb === 'get' && slow.includes(name) ? (reads++, { replyDelayMs: 20 * SECOND }) : undefined;
-    await world.timeUntil(() => reads >= MOST_IN_FLIGHT / 2);
+    // Background work gets half of the slots, and one provider's half of those.
+    await world.timeUntil(() => reads >= MOST_IN_FLIGHT / 4);
     await world.advance(10 * SECOND);
 
     expect(reads).toBeLessThan(MOST_IN_FLIGHT);

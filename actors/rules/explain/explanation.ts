@@ -154,7 +154,7 @@ const FOR_CLUSTER = 'An administrator has to mend this in the cluster. The opera
 function adviceOn(
   reason: string,
   names: Names,
-  { metadata, spec }: Claim,
+  { metadata, spec, status }: Claim,
   providers: readonly string[],
 ): string | undefined {
   const named = spec.provider ? [spec.provider] : (spec.resources ?? []).flatMap(({ provider }) => provider ?? []);
@@ -168,8 +168,9 @@ function adviceOn(
       ApprovalRejected: 'Delete the claim, or ask for the decision to be changed.',
       NotStarted: 'It starts by itself. To start it sooner, change spec.lifespan.start.',
       WaitingForHandle: 'It takes the first matching handle that a pool makes. Older claims go first.',
-      WaitingForPool:
-        "It gets a handle, in its turn, when another claim gives one up or the pool's maxTotal is raised.",
+      WaitingForPool: status?.cappedPool?.awaitedUntil
+        ? 'To keep its cap, an administrator has to create the pool again under the same name.'
+        : "It gets a handle, in its turn, when another claim gives one up or the pool's maxTotal is raised.",
       PoolMismatch: `Ask for what the pool builds, or remove the annotation ${names.keys.poolName}.`,
       AccessDenied: 'Ask an administrator for access. The claim goes on by itself once it has it.',
       LimitReached: 'It goes on when another such claim in this namespace ends, or maxClaims is raised.',

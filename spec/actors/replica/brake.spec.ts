@@ -43,6 +43,28 @@ describe('the brake (H15, C27)', () => {
     expect([held().length, world.list(THING).length]).toEqual([3, 3]);
   });
 
+  it('holds no longer than any claim could have asked for, unless the provider is paused', async () => {
+    const { world, claims, vanish, held } = await running(3, { lifespan: { default: '1h', maximum: '2h' } });
+    const [provider] = world.list('provider');
+    await vanish(claims);
+    await world.advance(3 * HOUR - MINUTE);
+    expect(held()).toHaveLength(3);
+    await world.patch(provider, { spec: { paused: true } });
+    await world.advance(HOUR);
+    expect(held()).toHaveLength(3);
+    await world.patch(provider, { spec: { paused: null } });
+    await world.advance(SECOND);
+    expect([world.list('handle'), world.list(THING)]).toEqual([[], []]);
+  });
+
+  it("leaves no claim saying that it is ready, when another's finalizer keeps it past its end", async () => {
+    const { world, claims } = await running(1);
+    await world.patch(claims[0], { metadata: { finalizers: [DOMAIN, 'example.com/mine'] } });
+    await world.advance(HOUR + MINUTE);
+    expect(world.list(THING)).toEqual([]);
+    expect(world.condition(claims[0], 'Ready')).toMatchObject({ status: 'False', reason: 'Terminating' });
+  });
+
   it('holds past the end of the lifespan, and the last one still when all others are back', async () => {
     const { world, claims, vanish, restore, held, release } = await running(3);
     await vanish(claims);
