@@ -6,7 +6,7 @@ import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { isObject, own, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { isAppliedServerSide } from '../../../protocols/kubernetes/managed-fields.js';
-import { durationsOf, firstEnd } from '../handle/lifespan.js';
+import { cappedDefaultMs, durationsOf, firstEnd } from '../handle/lifespan.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { listedEntries } from '../provider/entries.js';
 import { templateDefaults } from '../provider/entry-template.js';
@@ -55,5 +55,5 @@ export function endAfterProvisioning(context: Context, claim: Claim, handle: Han
   if (bound === undefined || ready === undefined || ready <= bound) return undefined;
   const durations = durationsOf(context, handle, claim);
   const isUntouched = instantOf(handle.spec.lifespan?.end) === firstEnd(claim, durations, bound, ['default']);
-  return durations.default && isUntouched ? ready + durations.default.ms : undefined;
+  return durations.default && isUntouched ? ready + cappedDefaultMs(durations.default, durations.maximum) : undefined;
 }

@@ -5,7 +5,7 @@ import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
 import { singleUnitDuration } from '../../../protocols/templates/durations.js';
-import { durationsOf, requestedEnd } from '../handle/lifespan.js';
+import { cappedDefaultMs, durationsOf, requestedEnd } from '../handle/lifespan.js';
 import { isCovered, isReady } from '../handle/status.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
@@ -96,13 +96,16 @@ export function withFirstReadiness(
   // Poolboy and earlier releases record nothing without a readinessCheck. Such a claim may have been ready for days.
   if (!handle.status?.ready && showsProvisioned(stored)) return claim;
   const now = wholeSeconds(context.now);
-  const length = handleDuration(context, handle, 'default', claim)?.ms;
+  const length = handleDuration(context, handle, 'default', claim);
   const ready = withStatus(claim, { lifespan: { ...lifespan, firstReady: toTimestamp(now) } });
   // Its spec is its manifest's, so it gets the time back through `endAfterProvisioning`.
   if (isDeclared) return ready;
   const requested = requestedEnd(claim);
-  if (!length || (requested !== undefined && requested !== (instantOf(lifespan?.start) ?? NaN) + length)) return ready;
-  return { ...ready, spec: { ...claim.spec, lifespan: { ...claim.spec.lifespan, end: toTimestamp(now + length) } } };
+  if (!length || (requested !== undefined && requested !== (instantOf(lifespan?.start) ?? NaN) + length.ms))
+    return ready;
+  const maximum = attempt([], () => handleDuration(context, handle, 'maximum', claim));
+  const end = toTimestamp(now + cappedDefaultMs(length, maximum));
+  return { ...ready, spec: { ...claim.spec, lifespan: { ...claim.spec.lifespan, end } } };
 }
 
 function showsProvisioned({ status: { conditions, resources = [] } = {} }: Claim): boolean {

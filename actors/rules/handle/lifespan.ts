@@ -56,6 +56,11 @@ export function limitOf({ maximum, relativeMaximum }: Durations, since: number, 
   return fixed && fixed.at <= at ? fixed : { at, setting: 'relativeMaximum', duration: relativeMaximum };
 }
 
+/** What a claim that asks for no end gets. A `relativeMaximum` does not shorten it, since that limit moves on. */
+export function cappedDefaultMs(length: Duration, maximum: Duration | undefined): number {
+  return Math.min(length.ms, maximum?.ms ?? Infinity);
+}
+
 export function requestedEnd(claim: Claim): number | undefined {
   const requested = instantOf(claim.spec.lifespan?.end);
   return requested === undefined ? undefined : wholeSeconds(requested);

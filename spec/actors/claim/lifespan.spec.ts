@@ -117,6 +117,22 @@ describe('a later end', () => {
     expect(world.fresh(claim).status.lifespan.end).toBe(end);
   });
 
+  it.each([
+    ['in the spec', {}],
+    ['for a declared claim', { annotations: { 'meta.helm.sh/release-name': 'a' } }],
+  ])('caps a default at the maximum %s, and warns of nothing (C37)', async (_, metadata) => {
+    const world = await withLifespan({ default: '4h' });
+    const access = [{ namespaceSelector: {}, maxLifespan: '1h' }];
+    await world.patch(world.get('provider', 'thing'), { spec: { access } });
+    const claim = await world.create('claim', 'a', spec(), metadata);
+    await world.advance(20 * MINUTE);
+    await world.setPhase('Ready');
+    const { spec: asked, status } = world.fresh(claim);
+    expect(status.lifespan.end).toBe(world.in(HOUR));
+    expect(asked.lifespan?.end).toBe('annotations' in metadata ? undefined : world.in(HOUR));
+    expect(world.logs.filter(({ level }) => level === 'warn')).toEqual([]);
+  });
+
   it('leaves an end that the user chose (C37)', async () => {
     const world = await withLifespan({ default: '4h' });
     const end = world.in(HOUR);
