@@ -10,6 +10,7 @@ import type { Replica } from '../replica/replica.js';
 import { concernsWaitingClaims } from '../rules/claim/capped.js';
 import { withUnboundConditions } from '../rules/claim/conditions.js';
 import { isOutline } from '../rules/claim/size.js';
+import { maskedMessage } from '../rules/explain/masking.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
 import { reconcileBound } from './bound.js';
 import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
@@ -75,6 +76,7 @@ export function addClaims(replica: Replica): void {
     intervalMs: settings.claimsIntervalMs,
     memory: (): ClaimMemory => ({ seenAt: replica.now }),
     describe: (error) => problemOf(error).message,
+    forLog: (message, { spec }) => maskedMessage(message, spec),
   });
 }
 

@@ -11,6 +11,7 @@ import type { CachedHandle } from '../replica/digests.js';
 import { parseReferenceKey } from '../replica/reference-keys.js';
 import type { Replica } from '../replica/replica.js';
 import { WholeClaims } from '../replica/whole-claims.js';
+import { maskedMessage } from '../rules/explain/masking.js';
 import { detailOf } from '../rules/problems.js';
 import { cleanUp } from './clean-up.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
@@ -81,6 +82,7 @@ export function addHandles(replica: Replica): void {
     intervalMs: settings.handlesIntervalMs,
     memory: (): HandleMemory => ({ entries: [] }),
     describe: detailOf,
+    forLog: (message, { spec }) => maskedMessage(message, spec),
   });
 }
 

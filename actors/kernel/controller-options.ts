@@ -69,6 +69,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly belongsTo?: (cached: Cached<T, Digest>) => Omit<Belonging, 'flow'>;
   /** The text of the Warning event for a failed reconcile, where the error's own is not fit for the object's readers. */
   readonly describe?: (error: unknown) => string;
+  /** The text of a warning in the log, which has other readers than the object's events. */
+  readonly forLog?: (message: string, object: T) => string;
   /** A reconcile at least this often, even when nothing changes. */
   readonly intervalMs?: number;
   /** Reconciles at once. */

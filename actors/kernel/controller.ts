@@ -55,6 +55,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       store,
       options,
       reporter: options.reporter,
+      forLog: options.forLog,
       replacing: new UpdateOrPatch(runtime.log),
       limiter:
         options.limiter ??

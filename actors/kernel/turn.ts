@@ -19,6 +19,7 @@ export interface TurnHost<T extends KubernetesObject> {
   readonly replacing: UpdateOrPatch;
   readonly events: EventRecorder;
   readonly reporter?: Reporter;
+  forLog?(message: string, object: T): string;
   hasStatusSubresource(): Promise<boolean>;
 }
 
@@ -156,7 +157,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     const isRepeat = this.warnings?.has(identity) || this.#owner.warned?.has(identity);
     (this.warnings ??= new Set()).add(identity);
     if (isRepeat) return;
-    this.log.warn({ reason }, message);
+    this.log.warn({ reason }, this.#host.forLog?.(message, this.object) ?? message);
     this.post({ type: 'Warning', reason, message });
   }
 

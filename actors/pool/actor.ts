@@ -9,6 +9,7 @@ import type { Change } from '../kernel/store.js';
 import { watch, type Wake } from '../kernel/watch.js';
 import type { HandleDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
+import { maskedMessage } from '../rules/explain/masking.js';
 import { isCapped } from '../rules/pool/limits.js';
 import { isReadyMember } from '../rules/pool/member.js';
 import { detailOf } from '../rules/problems.js';
@@ -53,6 +54,7 @@ export function addPools(replica: Replica): void {
     intervalMs: settings.poolsIntervalMs,
     memory: (): PoolMemory => ({ samples: [], building: new Map() }),
     describe: detailOf,
+    forLog: (message, { spec }) => maskedMessage(message, spec),
   });
 
   kernel.runtime.metrics.gauge(

@@ -2,6 +2,7 @@
 // its text is masked unless its key says that it is harmless. Other values are masked if they look like a secret.
 import type { Claim } from '../../../protocols/api/resources.js';
 import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
+import { show } from '../provider/python-notation.js';
 import type { Explanation } from './explanation.js';
 import type { Fit } from './matching.js';
 
@@ -13,25 +14,58 @@ const HARMLESS_KEY =
 /** A login in a URL, a query or a connection string, or a private key. */
 const SECRET_TEXT =
   /[^\s/:@]*:[^\s/@]+@|:\/\/[^\s/@]+@|[?#;&][\w.-]+=|(?:password|pwd|token|secret)\s*[=:]|PRIVATE KEY/i;
+/** A difference at this path comes without the variable's name, so there is no telling whether it is harmless. */
+const ENV_VALUE = /\/env\/\d+\/value$/;
 /** Replacing a shorter text wherever it occurs would garble the messages. */
 const SHORTEST_QUOTED = 6;
 const MOST_SEARCHED = 2000;
 
-export function masked(explanation: Explanation, requested: Claim['spec']): Explanation {
-  const secrets = new Set<string>();
-  const hide = (value: Json, key: string, isSummary: boolean, isUnderSecret = false): Json => {
+/** The values that have been masked, so that a message that quotes one can be masked too. */
+class Secrets {
+  readonly #texts = new Set<string>();
+
+  hide(value: Json, key: string, isSummary: boolean, isUnderSecret = false): Json {
     const isSecret = isUnderSecret || SECRET_KEY.test(key);
-    if (Array.isArray(value)) return value.map((item) => hide(item, key, isSummary, isSecret));
-    if (isObject(value))
+    if (Array.isArray(value)) return value.map((item) => this.hide(item, key, isSummary, isSecret));
+    if (isObject(value)) {
+      // In a pair such as a container's `env` has, the name says what the value is.
+      const isSecretPair = [value.name, value.key].some((name) => typeof name === 'string' && SECRET_KEY.test(name));
       return Object.fromEntries(
-        Object.entries(value).map(([name, item]) => [name, hide(item, name, isSummary, isSecret)]),
+        Object.entries(value).map(([name, item]) => [
+          name,
+          this.hide(item, name, isSummary, isSecret || (isSecretPair && name === 'value')),
+        ]),
       );
+    }
     if (value === null || typeof value === 'boolean') return value;
     const text = String(value);
-    if (isSecret || text.length > MOST_SEARCHED || SECRET_TEXT.test(text)) secrets.add(text);
+    if (isSecret || text.length > MOST_SEARCHED || SECRET_TEXT.test(text)) this.#texts.add(text);
     else if (!isSummary || typeof value === 'number' || HARMLESS_KEY.test(key)) return value;
     return MASK;
-  };
+  }
+
+  /** A schema's refusal puts a value in quotes, and may escape or shorten it. In that form a short one is found too. */
+  scrubber(): (message: string) => string {
+    const secrets = [...this.#texts].filter(Boolean).sort((a, b) => b.length - a.length);
+    return (message) =>
+      secrets.reduce((text, secret) => {
+        const unquoted = text.replaceAll(show(secret), `'${MASK}'`);
+        return secret.length >= SHORTEST_QUOTED ? unquoted.replaceAll(secret, MASK) : unquoted;
+      }, message);
+  }
+}
+
+/** A message about an object, without the secrets of its spec. */
+export function maskedMessage(message: string, spec: unknown): string {
+  if (!message || !isObject(spec)) return message;
+  const secrets = new Secrets();
+  secrets.hide(spec, '', false);
+  return secrets.scrubber()(message);
+}
+
+export function masked(explanation: Explanation, requested: Claim['spec']): Explanation {
+  const secrets = new Secrets();
+  const hide = secrets.hide.bind(secrets);
   const hideFit = <T extends Fit>(fit: T): T => ({
     ...fit,
     differences: fit.differences.map(({ has, wants, ...rest }) => {
@@ -41,7 +75,7 @@ export function masked(explanation: Explanation, requested: Claim['spec']): Expl
           value,
           '',
           false,
-          rest.path.split('/').some((key) => key === 'stringData' || SECRET_KEY.test(key)),
+          ENV_VALUE.test(rest.path) || rest.path.split('/').some((key) => key === 'stringData' || SECRET_KEY.test(key)),
         );
       return rest.redacted ? rest : { ...rest, has: side(has), wants: side(wants) };
     }),
@@ -69,10 +103,9 @@ export function masked(explanation: Explanation, requested: Claim['spec']): Expl
         : matching,
   };
 
-  const quoted = [...secrets].filter(({ length }) => length >= SHORTEST_QUOTED).sort((a, b) => b.length - a.length);
+  const scrubText = secrets.scrubber();
   const scrub = <T>(value: T, isProse: boolean): T => {
-    if (typeof value === 'string')
-      return (isProse ? quoted.reduce((text, secret) => text.replaceAll(secret, MASK), value as string) : value) as T;
+    if (typeof value === 'string') return (isProse ? scrubText(value) : value) as T;
     if (Array.isArray(value)) return value.map((item: unknown) => scrub(item, isProse)) as T;
     if (!isObject(value)) return value;
     const entries = Object.entries(value).map(([key, item]) => [key, scrub(item, isProse || PROSE.includes(key))]);

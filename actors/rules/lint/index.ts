@@ -2,6 +2,7 @@
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import { maskedMessage } from '../explain/masking.js';
 import { lintClaim } from './claim.js';
 import type { Environment, Finding } from './finding.js';
 import { checkOpenings } from './openings.js';
@@ -47,11 +48,18 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
     linkersOf: (name) => linkers.get(name) ?? [],
     suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),
   };
-  return ({ kind, object }) => {
+  const lint = ({ kind, object }: Subject): Finding[] => {
     if (kind === 'provider')
       return [...lintProvider(object as Provider, environment), ...checkOpenings(object as Provider, environment)];
     if (kind === 'pool') return lintPool(object as Pool, environment);
     if (kind === 'handle') return lintHandle(object as Handle, environment);
     return kind === 'claim' ? lintClaim(object as Claim, environment) : [];
   };
+  // A refusal quotes the value, which may be a password.
+  return (subject) =>
+    lint(subject).map((finding) =>
+      finding.reason === 'InvalidParameter' && subject.kind !== 'provider'
+        ? { ...finding, message: maskedMessage(finding.message, (subject.object as Claim | Pool | Handle).spec) }
+        : finding,
+    );
 }

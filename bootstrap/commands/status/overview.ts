@@ -1,6 +1,7 @@
 // What `status` says, as data. This is also its JSON output.
 import { heldOf, type Held } from '../../../actors/rules/brake.js';
 import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
+import { maskedMessage } from '../../../actors/rules/explain/masking.js';
 import { levelOf, type HandleSummary, type PoolLevel } from '../../../actors/rules/explain/pool-level.js';
 import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
 import type { Names } from '../../../protocols/api/names.js';
@@ -54,10 +55,12 @@ export interface Overview {
 const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
 
 export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
+  const verdict = stateOfClaim(names, claim);
   return {
     namespace: claim.metadata.namespace!,
     name: claim.metadata.name,
-    ...stateOfClaim(names, claim),
+    ...verdict,
+    message: maskedMessage(verdict.message, claim.spec),
     held: heldOf(names, claim),
   };
 }
@@ -102,7 +105,10 @@ function poolsOf({ names, pools, handles }: Holdings): Overview['pools'] {
   const byPool = new Map(pools.map(({ metadata }) => [metadata.name, [] as HandleSummary[]]));
   for (const handle of handles ?? []) byPool.get(handle.pool ?? '')?.push(handle);
   return pools
-    .map((pool) => levelOf(names, pool, handles && byPool.get(pool.metadata.name)))
+    .map((pool) => {
+      const level = levelOf(names, pool, handles && byPool.get(pool.metadata.name));
+      return level.message ? { ...level, message: maskedMessage(level.message, pool.spec) } : level;
+    })
     .sort((a, b) => byText(a.name, b.name));
 }
 

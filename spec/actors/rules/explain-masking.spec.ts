@@ -1,5 +1,10 @@
 import { expect, it } from 'vitest';
-import { MASK, masked } from '../../../actors/rules/explain/masking.js';
+import { MASK, masked, maskedMessage } from '../../../actors/rules/explain/masking.js';
+import { linterOf } from '../../../actors/rules/lint/index.js';
+import { show } from '../../../actors/rules/provider/python-notation.js';
+import { summariseClaim } from '../../../bootstrap/commands/status/overview.js';
+import { Names } from '../../../protocols/api/names.js';
+import { thingProvider, World } from '../../support/world.js';
 
 const explained = (parts: object, spec = {}): any =>
   masked({ message: '', resources: [], events: null, matching: { unavailable: '' }, ...parts } as any, spec);
@@ -41,4 +46,41 @@ it('explain masks a secret parameter wherever it is quoted, and no other', () =>
   expect(JSON.stringify(explanation)).not.toMatch(/hunter2|the-pools/);
   expect(explanation.provider.parameterValues.size).toBe('large');
   expect(explanation.matching.pools[0].handles[0].differences[1]).toEqual(differences[1]);
+});
+
+it('explain masks the value of a pair whose name is that of a secret', () => {
+  const env = (value: string) => [
+    { name: 'DB_PASSWORD', value },
+    { name: 'MODE', value: 'fast' },
+  ];
+  const differences = [{ path: '/spec/env/0/value', has: 'the-pools', wants: 'hunter2' }];
+  const { provider, matching } = explained({
+    provider: { parameterValues: { env: env('hunter2') } },
+    matching: { pools: [{ handles: [{ differences }] }] },
+  });
+  expect(provider.parameterValues.env).toEqual(env(MASK));
+  expect(matching.pools[0].handles[0].differences).toMatchObject([{ has: MASK, wants: MASK }]);
+});
+
+it.each(['abc', 'back\\slash', 'x'.repeat(5000)])(
+  'a message does not quote a short, escaped or long password (%#)',
+  (password) => {
+    expect(maskedMessage(`${show(password)} is wrong`, { password })).toBe(`'${MASK}' is wrong`);
+  },
+);
+
+it("a refused password is in the claim's own status, and not in the log, status or lint", async () => {
+  const world = await World.start();
+  const parameters = [{ name: 'password', validation: { openAPIV3Schema: { type: 'string', minLength: 12 } } }];
+  const provider = await world.create('provider', 'thing', thingProvider({ parameters }));
+  const claim = await world.create('claim', 'a', {
+    provider: { name: 'thing', parameterValues: { password: 'hunter2' } },
+  });
+  expect(world.condition(claim, 'Bound').message).toContain("'hunter2' is too short");
+  const subject = { kind: 'claim', object: claim } as const;
+  const findings = linterOf([{ kind: 'provider', object: provider }, subject], {})(subject);
+  for (const output of [world.logs, summariseClaim(new Names('poolboy'), claim), findings]) {
+    expect(JSON.stringify(output)).toContain(`'${MASK}' is too short`);
+    expect(JSON.stringify(output)).not.toContain('hunter2');
+  }
 });
