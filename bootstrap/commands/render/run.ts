@@ -7,6 +7,7 @@ import { canonical } from '../../../protocols/json/value.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
+import { switchFrom } from '../../env.js';
 import type { ReadResult } from '../../manifests/manifest.js';
 import { readManifests } from '../../manifests/read.js';
 import { namesOf, type ConnectionFlags } from '../connection.js';
@@ -34,6 +35,7 @@ export async function run(files: string[], flags: RenderFlags): Promise<number> 
     namespace: flags.namespace,
     now,
     etaEnabled: flags.eta === true,
+    strictTenancy: switchFrom(process.env, 'STRICT_TENANCY'),
   });
   if (claims.length + faults.length === 0) throw new Error('there is no ResourceClaim in these files to render');
 
@@ -45,15 +47,15 @@ export async function run(files: string[], flags: RenderFlags): Promise<number> 
 
 export async function renderFiles(
   read: ReadResult,
-  options: InputOptions & { readonly etaEnabled: boolean },
+  options: InputOptions & { readonly etaEnabled: boolean; readonly strictTenancy?: boolean },
 ): Promise<{ claims: RenderedClaim[]; faults: Located[] }> {
   const { claims: inputs, providers, others, faults } = inputsOf(read, options);
-  const { now, etaEnabled } = options;
+  const { now, etaEnabled, strictTenancy } = options;
   const requesters = requestersAmong(others);
   const claims: RenderedClaim[] = [];
   for (const { claim, names, manifest } of inputs) {
     const rendered = renderClaim(claim, {
-      context: { names, now, etaEnabled, provider: (name) => providers.get(name) },
+      context: { names, now, etaEnabled, strictTenancy, provider: (name) => providers.get(name) },
       everyProvider: () => [...providers.values()],
       requester: await requesters.of(claim.metadata.namespace!),
       others,

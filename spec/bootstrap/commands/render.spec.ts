@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { command as lint } from '../../../bootstrap/commands/lint.js';
 import { command } from '../../../bootstrap/commands/render.js';
@@ -39,6 +39,16 @@ const EXAMPLES = ['1-providers', '2-pool', '3-claim'].map((name) =>
   readFileSync(`deploy/examples/${name}.yaml`, 'utf8'),
 );
 const examples: any[] = EXAMPLES.flatMap(parseManifests);
+
+it("poolkeeper render refuses a tenant's fields under STRICT_TENANCY", async () => {
+  const file = 'spec/cluster/tenants/cases/list-claim-adds-host-access.yaml';
+  expect((await runCommand(command, file)).stdout).toContain('hostPID');
+  vi.stubEnv('STRICT_TENANCY', 'true');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { code, stdout, stderr } = await runCommand(command, file);
+  expect([code, stdout]).toEqual([1, '']);
+  expect(stderr).toContain('hostPID');
+});
 
 describe('poolkeeper render', () => {
   const linked = (override: object, link: object = {}) => [
