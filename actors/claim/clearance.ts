@@ -23,8 +23,9 @@ const poolNamed = (replica: Replica, name: string | undefined): Pool | undefined
 /** For what the claim itself names, so that nobody is asked to approve a claim that would then be refused. */
 export async function requireAccess(replica: Replica, turn: ClaimTurn, context: Context, claim: Claim): Promise<void> {
   const pool = poolNamed(replica, claim.metadata.annotations?.[replica.names.keys.poolName]);
-  const guards = guardsAmong([...governingProviders(context, claim), pool]);
-  await replica.access.termsFor(turn, claim.metadata.namespace!, guards);
+  const providers = governingProviders(context, claim);
+  const listed = providers.map(({ metadata }) => metadata.name);
+  await replica.access.termsFor(turn, claim.metadata.namespace!, guardsAmong([...providers, pool]), listed);
 }
 
 /** A handle that was bound before a crash needs room for its commit. One that was restored, or Poolboy bound, has had it. */

@@ -46,6 +46,7 @@ export async function admitAdditions(
       turn,
       claim.metadata.namespace!,
       guardsAmong([...added, ...bundles]),
+      claim.spec.provider ? [] : entries.map(({ provider }) => provider.name),
     );
     const limited = withAddedLimits(context, next, claim, { foreign: claim.spec.provider ? [] : added, maxLifespan });
     const counted = subjectsOf(turn.object);

@@ -55,8 +55,13 @@ export class Access {
   }
 
   /** Throws AccessDenied unless each of the guards has a rule for the namespace. */
-  async termsFor(turn: Caller, namespace: string, guards: readonly Guard[]): Promise<Terms> {
-    return guards.length === 0 ? NO_TERMS : termsOf(guards, namespace, await this.#labelsOf(turn, namespace));
+  async termsFor(
+    turn: Caller,
+    namespace: string,
+    guards: readonly Guard[],
+    listed?: readonly string[],
+  ): Promise<Terms> {
+    return guards.length === 0 ? NO_TERMS : termsOf(guards, namespace, await this.#labelsOf(turn, namespace), listed);
   }
 
   /** The names of the pools that refuse the namespace. */

@@ -44,6 +44,8 @@ export function guardsAmong(candidates: readonly (Guard | undefined)[]): Guard[]
 
 /** What is wrong with a rule, by the name of its field. */
 export function faultsOf({ namespaceSelector, maxLifespan }: AccessRule): [field: string, message: string][] {
+  const blank = Object.entries(namespaceSelector?.matchLabels ?? {}).find(([, value]) => value === null);
+  if (blank) return [['namespaceSelector', `the label "${blank[0]}" has no value`]];
   const faults = {
     namespaceSelector: namespaceSelector ? faultOf(requirementsOf(namespaceSelector)) : 'is required',
     maxLifespan: maxLifespan !== undefined && !lifespanMs(maxLifespan) && 'must be a duration above zero, such as 4h',
@@ -69,17 +71,34 @@ export function poolsClosedTo(pools: readonly Pool[], namespace: string, labels:
     .map(({ metadata }) => metadata.name);
 }
 
-/** Throws the first refusal. */
-export function termsOf(guards: readonly Guard[], namespace: string, labels: Labels | undefined): Terms {
+/**
+ * Throws the first refusal. `listed` names the provider of each entry that the claim lists. A claim counts once however
+ * many entries it has, so repeating a provider would multiply its `maxClaims`.
+ */
+export function termsOf(
+  guards: readonly Guard[],
+  namespace: string,
+  labels: Labels | undefined,
+  listed: readonly string[] = [],
+): Terms {
   const limits: ClaimLimit[] = [];
   const lifespans: string[] = [];
   for (const guard of guards) {
     const rule = ruleFor(guard, namespace, labels);
     if (rule instanceof Problem) throw rule;
-    if (rule.maxClaims !== undefined) limits.push({ subject: subjectOf(guard), maxClaims: rule.maxClaims });
+    if (rule.maxClaims !== undefined) {
+      const subject = subjectOf(guard);
+      if (listed.filter((name) => providerSubject(name) === subject).length > 1) throw listedTwice(subject, namespace);
+      limits.push({ subject, maxClaims: rule.maxClaims });
+    }
     if (rule.maxLifespan !== undefined) lifespans.push(rule.maxLifespan);
   }
   return { limits, maxLifespan: lifespans.sort((a, b) => lifespanMs(a)! - lifespanMs(b)!)[0] };
+}
+
+function listedTwice(subject: string, namespace: string): Problem {
+  const cause = `${subject} has maxClaims for the namespace ${namespace}, so spec.resources may list it only once`;
+  return new Problem('AccessDenied', `${cause}. Make a claim for each`);
 }
 
 /** It gives no count, so that claims that wait are not written to whenever another comes or goes. */

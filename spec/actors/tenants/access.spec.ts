@@ -9,6 +9,7 @@ const part = (name: string, changes: object = {}) => ({
   override: { ...THING, metadata: { generateName: `${name}-`, namespace: 'things' } },
   ...changes,
 });
+const entriesOf = (world: World, claim: any) => world.handleOf(claim).spec.resources.length;
 
 async function offering(providers: Record<string, object>, pools: Record<string, object> = {}) {
   const world = await World.start();
@@ -68,6 +69,15 @@ describe("a provider's access rules (C45)", () => {
       undefined,
       'ResourceProvider thing, spec.access[0].namespaceSelector: In needs values',
     ]);
+  });
+
+  it('refuse everyone when a label has no value', async () => {
+    const access = [{ namespaceSelector: { matchLabels: { tier: null } } }, { namespaceSelector: {} }];
+    const { world } = await offering({ thing: thingProvider({ access }) });
+    expect(world.condition(await world.create('claim', 'a', named()), 'Bound')).toMatchObject({
+      reason: 'AccessDenied',
+      message: 'ResourceProvider thing, spec.access[0].namespaceSelector: the label "tier" has no value',
+    });
   });
 
   it('hold for an entry that is appended, or that a link brings later (C50)', async () => {
@@ -194,6 +204,32 @@ describe('maxClaims (C48)', () => {
     await world.delete(b);
     await world.start();
     expect(reasons(c)).toEqual(['Bound']);
+  });
+
+  it('refuses a claim that repeats the provider, by name or by match, unless its rule has no limit', async () => {
+    const { world, label, reasons } = await offering({
+      cap: part('cap', { access: [GOLD, ...upTo(1)], match: { spec: { is: 'cap' } } }),
+    });
+    const resources = [entry('cap'), { template: { spec: { is: 'cap' } } }];
+    const claim = await world.create('claim', 'a', { resources });
+    expect([reasons(claim), world.list(THING)]).toEqual([['AccessDenied'], []]);
+    expect(world.condition(claim, 'Bound').message).toContain('so spec.resources may list it only once');
+    await label('gold');
+    expect(entriesOf(world, claim)).toBe(2);
+
+    await label(null);
+    await world.advance(HOUR);
+    expect([world.condition(claim, 'Degraded'), entriesOf(world, claim)]).toEqual([undefined, 2]);
+  });
+
+  it('refuses an appended entry that repeats the provider, and keeps what is bound', async () => {
+    const { world } = await offering({ cap: part('cap', { access: upTo(1) }), open: part('open') });
+    const claim = await world.create('claim', 'a', { resources: [entry('cap')] });
+    await world.patch(claim, { spec: { resources: [entry('cap'), entry('cap')] } });
+    expect([world.condition(claim, 'Degraded').reason, entriesOf(world, claim)]).toEqual(['AccessDenied', 1]);
+    const other = await world.create('claim', 'b', { resources: [entry('open')] }, { namespace: 'things' });
+    await world.patch(other, { spec: { resources: [entry('open'), entry('cap'), entry('cap')] } });
+    expect([world.condition(other, 'Degraded').reason, entriesOf(world, other)]).toEqual(['AccessDenied', 1]);
   });
 
   it('gives no room to a claim that waits for a warm handle', async () => {

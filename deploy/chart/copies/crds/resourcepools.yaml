@@ -146,6 +146,8 @@ spec:
                             type: object
                             additionalProperties:
                               type: string
+                              # Dropping a label that has no value would widen the rule. Kept, it makes the rule refuse.
+                              nullable: true
                           matchExpressions:
                             description: Requirements that must all be met.
                             type: array
