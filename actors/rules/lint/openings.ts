@@ -9,8 +9,10 @@ import { hasValidation } from '../provider/unoffered.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 
 /** The code is in the text, since these are the findings that a catalogue's owner most often decides to live with. */
-const opening = (reason: string, field: string, message: string): Finding =>
-  warning(reason, field, `${message} [${reason}]`);
+const withCode = (finding: Finding): Finding => ({ ...finding, message: `${finding.message} [${finding.reason}]` });
+
+export const opening = (reason: string, field: string, message: string): Finding =>
+  withCode(warning(reason, field, message));
 
 const takesTemplates = ({ spec }: Provider): boolean => !spec.requireParameters && !spec.linkOnly;
 
@@ -110,15 +112,33 @@ function wordsOf({ spec }: Provider, source: Json | undefined): Set<string> {
 export function* checkAccess({ spec }: Provider | Pool): Iterable<Finding> {
   const rules = spec.access ?? [];
   if (spec.access && 'linkOnly' in spec && spec.linkOnly)
-    yield warning('Unused', '/spec/access', 'has no effect with linkOnly: the providers that link to this one decide');
+    yield withCode(
+      warning('Unused', '/spec/access', 'has no effect with linkOnly: the providers that link to this one decide'),
+    );
   const catchAll = rules.findIndex(
     ({ namespaceSelector: { matchLabels = {}, matchExpressions = [] } }) =>
       Object.keys(matchLabels).length + matchExpressions.length === 0,
   );
   for (const [index, rule] of rules.entries()) {
     for (const [field, message] of faultsOf(rule))
-      yield error('InvalidAccess', `/spec/access/${index}/${field}`, message);
+      yield withCode(error('InvalidAccess', `/spec/access/${index}/${field}`, message));
     if (catchAll >= 0 && index > catchAll)
-      yield warning('Unused', `/spec/access/${index}`, `never applies, since rule ${catchAll} selects every namespace`);
+      yield withCode(
+        warning('Unused', `/spec/access/${index}`, `never applies, since rule ${catchAll} selects every namespace`),
+      );
   }
+}
+
+/** For an object as it is written: once it is stored, nothing shows that these fields were there. */
+export function checkBlankAccess(written: Json): Finding[] {
+  const blanksIn = (value: Json | undefined, field: string): string[] => {
+    if (value === null) return [field];
+    // A label without a value is kept, and `checkAccess` reports it.
+    if (typeof value !== 'object' || field.endsWith('/matchLabels')) return [];
+    return Object.entries(value).flatMap(([key, inner]) => blanksIn(inner, `${field}/${escapeSegment(key)}`));
+  };
+  const message = 'has no value, so it is dropped and restricts nobody; give it a value or remove it';
+  return blanksIn(valueAt(written, '/spec/access'), '/spec/access').map((field) =>
+    withCode(error('InvalidAccess', field, message)),
+  );
 }

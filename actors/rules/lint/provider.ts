@@ -9,7 +9,7 @@ import { ALL_OPERATIONS } from '../update/permissions.js';
 import { staticDefaultOf } from '../provider/views.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
-import { checkAccess } from './openings.js';
+import { checkAccess, opening } from './openings.js';
 import { checkPattern, checkSchema, objectionTo } from './schemas.js';
 import { checkPaused } from './shared.js';
 import { checkDurations } from './sources.js';
@@ -87,8 +87,8 @@ function* checkListMode(provider: Provider, { isMove, strictTenancy }: Environme
   const checked = parameters.findIndex((parameter) => parameter.validation !== undefined);
   if (checked >= 0 && hasOwnEntry(provider) && !hasValidation(provider) && !strictTenancy) {
     const message =
-      'a claim that lists spec.resources gets round the checks on parameters; set requireParameters, or add spec.validation';
-    yield warning('ParameterBypass', `/spec/parameters/${checked}/validation`, message);
+      "a claim that lists spec.resources gets round the checks on parameters; set requireParameters, or add spec.validation that repeats the parameters' limits";
+    yield opening('ParameterBypass', `/spec/parameters/${checked}/validation`, message);
   }
   if (isMove && approval?.required && hasOwnEntry(provider)) {
     yield warning(

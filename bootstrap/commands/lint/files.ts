@@ -1,5 +1,6 @@
 import { error, warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
+import { checkBlankAccess } from '../../../actors/rules/lint/openings.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
@@ -26,6 +27,7 @@ export function lintFiles({ manifests, problems }: ReadResult, options: LintOpti
       const { object, findings: refusals } = admit(manifest.object);
       findings.push(...refusals.map((finding) => locate(manifest, finding)));
       if (!object) continue;
+      findings.push(...checkBlankAccess(manifest.object).map((finding) => locate(manifest, finding)));
       const stored = object as unknown as KubernetesObject;
       subjects.set(manifest, { kind: kind.name, object: stored });
 

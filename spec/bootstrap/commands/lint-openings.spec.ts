@@ -56,6 +56,35 @@ describe('lint warns of an opening', () => {
   });
 });
 
+describe('lint gives the code, and', () => {
+  async function lintProvider(fields: string) {
+    const folder = mkdtempSync(join(tmpdir(), 'lint-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const file = join(folder, 'provider.yaml');
+    const head = 'apiVersion: poolboy.gpte.redhat.com/v1, kind: ResourceProvider, metadata: {name: p}';
+    writeFileSync(file, `{${head}, spec: {override: {apiVersion: v1, kind: ConfigMap}, ${fields}}}`);
+    return runCommand(command, file);
+  }
+
+  it.each([
+    ['', 'spec.access: has no value'],
+    ['[{namespaceSelector: {matchLabels: }}]', 'namespaceSelector.matchLabels: has no value'],
+    ['[{namespaceSelector: {matchLabels: {tier: }}}]', 'namespaceSelector: the label "tier" has no value'],
+    ['[{namespaceSelector: {matchExpressions: }}]', 'namespaceSelector.matchExpressions: has no value'],
+    ['[{namespaceSelector: {}, maxClaims: }]', 'maxClaims: has no value'],
+  ])('an error for the half-written access: %s', async (access, message) => {
+    const { code, stdout } = await lintProvider(`requireParameters: true, access: ${access}`);
+    expect(code).toBe(1);
+    expect(stdout).toContain(message);
+    expect(stdout).toContain('[InvalidAccess]\nChecked 1 object: 1 error, 0 warnings.');
+  });
+
+  it('the whole cure for a bypass', async () => {
+    const { stdout } = await lintProvider('parameters: [{name: a, validation: {openAPIV3Schema: {enum: [b]}}}]');
+    expect(stdout).toContain("add spec.validation that repeats the parameters' limits [ParameterBypass]");
+  });
+});
+
 describe('a finding is silenced', () => {
   const file = caseFile('approval-skipped-by-listing-parts');
 
