@@ -3,8 +3,8 @@
 import { StringDecoder } from 'node:string_decoder';
 import { gunzipSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { messageOf } from '../runtime/log.js';
 import type { Credentials, Identity } from './credentials.js';
+import { describeSilence } from './hints.js';
 import { USER_AGENT } from './managed-fields.js';
 import {
   TransportError,
@@ -60,6 +60,7 @@ export class HttpTransport implements Transport {
     let control: Dispatcher.DispatchController | undefined;
     let isOver = false;
     const redirects: URL[] = [];
+    const { origin } = this.#url;
     const finish = (tell?: () => void): void => {
       if (isOver) return;
       isOver = true;
@@ -68,7 +69,7 @@ export class HttpTransport implements Transport {
       tell?.();
     };
     const fail = (error: unknown, fate: TransportError['fate']): void =>
-      finish(() => listener.failed(new TransportError(`${describe(error)} (${this.#url.origin})`, fate)));
+      finish(() => listener.failed(new TransportError(describeSilence(error, origin), fate)));
     const failAsTooLong = (): void => fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
 
     const send = async (refused?: Identity): Promise<void> => {
@@ -110,7 +111,7 @@ export class HttpTransport implements Transport {
           const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
           const [retryAfterSeconds, date] = [secondsOf(headers['retry-after']), dateOf(headers.date)];
           finish(() =>
-            listener.answered({ code, body, retryAfterSeconds, date, warnings: warningsIn(headers.warning) }),
+            listener.answered({ code, body, origin, retryAfterSeconds, date, warnings: warningsIn(headers.warning) }),
           );
         },
         // It is also told what the other three throw.
@@ -177,9 +178,4 @@ function secondsOf(retryAfter: unknown): number | undefined {
 
 function dateOf(header: unknown): number | undefined {
   return (typeof header === 'string' && header.endsWith(' GMT') && Date.parse(header)) || undefined;
-}
-
-/** A host with several addresses fails with an AggregateError, whose own message is empty. */
-function describe(error: unknown): string {
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }

@@ -1,6 +1,7 @@
 // Reads what the API server sends: objects, and the many shapes of failure.
 import { isObject, type JsonObject } from '../json/value.js';
 import { ApiError, type StatusDetails } from './errors.js';
+import { describeStranger } from './hints.js';
 import { dropManagedFields } from './managed-fields.js';
 import type { Kind, KubernetesObject } from './object.js';
 import { TransportError, type HttpResponse } from './transport.js';
@@ -31,6 +32,8 @@ const REASONS: Readonly<Record<number, string>> = {
   503: 'ServiceUnavailable',
   504: 'Timeout',
 };
+/** The API server's one 404 that is not JSON. */
+const UNKNOWN_GROUP = '404 page not found';
 const TOO_LARGE = /etcdserver: request is too large|(send|received) message larger than max/;
 /** The server blames itself for an apply that does not fit the kind's schema. */
 const UNFIT_FOR_SCHEMA = /^failed to create typed patch object/;
@@ -41,10 +44,14 @@ function cannot({ verb, resource, namespace }: Subject): string {
   return `Cannot ${verb} ${resource}${namespace ? ` in namespace ${namespace}` : ''}`;
 }
 
-export function refusalOf(subject: Subject, { code, body, retryAfterSeconds }: HttpResponse): ApiError {
+export function refusalOf(subject: Subject, { code, body, origin, retryAfterSeconds }: HttpResponse): ApiError {
   const parsed = parse(body);
   const status = isObject(parsed) ? parsed : {};
-  const said = typeof status.message === 'string' ? status.message : `HTTP ${code} ${body.slice(0, 200).trim()}`.trim();
+  const raw = `HTTP ${code} ${body.slice(0, 200).trim()}`.trim();
+  const isStranger = origin !== undefined && !isObject(parsed) && code <= 404 && body.trim() !== UNKNOWN_GROUP;
+  const said = typeof status.message === 'string' ? status.message : isStranger ? describeStranger(raw, origin) : raw;
+  // Another server's 404 does not show that a kind or an object is absent, so it counts as no answer.
+  if (isStranger && code === 404) return new ApiError(`${cannot(subject)}: ${said}`, 0, 'NoAnswer');
   const details: StatusDetails = {
     ...(isObject(status.details) && status.details),
     ...(retryAfterSeconds !== undefined && { retryAfterSeconds }),
@@ -79,8 +86,9 @@ export function isServerDown({ code, cause }: ApiError): boolean {
 }
 
 /** A success that cannot be read, such as a proxy's login page, counts as no answer. */
-export function garbled(subject: Subject): ApiError {
-  return new ApiError(`${cannot(subject)}: the answer is not Kubernetes JSON`, 0, 'NoAnswer', {}, isWrite(subject));
+export function garbled(subject: Subject, origin?: string): ApiError {
+  const said = describeStranger('the answer is not Kubernetes JSON', origin);
+  return new ApiError(`${cannot(subject)}: ${said}`, 0, 'NoAnswer', {}, isWrite(subject));
 }
 
 const isWrite = ({ verb }: Subject): boolean => verb !== 'get' && verb !== 'list' && verb !== 'watch';

@@ -141,7 +141,7 @@ export class Sender {
             if (response.code >= 300) return reject(refusalOf(subject, response));
             this.noteDate(response.date, startedAt);
             const body = parse(response.body, options.parse);
-            return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject));
+            return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject, response.origin));
           },
         });
       });

@@ -15,6 +15,8 @@ export interface HttpRequest {
 export interface HttpResponse {
   readonly code: number;
   readonly body: string;
+  /** Who was asked, for messages. */
+  readonly origin?: string;
   readonly retryAfterSeconds?: number;
   /** The texts of its `Warning` headers. */
   readonly warnings?: readonly string[];
