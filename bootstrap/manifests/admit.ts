@@ -1,7 +1,7 @@
 // Does offline what the API server does on `kubectl apply`, going by the CRDs that ship with the package. What
 // passes has the shape that the types in protocols/api promise.
+import { DateTime } from 'luxon';
 import { didYouMean, error, type Finding } from '../../actors/rules/lint/finding.js';
-import { instantOf } from '../../protocols/api/time.js';
 import { escapeSegment } from '../../protocols/json/pointer.js';
 import { isObject, type Json, type JsonObject } from '../../protocols/json/value.js';
 import {
@@ -18,6 +18,7 @@ interface Crd {
 }
 
 const TEXT_MAP: Schema = { type: 'object', additionalProperties: { type: 'string' } };
+const RFC_3339 = /^\d{4}-\d\d-\d\dt([01]\d|2[0-3]):\d\d:\d\d([.,]\d+)?(z|[+-]\d\d:\d\d)$/i;
 const WORDS: Record<string, string> = { array: 'a list', object: 'a map', string: 'text', boolean: 'true or false' };
 
 const shown = (value: Json) => (Array.isArray(value) ? 'a list' : isObject(value) ? 'a map' : JSON.stringify(value));
@@ -39,7 +40,7 @@ const WORDING: Partial<Record<Keyword, (schema: Schema, value: Json) => string>>
 };
 const OPTIONS: SchemaOptions = {
   keywords: Object.keys(WORDING) as Keyword[],
-  formats: { 'date-time': (text) => /t.*(z|[+-]\d\d:\d\d)$/i.test(text) && instantOf(text) !== undefined },
+  formats: { 'date-time': (text) => RFC_3339.test(text) && DateTime.fromISO(text.toUpperCase()).isValid },
 };
 
 let schemas: Map<string, Schema> | undefined;

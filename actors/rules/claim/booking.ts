@@ -6,6 +6,7 @@ import type { Context } from '../provider/context.js';
 import { initialise, runStages, validate, type Outcome } from './admission.js';
 import { withStatus } from './conditions.js';
 import { requireOffered } from './offered.js';
+import { periodProblem } from './period.js';
 
 const isAccepted = ({ status }: Claim): boolean => status?.provider?.parameterValues !== undefined;
 
@@ -25,6 +26,6 @@ export function checkBooking(context: Context, claim: Claim, assigned: Claim, st
   const notStarted: Wait = { reason: 'NotStarted', message: `The lifespan starts at ${toTimestamp(start)}` };
   return {
     claim: provider?.validationErrors || isAccepted(claim) ? withStatus(claim, { provider }) : claim,
-    hold: trial.hold ?? notStarted,
+    hold: periodProblem(claim) ?? trial.hold ?? notStarted,
   };
 }

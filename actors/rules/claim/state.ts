@@ -5,6 +5,7 @@ import { instantOf } from '../../../protocols/api/time.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { brakeMarkOf, heldBecause } from '../brake.js';
+import { periodProblem } from './period.js';
 
 export type ClaimState =
   | 'ready'
@@ -87,6 +88,8 @@ function withoutConditions(names: Names, claim: Claim): [ClaimState, { reason: s
       return ['ready', { reason: 'Provisioned', message: 'Every resource exists' }];
     return ['provisioning', { reason: 'Provisioning', message: 'The resources are being provisioned' }];
   }
+  const endsFirst = periodProblem(claim);
+  if (endsFirst) return ['failing', endsFirst];
   if (approval?.state === 'rejected')
     return ['failing', { reason: 'ApprovalRejected', message: approval.message ?? 'The claim was rejected.' }];
   if (approval?.state === 'pending')

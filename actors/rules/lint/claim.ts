@@ -1,8 +1,11 @@
 import type { Claim } from '../../../protocols/api/resources.js';
 import { escapeSegment } from '../../../protocols/json/pointer.js';
-import { own } from '../../../protocols/json/value.js';
-import { error, warning, type Environment, type Finding } from './finding.js';
+import { equal, own } from '../../../protocols/json/value.js';
+import { periodProblem } from '../claim/period.js';
+import { staticDefaultOf } from '../provider/views.js';
+import { didYouMean, error, warning, type Environment, type Finding } from './finding.js';
 import { checkExists } from './links.js';
+import { parameterNames } from './places.js';
 import { objectionTo } from './schemas.js';
 import { conditionAt, examine, movesOf } from './sources.js';
 
@@ -11,6 +14,7 @@ export function lintClaim(claim: Claim, environment: Environment): Finding[] {
   return [
     ...checkMode(claim, environment),
     ...checkParameterValues(claim, environment),
+    ...checkPeriod(claim),
     ...checkConditions(claim, environment),
   ];
 }
@@ -45,11 +49,31 @@ function* checkClaimable(name: string, field: string, environment: Environment):
 /** Values that have been accepted are not judged again, whatever the schema says now. */
 function* checkParameterValues({ spec, status }: Claim, environment: Environment): Iterable<Finding> {
   const provider = spec.provider && environment.provider(spec.provider.name);
-  if (!provider || status?.provider?.parameterValues) return;
-  for (const { name = '', validation } of provider.spec.parameters ?? []) {
-    const objection = objectionTo(own(spec.provider?.parameterValues, name), validation?.openAPIV3Schema);
-    if (objection) yield error('InvalidParameter', `/spec/provider/parameterValues/${escapeSegment(name)}`, objection);
+  if (!provider) return;
+  const field = '/spec/provider/parameterValues';
+  const [given, accepted] = [spec.provider?.parameterValues ?? {}, status?.provider?.parameterValues];
+  const [owner, declared] = [provider.metadata.name, parameterNames(provider)];
+  for (const [name, value] of Object.entries(given)) {
+    if (declared.includes(name) || equal(value, own(accepted, name))) continue;
+    const message = `${owner} declares no such parameter${didYouMean(name, declared)}`;
+    yield error('UnknownParameter', `${field}/${escapeSegment(name)}`, message);
   }
+  if (accepted) return;
+  for (const parameter of provider.spec.parameters ?? []) {
+    const { name, required, validation } = parameter;
+    if (name === undefined) continue;
+    const value = own(given, name);
+    const hasDefault = parameter.default?.template !== undefined || staticDefaultOf(parameter) !== undefined;
+    if (required && value === undefined && !hasDefault)
+      yield error('MissingParameter', field, `${owner} requires the parameter ${name}, which gets no value here`);
+    const objection = objectionTo(value, validation?.openAPIV3Schema);
+    if (objection) yield error('InvalidParameter', `${field}/${escapeSegment(name)}`, objection);
+  }
+}
+
+function* checkPeriod(claim: Claim): Iterable<Finding> {
+  const problem = periodProblem(claim);
+  if (problem) yield error('InvalidClaim', '/spec/lifespan/end', problem.message);
 }
 
 function* checkConditions({ spec }: Claim, environment: Environment): Iterable<Finding> {

@@ -4,6 +4,7 @@ import { assignProviders, initialise, runStages, validate } from '../../../actor
 import { approve } from '../../../actors/rules/claim/approval.js';
 import { committed, withLifespanOf } from '../../../actors/rules/claim/mirror.js';
 import { requireOffered } from '../../../actors/rules/claim/offered.js';
+import { periodProblem } from '../../../actors/rules/claim/period.js';
 import { handleFor, matchRequestOf, withWantedEntries } from '../../../actors/rules/claim/request.js';
 import { regenerated } from '../../../actors/rules/handle/entries.js';
 import { drawHandleName } from '../../../actors/rules/handle/spec.js';
@@ -54,6 +55,7 @@ function bindCold(
 ): { claim: Claim; handle: Handle } {
   const admitted = runStages(
     given,
+    (claim) => ({ claim, hold: periodProblem(claim) }),
     assignProviders(context, everyProvider),
     requireOffered(context),
     (claim) => {

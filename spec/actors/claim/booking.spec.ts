@@ -21,6 +21,15 @@ describe('a claim that starts later (C2)', () => {
     expect(world.objectOf(claim).spec.size).toBe(3);
   });
 
+  it('shows an end that comes before its start, until that is mended', async () => {
+    const { world, claim } = await book(sized(1));
+    await world.patch(claim, { spec: { lifespan: { end: world.in(HOUR / 2) } } });
+    const { reason, message } = world.condition(claim, 'Bound');
+    expect([reason, message]).toEqual(['InvalidSpec', expect.stringContaining('is not after spec.lifespan.start')]);
+    await world.patch(claim, { spec: { lifespan: { end: world.in(2 * HOUR) } } });
+    expect(world.condition(claim, 'Bound').reason).toBe('NotStarted');
+  });
+
   it('shows a misspelt provider, which can still be changed', async () => {
     const { world, claim } = await book({ provider: { name: 'thnig' } });
     expect(world.condition(claim, 'Bound').reason).toBe('ProviderNotFound');

@@ -204,9 +204,20 @@ describe('lintClaim and lintHandle', () => {
     [{ resources: [{}] }, ['error InvalidClaim /spec/resources/0']],
     [{ resources: [entry('strict')] }, ['error ParametersRequired /spec/resources/0']],
     [{ resources: [entry('gated')] }, ['warning ChangesOnMove /spec/resources/0']],
-    [{ provider: { name: 'db' }, autoDelete: { when: 'a ==' } }, ['error TemplateError /spec/autoDelete/when']],
+    [{ provider: { name: 'db' } }, ['error MissingParameter /spec/provider/parameterValues']],
+    [{ provider: { name: 'db', parameterValues: { size: 1, sizee: 1 } } }, ['error UnknownParameter /spec/provider/parameterValues/sizee']],
+    [{ provider: { name: 'strict', parameterValues: { colour: 'red' } } }, ['error UnknownParameter /spec/provider/parameterValues/colour']],
+    [{ provider: { name: 'strict' }, lifespan: { start: '2031-01-02T00:00:00Z', end: '2031-01-01T00:00:00Z' } }, ['error InvalidClaim /spec/lifespan/end']],
+    [{ provider: { name: 'strict' }, autoDelete: { when: 'a ==' } }, ['error TemplateError /spec/autoDelete/when']],
   ])('%j gives %j', (spec, expected) => {
     expect(brief(lintClaim(claim(spec), environment([], { isMove: true })))).toEqual(expected);
+  });
+
+  it('does not judge again what a bound claim has had accepted', () => {
+    const provider = { name: 'db', parameterValues: { dropped: 1 } };
+    const lifespan = { start: '2031-01-02T00:00:00Z', end: '2031-01-01T00:00:00Z' };
+    const bound: any = { ...claim({ provider, lifespan }), status: { provider, resourceHandle: { name: 'h' } } };
+    expect(lintClaim(bound, environment())).toEqual([]);
   });
 
   it('finds a handle whose provider is gone', () => {
