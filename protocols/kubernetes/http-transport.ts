@@ -33,6 +33,10 @@ export class HttpTransport implements Transport {
     this.#prefix = this.#url.pathname.replace(/\/+$/, '');
   }
 
+  get origin(): string {
+    return this.#url.origin;
+  }
+
   request(request: HttpRequest, listener: ResponseListener): Exchange {
     return this.#exchange(request, listener);
   }
@@ -60,7 +64,6 @@ export class HttpTransport implements Transport {
     let control: Dispatcher.DispatchController | undefined;
     let isOver = false;
     const redirects: URL[] = [];
-    const { origin } = this.#url;
     const finish = (tell?: () => void): void => {
       if (isOver) return;
       isOver = true;
@@ -69,7 +72,7 @@ export class HttpTransport implements Transport {
       tell?.();
     };
     const fail = (error: unknown, fate: TransportError['fate']): void =>
-      finish(() => listener.failed(new TransportError(describeSilence(error, origin), fate)));
+      finish(() => listener.failed(new TransportError(describeSilence(error, this.origin), fate)));
     const failAsTooLong = (): void => fail(`the answer is longer than ${LONGEST_ANSWER / 2 ** 20} MiB`, 'oversized');
 
     const send = async (refused?: Identity): Promise<void> => {
@@ -111,7 +114,7 @@ export class HttpTransport implements Transport {
           const body = textOf(Buffer.concat(chunks), headers['content-encoding']);
           const [retryAfterSeconds, date] = [secondsOf(headers['retry-after']), dateOf(headers.date)];
           finish(() =>
-            listener.answered({ code, body, origin, retryAfterSeconds, date, warnings: warningsIn(headers.warning) }),
+            listener.answered({ code, body, retryAfterSeconds, date, warnings: warningsIn(headers.warning) }),
           );
         },
         // It is also told what the other three throw.

@@ -44,7 +44,11 @@ function cannot({ verb, resource, namespace }: Subject): string {
   return `Cannot ${verb} ${resource}${namespace ? ` in namespace ${namespace}` : ''}`;
 }
 
-export function refusalOf(subject: Subject, { code, body, origin, retryAfterSeconds }: HttpResponse): ApiError {
+export function refusalOf(
+  subject: Subject,
+  { code, body, retryAfterSeconds }: HttpResponse,
+  origin?: string,
+): ApiError {
   const parsed = parse(body);
   const status = isObject(parsed) ? parsed : {};
   const raw = `HTTP ${code} ${body.slice(0, 200).trim()}`.trim();

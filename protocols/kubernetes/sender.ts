@@ -138,10 +138,10 @@ export class Sender {
           answered: (response) => {
             finish(response.code);
             for (const warning of response.warnings ?? []) options.onWarning?.(warning);
-            if (response.code >= 300) return reject(refusalOf(subject, response));
+            if (response.code >= 300) return reject(refusalOf(subject, response, this.transport.origin));
             this.noteDate(response.date, startedAt);
             const body = parse(response.body, options.parse);
-            return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject, response.origin));
+            return typeof body === 'object' && body ? resolve(body) : reject(garbled(subject, this.transport.origin));
           },
         });
       });

@@ -15,8 +15,6 @@ export interface HttpRequest {
 export interface HttpResponse {
   readonly code: number;
   readonly body: string;
-  /** Who was asked, for messages. */
-  readonly origin?: string;
   readonly retryAfterSeconds?: number;
   /** The texts of its `Warning` headers. */
   readonly warnings?: readonly string[];
@@ -60,6 +58,8 @@ export interface Exchange {
 
 /** Listeners are never called before `request` or `stream` has returned. */
 export interface Transport {
+  /** The server's address, for messages. */
+  readonly origin?: string;
   request(request: HttpRequest, listener: ResponseListener): Exchange;
   stream(request: HttpRequest, listener: StreamListener): Exchange;
   /** Asks for a sign of life that is no request. Not every server or proxy can give one. */
