@@ -110,7 +110,11 @@ describe('poolkeeper lint', () => {
     );
   });
 
-  it('finds no error in a cluster that Poolboy left', async () => {
-    expect(JSON.parse((await runLint(TAKEOVER, '-o', 'json')).output)).toMatchObject({ checked: 58, errors: 0 });
+  it('finds no error in a cluster that Poolboy left but the parameter that Poolboy refused', async () => {
+    const { checked, findings } = JSON.parse((await runLint(TAKEOVER, '-o', 'json')).output);
+    expect(checked).toBe(58);
+    expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
+      { reason: 'UnknownParameter', field: '/spec/provider/parameterValues/colour' },
+    ]);
   });
 });

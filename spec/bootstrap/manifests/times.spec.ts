@@ -9,6 +9,11 @@ it.each([
   ['2031-04-09T24:00:00Z', false],
   ['2031-04-09T17:05Z', false],
 ])('takes %s for a time, as the API server does: %s', (end, isTime) => {
-  const { findings } = admit({ kind: 'ResourceClaim', metadata: { name: 'a' }, spec: { lifespan: { end } } });
+  const { findings } = admit({
+    apiVersion: 'poolboy.gpte.redhat.com/v1',
+    kind: 'ResourceClaim',
+    metadata: { name: 'a' },
+    spec: { lifespan: { end } },
+  });
   expect(findings.map(({ field }) => field)).toEqual(isTime ? [] : ['/spec/lifespan/end']);
 });
