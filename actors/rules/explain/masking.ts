@@ -8,7 +8,8 @@ import type { Fit } from './matching.js';
 
 export const MASK = '********';
 
-const SECRET_KEY = /passw|passphrase|pass$|pwd|secret|token|key$|keys$|credential|kubeconfig|auth$|cookie|^pin$|dsn/i;
+export const SECRET_KEY =
+  /passw|passphrase|pass$|pwd|secret|token|key$|keys$|credential|kubeconfig|auth$|cookie|^pin$|dsn/i;
 const HARMLESS_KEY =
   /(name|namespace|user|owner|host|domain|address|endpoint|url|port|guid|state|status|phase|size|region|zone|version)s?$/i;
 /** A login in a URL, a query or a connection string, or a private key. */
@@ -17,8 +18,10 @@ const SECRET_TEXT =
 /** A difference at this path comes without the variable's name, so there is no telling whether it is harmless. */
 const ENV_VALUE = /\/env\/\d+\/value$/;
 /** Replacing a shorter text wherever it occurs would garble the messages. */
-const SHORTEST_QUOTED = 6;
+export const SHORTEST_QUOTED = 6;
 const MOST_SEARCHED = 2000;
+
+export const looksSecret = (text: string): boolean => text.length > MOST_SEARCHED || SECRET_TEXT.test(text);
 
 /** The values that have been masked, so that a message that quotes one can be masked too. */
 class Secrets {
@@ -39,7 +42,7 @@ class Secrets {
     }
     if (value === null || typeof value === 'boolean') return value;
     const text = String(value);
-    if (isSecret || text.length > MOST_SEARCHED || SECRET_TEXT.test(text)) this.#texts.add(text);
+    if (isSecret || looksSecret(text)) this.#texts.add(text);
     else if (!isSummary || typeof value === 'number' || HARMLESS_KEY.test(key)) return value;
     return MASK;
   }

@@ -17,17 +17,21 @@ import { seededRandom } from '../../../protocols/runtime/random.js';
 import { faultIn, renderEntries, type RenderedEntry, type Surroundings } from './entries.js';
 import { standIn, standInUid } from './inputs.js';
 
-export interface RenderedClaim {
-  readonly claim: string;
+export interface Rendered {
+  /** As `ResourceClaim namespace/name`. */
+  readonly subject: string;
   /** What a cluster would do differently. */
   readonly notes: string[];
   readonly entries: RenderedEntry[];
-  /** Why the claim gets no handle. */
+  /** Why there is no handle. */
   readonly error?: string;
 }
 
-export function renderClaim(given: Claim, surroundings: Surroundings): RenderedClaim {
+export const RANDOM_NOTE = 'Random values are stand-ins that anyone can work out. A cluster draws its own.';
+
+export function renderClaim(given: Claim, surroundings: Surroundings): Rendered {
   const key = keyOf(given.metadata);
+  const subject = `${given.kind} ${key}`;
   const notes: string[] = [];
   const start = instantOf(given.spec.lifespan?.start) ?? 0;
   const { now, names } = surroundings.context;
@@ -40,10 +44,10 @@ export function renderClaim(given: Claim, surroundings: Surroundings): RenderedC
   try {
     const { claim, handle } = bindCold(context, given, surroundings, notes);
     const entries = renderEntries({ ...surroundings, context }, claim, handle);
-    if (isRandom) notes.push('Random values are stand-ins that anyone can work out. A cluster draws its own.');
-    return { claim: key, notes, entries };
+    if (isRandom) notes.push(RANDOM_NOTE);
+    return { subject, notes, entries };
   } catch (error) {
-    return { claim: key, notes, entries: [], error: faultIn(error) };
+    return { subject, notes, entries: [], error: faultIn(error) };
   }
 }
 

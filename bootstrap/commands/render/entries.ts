@@ -25,7 +25,7 @@ export interface Surroundings {
   readonly everyProvider: () => Provider[];
 }
 
-export function renderEntries(surroundings: Surroundings, claim: Claim, handle: Handle): RenderedEntry[] {
+export function renderEntries(surroundings: Surroundings, claim: Claim | undefined, handle: Handle): RenderedEntry[] {
   const entries = handle.spec.resources ?? [];
   const states: (State | undefined)[] = entries.map(() => undefined);
   const references: (ObjectReference | undefined)[] = entries.map(() => undefined);
@@ -69,6 +69,8 @@ function renderEntry(
 ): RenderedEntry {
   const { name, provider } = input.handle.spec.resources![input.index]!;
   const entry = { name: name ?? provider.name, provider: provider.name, notes: [] as string[] };
+  if (!input.claim && context.provider(provider.name)?.spec.resourceRequiresClaim)
+    return { ...entry, notes: ['It is created only once the handle is claimed.'] };
   const build = (variables: JsonObject): Definition =>
     inScope(buildDefinition(context, { ...input, references, fixed: false, requester, variables }));
 

@@ -1,8 +1,8 @@
-// Sorts what the files hold into claims, providers and other objects, each as if it had just been applied.
+// Sorts what the files hold into claims, pools, providers and other objects, each as if it had just been applied.
 import { createHash } from 'node:crypto';
 import { error } from '../../../actors/rules/lint/finding.js';
 import { Names } from '../../../protocols/api/names.js';
-import type { Claim, Provider, State } from '../../../protocols/api/resources.js';
+import type { Claim, Pool, Provider, State } from '../../../protocols/api/resources.js';
 import { canonical, equal, isObject } from '../../../protocols/json/value.js';
 import { keyOf, toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
@@ -18,11 +18,14 @@ export interface InputOptions {
   /** For claims that name none. */
   readonly namespace: string;
   readonly now: number;
+  /** Pools are taken although there are claims. */
+  readonly pools?: boolean;
 }
 
 export interface Inputs {
   /** By namespace and name, so that the order of the files does not matter. */
   readonly claims: { readonly claim: Claim; readonly names: Names; readonly manifest: Manifest }[];
+  readonly pools: { readonly pool: Pool; readonly names: Names; readonly manifest: Manifest }[];
   readonly providers: ReadonlyMap<string, Provider>;
   /** Objects of other kinds. They stand for those in a cluster. */
   readonly others: State[];
@@ -35,7 +38,12 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
     manifests.map(({ object }) => object),
     options.names.domain,
   );
-  const found = { claim: [] as [Manifest, KubernetesObject][], provider: [] as [Manifest, KubernetesObject][] };
+  const found: Record<'claim' | 'pool' | 'provider', [Manifest, KubernetesObject][]> = {
+    claim: [],
+    pool: [],
+    provider: [],
+  };
+  const takesPools = options.pools || !manifests.some(({ object }) => object.kind === options.names.kinds.claim.kind);
   const others: State[] = [];
 
   for (const manifest of manifests) {
@@ -44,7 +52,7 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
       if (isObject(manifest.object.metadata)) others.push(manifest.object as State);
     } else if ('misspeltFor' in kind) {
       faults.push(locate(manifest, error('UnknownKind', '/kind', `no such kind; did you mean ${kind.misspeltFor}?`)));
-    } else if (kind.name === 'claim' || kind.name === 'provider') {
+    } else if (kind.name === 'claim' || kind.name === 'provider' || (kind.name === 'pool' && takesPools)) {
       const { status, ...applied } = manifest.object;
       const { object, findings } = admit(applied);
       faults.push(...findings.map((finding) => locate(manifest, finding)));
@@ -54,7 +62,7 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
 
   const placed = found.provider.flatMap(([, { metadata }]) => metadata.namespace || []);
   const operatorNamespace = (!options.isOperatorNamespaceGiven && commonest(placed)) || options.names.namespace;
-  const distinct = <T extends Claim | Provider>(kind: keyof typeof found): [Manifest, T][] => {
+  const distinct = <T extends Claim | Pool | Provider>(kind: keyof typeof found): [Manifest, T][] => {
     const byKey = new Map<string, [Manifest, T]>();
     for (const [manifest, given] of found[kind]) {
       const namespace = kind === 'claim' ? given.metadata.namespace || options.namespace : operatorNamespace;
@@ -70,12 +78,12 @@ export function inputsOf({ manifests, problems }: ReadResult, options: InputOpti
     return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, value]) => value);
   };
 
-  const claims = distinct<Claim>('claim').map(([manifest, claim]) => {
-    const names = new Names(operatorNamespace, groupOf(claim), claim.apiVersion.split('/')[1]);
-    return { claim, names, manifest };
-  });
+  const namesFor = (object: KubernetesObject): Names =>
+    new Names(operatorNamespace, groupOf(object), object.apiVersion.split('/')[1]);
+  const claims = distinct<Claim>('claim').map(([manifest, claim]) => ({ claim, names: namesFor(claim), manifest }));
+  const pools = distinct<Pool>('pool').map(([manifest, pool]) => ({ pool, names: namesFor(pool), manifest }));
   const providers = new Map(distinct<Provider>('provider').map(([, provider]) => [provider.metadata.name, provider]));
-  return { claims, providers, others, faults };
+  return { claims, pools, providers, others, faults };
 }
 
 /** Hexadecimal text that follows from its arguments alone. */
