@@ -5,10 +5,10 @@ import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resou
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { absentIfNotServed } from '../../../protocols/kubernetes/errors.js';
 import { keyOf, type Kind, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
-import { QUOTA_POOL } from '../../../protocols/quota/names.js';
+import { QUOTA_CLAIM, QUOTA_POOL } from '../../../protocols/quota/names.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
 import { summariseClaim, type Holdings } from './overview.js';
-import { readQuotaPools, summariseQuotaPool } from './quota-pools.js';
+import { ifUngranted, readQuotaPools, readUngranted, summariseQuotaPool, withUngranted } from './quota-pools.js';
 
 /** Without `namespace`, the claims are everyone's; or those of the context's namespace, if that is all that is allowed. */
 export async function readHoldings(reader: Reader, namespace: string | undefined): Promise<Holdings> {
@@ -41,7 +41,7 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
     handles: handles?.map((handle) => summariseHandle(names, handle)),
     pools,
     providers,
-    quotaPools,
+    quotaPools: withUngranted(quotaPools, quotaPools && (await readUngranted(api, claimNamespace))),
   };
 }
 
@@ -89,6 +89,13 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
   const pools = follow(names.kinds.pool, names.namespace, first.pools, (pool: Pool) => pool);
   const providers = follow(names.kinds.provider, names.namespace, first.providers, (provider: Provider) => provider);
   const quotaPools = follow(QUOTA_POOL, undefined, first.quotaPools, summariseQuotaPool);
+  const listed = first.quotaPools?.map(({ notGranted }) => notGranted);
+  const ungranted = follow(
+    QUOTA_CLAIM,
+    claimNamespace,
+    listed?.length && listed.every((it) => it !== undefined) ? listed : undefined,
+    ifUngranted,
+  );
   return {
     current: () => ({
       names,
@@ -97,7 +104,7 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
       handles: handles(),
       pools: pools(),
       providers: providers(),
-      quotaPools: quotaPools(),
+      quotaPools: withUngranted(quotaPools(), ungranted()?.flat()),
     }),
     trouble: () => [...troubles.values()].find(Boolean),
   };

@@ -18,7 +18,7 @@ export function statusText(screen: Screen, overview: Overview, now: number, all 
     endings(screen, overview, now),
     pools(screen, overview),
     providers(screen, overview),
-    quotaPoolsText(screen, overview.quotaPools),
+    quotaPoolsText(screen, overview.quotaPools, all ? Infinity : MAX_CLAIMS),
     replicasText(screen, overview.replicas),
     claims(screen, overview, now, all ? Infinity : MAX_CLAIMS),
   );

@@ -10,7 +10,7 @@ import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
-import { poolManifest, poolRef, QUOTA_CRDS } from '../../support/quota/objects.js';
+import { claimManifest, claimRef, poolManifest, poolRef, QUOTA_CRDS } from '../../support/quota/objects.js';
 import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 import { PIPE, readerOf, settled, status } from './views.js';
 
@@ -70,6 +70,27 @@ describe('poolkeeper status', () => {
       'Quota pools\n  NAME    STATE     GRANTED\n  budget  overused  pods 3/4\n    too many pods\n',
     );
     expect(ok).toBe(false);
+  });
+
+  it('shows a refused quota claim under its pool', async () => {
+    const world = await World.start();
+    for (const crd of QUOTA_CRDS) world.server.create(crd);
+    world.server.create(poolManifest('gpus', { gpu: '4' }));
+    for (const [name, holds, reason] of [
+      ['refused', 'True', 'QuotaRefused'],
+      ['granted', 'False', 'NoExhaustions'],
+    ]) {
+      world.server.create(claimManifest('team', name!, { gpu: '1' }, 'gpus'));
+      const conditions = [
+        { type: 'Exhausted', status: holds, reason, message: 'why', lastTransitionTime: world.in(0) },
+      ];
+      world.server.patch(claimRef('team', name!), { status: { conditions } }, { subresource: 'status' });
+    }
+    const { text, overview } = await status(world);
+    expect(text).toMatch(/ gpus .*\n {4}team\/refused QuotaRefused: why\n/);
+    expect(overview.quotaPools![0]!.notGranted).toEqual([
+      { claim: 'team/refused', pool: 'gpus', reason: 'QuotaRefused', message: 'why' },
+    ]);
   });
 
   it('counts unhealthy handles, and calls their pool failing', async () => {
