@@ -8,6 +8,7 @@ import type { Turn } from '../../kernel/turn.js';
 import { isEarly, nextStep, type Pools, type Step } from '../../rules/quota/assignment.js';
 import { poolsNamedBy } from '../../rules/quota/claim.js';
 import { says, unsaid, withVerdicts } from '../../rules/quota/conditions.js';
+import { isKept } from '../../rules/quota/rulings.js';
 import type { QuotaStores } from '../stores.js';
 import type { LivePools } from './live-pools.js';
 
@@ -47,7 +48,8 @@ export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimConte
   const { metadata, status } = turn.object;
   const ruling = status?.pool && stores.rulings.of(status.pool.name).get(metadata.uid);
   if (ruling?.version !== metadata.resourceVersion) return;
-  await report(turn, { ...status, conditions: withVerdicts(status?.conditions, ruling.verdicts, clock.now()) }, pools);
+  const conditions = withVerdicts(status?.conditions, ruling.verdicts, clock.now()).filter(isKept);
+  await report(turn, { ...status, conditions }, pools);
   // A claim that is no longer in use may now move.
   if (next()) return { requeueAfterMs: 0 };
 }

@@ -165,7 +165,9 @@ function poolOf({ name, uid }: { name: string; uid: string }, pools: Pools): Quo
 }
 
 function disassociated(status: QuotaClaimStatus | undefined): QuotaClaimStatus {
-  const conditions = (status?.conditions ?? []).filter(({ type }) => type !== 'Bound' && type !== 'Exhausted');
+  const conditions = (status?.conditions ?? []).filter(
+    ({ type }) => !['Bound', 'Exhausted', 'Oversized'].includes(type),
+  );
   return { ...status, pool: undefined, conditions };
 }
 

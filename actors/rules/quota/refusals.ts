@@ -63,6 +63,8 @@ export function refusalOf({ metadata, status }: QuotaClaim, objection: string, n
   return verdict('Exhausted', true, REASON, isRecent ? said.message : PREFIX + objection);
 }
 
+export const isRefusal = ({ reason }: Verdict): boolean => reason === REASON;
+
 /** For a claim with no entry. One with bad input is never decided again, and must not go on saying that it fits. */
 export function retraction(claim: QuotaClaim): Verdict | undefined {
   const problem = conditionOf(claim.status?.conditions, 'Exhausted')?.status === 'False' && claimProblem(claim);

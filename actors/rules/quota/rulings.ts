@@ -1,13 +1,15 @@
 // What a pool's actor has to tell its claims' actors. They share a replica, so a ruling never crosses the bus, and
 // one that is lost in a crash or a handover is simply worked out again.
-import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
 import { amountOf, covers, readAmounts, type Amounts } from '../../../protocols/quota/amounts.js';
+import { formatQuantity } from '../../../protocols/quota/quantity.js';
 import type { QuotaClaim, ResourceQuota } from '../../../protocols/quota/resources.js';
 import { inQueueOrder, placeOf, type Allocation, type Candidate } from './allocate.js';
+import { claimProblem } from './claim.js';
 import { unsaid, verdict } from './conditions.js';
 import { byNamespace, sumsByNamespace } from './ledger.js';
-import { retraction } from './refusals.js';
+import { isRefusal, retraction } from './refusals.js';
 
 export interface Ruling {
   readonly key: string;
@@ -33,12 +35,14 @@ export interface Outcome {
 }
 
 const WAITING = verdict('Bound', false, 'Failed', 'claim causes exhaustions');
+const REFUSED = verdict('Bound', false, 'Failed', 'claim is refused by the ResourceQuota');
+const NOT_OVERSIZED = verdict('Oversized', false, 'WithinBudget', '');
 const IN_USE = verdict('Bound', true, 'InUse', 'claim is used');
 const UNUSED = verdict('Bound', false, 'Unused', 'claim is unused');
 
-/** A ruling for each claim whose `Exhausted` or `Bound` is not what it should be (Q23 to Q26, Q31). */
+/** A ruling for each claim whose `Exhausted`, `Bound` or `Oversized` is not what it should be (Q23 to Q26, Q31). */
 export function rulingsOf(outcome: Outcome): Rulings {
-  const { allocation, claims, quotas, unsettled, refused } = outcome;
+  const { hard, allocation, claims, quotas, unsettled, refused } = outcome;
   const written = new Set<string>();
   for (const [namespace, sum] of sumsByNamespace(allocation.ledger)) {
     if (quotas.has(namespace) && covers(readAmounts(quotas.get(namespace)!.spec?.hard), sum)) written.add(namespace);
@@ -50,8 +54,11 @@ export function rulingsOf(outcome: Outcome): Rulings {
     const isAllocated = allocation.ledger.has(uid);
     if (isAllocated && unsettled.has(metadata.namespace)) continue;
     const exhausted = refused.get(uid) ?? allocation.verdicts.get(uid) ?? (isAllocated ? undefined : retraction(claim));
-    const bound = isAllocated ? usage.get(uid) : exhausted && WAITING;
-    const wanted = [exhausted, bound].flatMap((it) => (it ? { ...it, observedGeneration: metadata.generation } : []));
+    const bound = isAllocated ? usage.get(uid) : exhausted && (isRefusal(exhausted) ? REFUSED : WAITING);
+    const oversized = exhausted && oversizeOf(claim, exhausted, hard);
+    const wanted = [exhausted, bound, oversized].flatMap((it) =>
+      it ? { ...it, observedGeneration: metadata.generation } : [],
+    );
     const verdicts = unsaid(status?.conditions, wanted);
     // Granted means in force: nobody hears it before the quota holds the amounts.
     if (grants({ verdicts }) && !written.has(metadata.namespace)) continue;
@@ -59,6 +66,27 @@ export function rulingsOf(outcome: Outcome): Rulings {
   }
   return rulings;
 }
+
+/** Whether waiting is of no use. It is a condition of its own, since scripts match Capsule's messages whole (Q23). */
+function oversizeOf(claim: QuotaClaim, exhausted: Verdict, hard: Amounts): Verdict | undefined {
+  const asked = exhausted.status === 'True' && !claimProblem(claim) ? [...readAmounts(claim.spec.claim)] : [];
+  const parts = asked
+    .filter(([resource, { nanos }]) => nanos > amountOf(hard, resource).nanos)
+    .map(
+      ([resource, amount]) =>
+        `requested: ${resource}=${formatQuantity(amount)}, budget: ${resource}=${formatQuantity(amountOf(hard, resource))}`,
+    );
+  if (parts.length === 0) return conditionOf(claim.status?.conditions, 'Oversized') && NOT_OVERSIZED;
+  return verdict(
+    'Oversized',
+    true,
+    'NeverFits',
+    `claim can never fit the pool's whole budget: ${parts.sort().join('; ')}`,
+  );
+}
+
+/** `Oversized` is stored only while it holds. */
+export const isKept = ({ type, status }: Verdict): boolean => type !== 'Oversized' || status === 'True';
 
 export function grants({ verdicts }: Pick<Ruling, 'verdicts'>): boolean {
   return verdicts.some(({ type, status }) => type === 'Exhausted' && status === 'False');

@@ -41,6 +41,18 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Oversized
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Oversized")].reason
+          description: Set if the claim is larger than the pool's whole budget.
+        - name: Exhaustion
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Exhausted")].reason
+          description: Why the claim is not granted, or NoExhaustions if it is.
+        - name: Detail
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Exhausted")].message
+          description: What it falls short of, or why its ResourceQuota refuses it.
       schema:
         openAPIV3Schema:
           type: object

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { GRANTED, IN_USE, notFound, poolRef, READY, refused, waiting } from '../../support/quota/objects.js';
+import { GRANTED, IN_USE, notFound, oversized, poolRef, READY, refused, waiting } from '../../support/quota/objects.js';
 import { QuotaWorld } from '../../support/quota/world.js';
 
 const SELECTS_MAIN = { selectors: [{ matchLabels: { budget: 'main' } }] };
@@ -67,11 +67,21 @@ describe('a quota claim', () => {
     expect([world.limits('a', 'main'), world.limits('a', 'next')]).toEqual([undefined, { cpu: '2' }]);
   });
 
+  it('is told that it can never fit only while it exceeds the whole budget (Q23)', async () => {
+    const { world, server } = await granted();
+    const claim = world.addClaim('a', 'large', { cpu: 5 }, 'main');
+    await world.settle();
+    expect(world.conditions(claim)).toEqual(oversized('cpu', '5', '2', '4'));
+    server.patch(poolRef('main'), { spec: { quota: { hard: { cpu: 5 } } } });
+    await world.settle();
+    expect(world.conditions(claim)).toEqual(waiting('requested: cpu=5, available: cpu=3'));
+  });
+
   it('keeps its entry while in use if a resize gets past the guards and does not fit (Q54)', async () => {
     const { world, server, claim } = await granted({ isUsed: true });
     server.patch(claim, { spec: { claim: { cpu: 9 } } });
     await world.settle();
-    expect(world.conditions(claim)).toEqual({ ...waiting('requested: cpu=9, available: cpu=4'), Bound: IN_USE.Bound });
+    expect(world.conditions(claim)).toEqual({ ...oversized('cpu', '9', '4', '4'), Bound: IN_USE.Bound });
     expect(world.limits('a', 'main')).toEqual({ cpu: '2' });
   });
 

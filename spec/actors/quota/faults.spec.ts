@@ -162,6 +162,7 @@ describe('quota pools under faults (Q28, I4)', () => {
     await world.settle();
     expect(world.conditions(await hold('b', 1))).toEqual(GRANTED);
     expect(claims.filter((it) => !world.conditions(it).Exhausted?.startsWith('True/QuotaRefused'))).toEqual([]);
+    expect(world.conditions(claims[0]).Bound).toBe('False/Failed: claim is refused by the ResourceQuota');
     server.requests.length = 0;
     await world.settle(15_000);
     expect(server.count({ dryRun: true })).toBeLessThan(50);

@@ -6,6 +6,7 @@ import {
   IN_USE,
   namespaceRef,
   notFound,
+  oversized,
   poolRef,
   quotaRef,
   READY,
@@ -41,7 +42,7 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.granted(second);
     await site.reaches(
       await site.claim(c, { 'limits.memory': '10Gi' }),
-      waiting(short('limits.memory', '10Gi', '1408Mi')),
+      oversized('limits.memory', '10Gi', '1408Mi', '2Gi'),
     );
     const allocation = {
       hard: STANDARD,
@@ -89,11 +90,11 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await site.createPool();
     const [a, b] = [await site.namespace(), await site.namespace()];
     const large = await site.claim(a, { 'requests.cpu': 4 });
-    await site.reaches(large, waiting(short('requests.cpu', '4', '2')));
+    await site.reaches(large, oversized('requests.cpu', '4', '2', '2'));
     await site.granted(await site.claim(a, { 'limits.memory': '1Gi' }));
     await site.granted(await site.claim(b, { 'requests.memory': '512Mi' }));
     await site.granted(await site.claim(b, { 'requests.cpu': 2 }));
-    await site.reaches(large, waiting(short('requests.cpu', '4', '0')));
+    await site.reaches(large, oversized('requests.cpu', '4', '0', '2'));
     await site.shows({ exhaustions: { 'requests.cpu': { available: '0', requesting: '4' } } });
     expect(conditionsOf(await site.get(site.pool)).Exhausted).toBe('True/PoolExhausted: Pool has exhaustions');
   },
@@ -103,8 +104,8 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     const namespace = await site.namespace();
     const first = await site.claim(namespace, { 'requests.cpu': 4 });
     const second = await site.claim(namespace, { 'limits.cpu': 4 });
-    await site.reaches(first, waiting(short('requests.cpu', '4', '2')));
-    await site.reaches(second, waiting(short('limits.cpu', '4', '2')));
+    await site.reaches(first, oversized('requests.cpu', '4', '2', '2'));
+    await site.reaches(second, oversized('limits.cpu', '4', '2', '2'));
     const third = await site.claim(namespace, { 'requests.cpu': 2, 'limits.cpu': 2 });
     const queued = 'requested: limits.cpu=2, queued: limits.cpu=4; requested: requests.cpu=2, queued: requests.cpu=4';
     await site.reaches(third, waiting(queued, 'QueueExhausted'));
@@ -124,7 +125,7 @@ export const SCENARIOS: Record<string, (site: Site) => Promise<void>> = {
     await resize(8);
     await site.shows({ allocation: { available: { 'requests.cpu': '2' } } });
     await resize(55);
-    await site.reaches(claim, waiting(short('requests.cpu', '55', '10')));
+    await site.reaches(claim, oversized('requests.cpu', '55', '10', '10'));
     await site.shows({ claimCount: 0, allocation: { used: { 'requests.cpu': '0' } } });
     await site.limits(namespace, undefined);
     await resize(8);

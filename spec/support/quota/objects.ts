@@ -65,4 +65,8 @@ export const waiting = (message: string, reason = 'PoolExhausted') => ({
   Exhausted: `True/${reason}: ${message}`,
   Bound: 'False/Failed: claim causes exhaustions',
 });
+export const oversized = (resource: string, requested: string, available: string, budget: string) => ({
+  ...waiting(`requested: ${resource}=${requested}, available: ${resource}=${available}`),
+  Oversized: `True/NeverFits: claim can never fit the pool's whole budget: requested: ${resource}=${requested}, budget: ${resource}=${budget}`,
+});
 export const notFound = (pool: string) => refused(`ResourcePool.capsule.clastix.io "${pool}" not found`);

@@ -205,9 +205,18 @@ describe('lintClaim and lintHandle', () => {
     [{ resources: [entry('strict')] }, ['error ParametersRequired /spec/resources/0']],
     [{ resources: [entry('gated')] }, ['warning ChangesOnMove /spec/resources/0']],
     [{ provider: { name: 'db' } }, ['error MissingParameter /spec/provider/parameterValues']],
-    [{ provider: { name: 'db', parameterValues: { size: 1, sizee: 1 } } }, ['error UnknownParameter /spec/provider/parameterValues/sizee']],
-    [{ provider: { name: 'strict', parameterValues: { colour: 'red' } } }, ['error UnknownParameter /spec/provider/parameterValues/colour']],
-    [{ provider: { name: 'strict' }, lifespan: { start: '2031-01-02T00:00:00Z', end: '2031-01-01T00:00:00Z' } }, ['error InvalidClaim /spec/lifespan/end']],
+    [
+      { provider: { name: 'db', parameterValues: { size: 1, sizee: 1 } } },
+      ['error UnknownParameter /spec/provider/parameterValues/sizee'],
+    ],
+    [
+      { provider: { name: 'strict', parameterValues: { colour: 'red' } } },
+      ['error UnknownParameter /spec/provider/parameterValues/colour'],
+    ],
+    [
+      { provider: { name: 'strict' }, lifespan: { start: '2031-01-02T00:00:00Z', end: '2031-01-01T00:00:00Z' } },
+      ['error InvalidClaim /spec/lifespan/end'],
+    ],
     [{ provider: { name: 'strict' }, autoDelete: { when: 'a ==' } }, ['error TemplateError /spec/autoDelete/when']],
   ])('%j gives %j', (spec, expected) => {
     expect(brief(lintClaim(claim(spec), environment([], { isMove: true })))).toEqual(expected);
