@@ -20,9 +20,16 @@ export const SWEEP_DELAY_MS = 30_000;
 const SKEW_MS = 60_000;
 const CALL = { priority: 'background' } as const;
 
+/** When this replica sent each create, by the object's kind and name. */
+type Creates = ReadonlyMap<string, number>;
+
+const createKey = ({ kind, metadata }: Definition | State): string => `${kind}/${metadata.name}`;
+
 interface Deletion {
   /** An object that was created at this time or later is late. */
   readonly since: number;
+  /** An earlier time for each object that this replica created without knowing whether the handle was still there. */
+  readonly suspects: Creates;
   /** The uids of objects that were there when the handle went without cleaning up, as after losing its finalizer. */
   readonly spared: readonly string[];
   /** On the monotonic clock. */
@@ -75,8 +82,8 @@ class Sweeper {
   readonly #sendSelf: (message: Message) => void;
   /** By uid, in the order in which they are forgotten. */
   readonly #deleted = new Map<string, Deletion>();
-  /** By the handle's uid: when this replica sent a create, if no write has shown the handle to be alive since. */
-  readonly #unconfirmed = new Map<string, number>();
+  /** By the handle's uid: this replica's creates, if no write has shown the handle to be alive since. */
+  readonly #unconfirmed = new Map<string, Creates>();
   /** By reference. */
   readonly #timers = new Map<string, Timer>();
   readonly #orphans: Counter<'action'>;
@@ -96,7 +103,9 @@ class Sweeper {
     switch (message.type) {
       case 'creating': {
         const uid = this.#handleUidOf(message.definition.metadata);
-        if (!this.#deleted.has(uid) && !this.#unconfirmed.has(uid)) this.#unconfirmed.set(uid, message.at);
+        const earlier = this.#unconfirmed.get(uid) ?? [];
+        if (!this.#deleted.has(uid))
+          this.#unconfirmed.set(uid, new Map([[createKey(message.definition), message.at], ...earlier]));
         return;
       }
       case 'handle-written':
@@ -140,25 +149,32 @@ class Sweeper {
       this.#deleted.delete(uid);
     }
     // A replica whose watch is behind may never see the handle terminate, and that is the one that creates late.
-    const created = this.#unconfirmed.get(metadata.uid) ?? -Infinity;
+    const creates = metadata.finalizers?.length ? this.#unconfirmed.get(metadata.uid) : undefined;
     this.#unconfirmed.delete(metadata.uid);
-    const suspect = metadata.finalizers?.length && created > now - SWEEP_MEMORY_MS ? created - SKEW_MS : undefined;
-    const since = instantOf(metadata.deletionTimestamp) ?? suspect;
-    const spared = since === undefined ? seen.flatMap(({ state }) => state?.metadata.uid ?? []) : [];
+    const since = instantOf(metadata.deletionTimestamp);
+    const suspects = new Map(
+      [...(creates ?? [])].filter(([, at]) => since === undefined && at > now - SWEEP_MEMORY_MS),
+    );
+    const spared = seen.flatMap(({ state }) =>
+      since === undefined && state && !suspects.has(createKey(state)) ? state.metadata.uid : [],
+    );
     // If nothing tells when the handle went, only what is made from now on is late: the objects' watch may be behind.
-    this.#deleted.set(metadata.uid, { since: since ?? wholeSeconds(now), spared, until: time + SWEEP_MEMORY_MS });
-    if (since === undefined) return;
+    const until = time + SWEEP_MEMORY_MS;
+    this.#deleted.set(metadata.uid, { since: since ?? wholeSeconds(now), suspects, spared, until });
+    if (since === undefined && suspects.size === 0) return;
     for (const { reference, state } of seen) {
       if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(reference);
     }
   }
 
-  #isLate({ metadata }: State): boolean {
+  #isLate(state: State): boolean {
+    const { metadata } = state;
     const deleted = this.#deleted.get(this.#handleUidOf(metadata));
+    const sent = deleted?.suspects.get(createKey(state)) ?? Infinity;
     return (
       deleted !== undefined &&
       deleted.until > this.#replica.kernel.runtime.clock.monotonic() &&
-      Date.parse(metadata.creationTimestamp) >= deleted.since &&
+      Date.parse(metadata.creationTimestamp) >= Math.min(deleted.since, sent - SKEW_MS) &&
       !deleted.spared.includes(metadata.uid)
     );
   }

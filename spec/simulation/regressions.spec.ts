@@ -43,6 +43,27 @@ describe('the sweep', () => {
     expect(world.list(THING)).toHaveLength(2);
   });
 
+  it('I4 removes only what it created itself, when it never saw that the handle was removed by force', async () => {
+    const world = await World.start();
+    await world.create(
+      'provider',
+      'part',
+      thingProvider({ override: { ...THING, metadata: { name: 'part', namespace: 'things' } } }),
+    );
+    await world.create('provider', 'whole', thingProvider({ linkedResourceProviders: [{ name: 'part' }] }));
+    const handle = await world.create('handle', 'guid-bcdfg', { provider: { name: 'whole' } });
+    await world.setPhase('Ready');
+    await world.advance(10 * SECOND);
+    const [first, second] = world.list(THING);
+    world.replica.transport.silenceWatches({ resource: 'resourcehandles' });
+    await world.patch(handle, { metadata: { finalizers: null } });
+    await world.delete(handle);
+    await world.delete(second);
+    expect(world.list(THING)).toHaveLength(2);
+    await world.advance(5 * MINUTE);
+    expect(world.list(THING).map(({ metadata }) => metadata.uid)).toEqual([first.metadata.uid]);
+  });
+
   it('I4 leaves an object that was kept on purpose while the replica was not looking', async () => {
     const { world, handle, transport } = await withWarmHandle();
     transport.silenceWatches({ resource: 'resourcehandles' });

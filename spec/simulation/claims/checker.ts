@@ -45,6 +45,8 @@ export class Checker {
   readonly #view: View;
   /** Minimums that pools have had until a moment ago. */
   readonly #formerMinimums: { pool: string; minimum: number; until: number }[] = [];
+  /** The uids of objects that a replica created while their handle was not there. */
+  readonly #late = new Set<string>();
   /** By uid: the handles made for a scaling, less those discarded as unhealthy. */
   readonly #scaled = new Map<string, number>();
   #breaches: string[] = [];
@@ -180,10 +182,12 @@ export class Checker {
     const handle = this.handles.get(annotationOf(thing, KEYS.handleName) ?? '');
     if (handle && change.type === 'ADDED' && !handle.hasEnded) (handle.things ??= new Set()).add(thing.metadata.uid);
     if (!change.client || !handle) return;
-    const { name } = thing.metadata;
+    const { name, uid } = thing.metadata;
+    const isAway = !this.#view.get('handle', handle.name);
+    if (change.type === 'ADDED' && isAway) this.#late.add(uid);
     if (endsIt(change)) {
-      // A claim that is deleted while its handle is still in the backup takes the objects along.
-      const hasEnded = handle.hasEnded || (handle.holder?.hasLetGo && !this.#view.get('handle', handle.name));
+      // While its handle is still in the backup, a deleted claim takes the objects along, and a late create is swept.
+      const hasEnded = handle.hasEnded || (isAway && (handle.holder?.hasLetGo || this.#late.has(uid)));
       return this.#require(hasEnded, `I4: ${name} was deleted while ${handle.name} held it`);
     }
     const claim = annotationOf(thing, KEYS.claimName);
