@@ -7,7 +7,7 @@ import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
-import { isInTrouble, type QuotaPoolSummary } from './quota-pools.js';
+import { type QuotaPoolSummary } from './quota-pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
 
 export interface ClaimSummary extends ClaimVerdict {
@@ -76,7 +76,6 @@ export function overviewOf(holdings: Holdings, replicas: Replicas, now: number):
     .map(({ stuckAt, ...stuck }) => stuck);
   const quotaPools = holdings.quotaPools?.toSorted((a, b) => byText(a.name, b.name));
   const isFailing =
-    quotaPools?.some(isInTrouble) ||
     missingKinds.length + held.length + stuckDeletions.length > 0 ||
     pools?.some(({ state }) => state === 'failing') ||
     providers?.failing.length ||

@@ -32,8 +32,6 @@ export interface UngrantedClaim {
 const STYLES = { ready: 'green', exhausted: 'yellow', overused: 'red', failing: 'red' } as const;
 const MAX_MESSAGE_BYTES = 400;
 
-export const isInTrouble = ({ state }: QuotaPoolSummary): boolean => state === 'overused' || state === 'failing';
-
 /** Undefined if the cluster has no such kind, or the user may not list it. */
 export async function readQuotaPools(api: KubernetesApi): Promise<QuotaPoolSummary[] | undefined> {
   try {

@@ -69,7 +69,7 @@ describe('poolkeeper status', () => {
     expect(text).toContain(
       'Quota pools\n  NAME    STATE     GRANTED\n  budget  overused  pods 3/4\n    too many pods\n',
     );
-    expect(ok).toBe(false);
+    expect(ok).toBe(true);
   });
 
   it('shows a refused quota claim under its pool', async () => {

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect } from 'vitest';
 import { screenOf } from '../../../bootstrap/commands/layout.js';
-import { isInTrouble, quotaPoolsText, readQuotaPools } from '../../../bootstrap/commands/status/quota-pools.js';
+import { quotaPoolsText, readQuotaPools } from '../../../bootstrap/commands/status/quota-pools.js';
 import type { Cluster } from '../../support/control-plane/cluster.js';
 import { eventually, findProgram, uniqueName } from '../../support/control-plane/index.js';
 import { claimManifest, claimRef, conditionsOf, IN_USE, poolManifest, READY } from '../../support/quota/objects.js';
@@ -33,7 +33,7 @@ export async function releaseByTenant(cluster: Cluster, site: Site, hasOurCrds: 
   await site.shows({ conditions: expect.arrayContaining([expect.objectContaining({ type: 'Overused', message })]) });
   expect((await site.status()).allocation.overused).toEqual(hasOurCrds ? { 'requests.cpu': '4' } : undefined);
   const summaries = (await readQuotaPools(site.api))!.filter(({ name }) => name === site.name);
-  expect(summaries.map(isInTrouble)).toEqual([true]);
+  expect(summaries.map(({ state }) => state)).toEqual(['overused']);
   expect(quotaPoolsText({ ...screenOf(), columns: 200 }, summaries).slice(2)).toEqual([
     `  ${site.name}  overused  requests.cpu 4/4`,
     `    ${message}`,
