@@ -24,6 +24,7 @@ import { following } from '../rules/handle/spec.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
 import { claimCondition } from '../rules/provider/conditions.js';
 import type { Context } from '../rules/provider/context.js';
+import { pauseOf } from '../rules/provider/paused.js';
 import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
@@ -79,8 +80,9 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Co
   });
 
   const isValid = !admitted.hold && equal(claim.spec, admitted.claim.spec);
-  if (isValid && !isIgnored) {
-    const deferral = (claim.spec.autoDelete ?? claim.spec.autoDetach) && tenantTime.deferral(claim);
+  const hasEnding = claim.spec.autoDelete ?? claim.spec.autoDetach;
+  if (isValid && !isIgnored && hasEnding && !pauseOf(live.provider, handle.spec)) {
+    const deferral = tenantTime.deferral(claim);
     if (deferral) return deferral;
     const holds = (field: 'autoDelete' | 'autoDetach'): boolean | undefined => {
       if (!report || !claim.spec[field]?.when) return false;

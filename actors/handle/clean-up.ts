@@ -7,7 +7,7 @@ import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { deletionsOf, deletionTimeoutMs, stuckDeletion, type EntryDeletion } from '../rules/handle/deletion.js';
 import { arePair } from '../rules/handle/pairing.js';
-import { isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
+import { forgottenClaim, isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { problemOf, resultOf, type Problem, type Wait } from '../rules/problems.js';
 import { adopts } from '../rules/provider/guards.js';
 import { showTrouble } from './ending.js';
@@ -102,6 +102,7 @@ export async function removeObject(
   const dispose = async (state: State | undefined): Promise<State | undefined> => {
     if (!state) return undefined;
     const isOwn = isAnnotatedFor(names, state, turn.object);
+    if (isOwn && forgottenClaim(names, state, turn.object)) return undefined;
     // A reference is recorded before its object is made, so it may name someone else's.
     if (!isOwn && (isRefused || !mayAdopt || isTerminating(state) || (await otherOwner(replica, turn, state))))
       return undefined;

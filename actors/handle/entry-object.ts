@@ -10,7 +10,7 @@ import {
 } from '../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Replica } from '../replica/replica.js';
-import { annotatedHandle, isAnnotatedFor } from '../rules/handle/references.js';
+import { annotatedHandle, forgottenClaim, isAnnotatedFor } from '../rules/handle/references.js';
 import { Problem } from '../rules/problems.js';
 import type { Definition } from '../rules/provider/definition.js';
 import type { EntryMemory, HandleTurn } from './memory.js';
@@ -151,6 +151,10 @@ export class EntryObject {
     }
     const owner = await otherOwner(this.#replica, this.#turn, found);
     if (owner) this.#refuse('OwnedByAnotherHandle', found, `already belongs to ResourceHandle ${owner}`);
+    const { names } = this.#replica;
+    const served = isAnnotatedFor(names, found, this.#turn.object) && forgottenClaim(names, found, this.#turn.object);
+    if (served)
+      this.#refuse('OwnedByAnotherHandle', found, `has served ResourceClaim ${served} since this handle was backed up`);
     // Someone may have removed the annotations from an object that is this entry's all the same.
     const isKnown = [this.#memory.state, previous].some((known) => known?.metadata.uid === found.metadata.uid);
     if (!isKnown && !isAnnotatedFor(this.#replica.names, found, this.#turn.object)) {

@@ -6,7 +6,7 @@ import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { BindReply, BindRequest, Failed, UpdateRequest } from '../../protocols/messages/handle.js';
 import type { Replica } from '../replica/replica.js';
 import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
-import { recordedReferences } from '../rules/handle/references.js';
+import { hasServedClaim, isAnnotatedFor, recordedReferences } from '../rules/handle/references.js';
 import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
 import { isEligible } from '../rules/matching/ranking.js';
 import { problemOf, type Problem } from '../rules/problems.js';
@@ -36,6 +36,13 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   // Its status may not show yet that an object is being deleted.
   const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));
   if (states.some((state) => state && isTerminating(state))) return { outcome: 'refused' };
+  // It has come from a backup that is older than its binding.
+  const isSpokenFor = replica.claimsByHandle.count(handle.metadata.name) > 0;
+  if (
+    isSpokenFor ||
+    states.some((state) => state && isAnnotatedFor(names, state, handle) && hasServedClaim(names, state))
+  )
+    return { outcome: 'refused' };
 
   try {
     const bound = withFinalizer(keepSeed(boundHandle(context, handle, request)), replica.finalizer);

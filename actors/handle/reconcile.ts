@@ -16,7 +16,7 @@ import { regenerated } from '../rules/handle/entries.js';
 import { leftoversOf } from '../rules/handle/leftovers.js';
 import { arePair, isHeldBy, withClaimIdentity } from '../rules/handle/pairing.js';
 import { hasBackupRecord } from '../rules/handle/references.js';
-import { withMembershipLabels } from '../rules/handle/spec.js';
+import { rebound, withMembershipLabels } from '../rules/handle/spec.js';
 import { statusOf } from '../rules/handle/status.js';
 import { attempt, problemOf, resultOf } from '../rules/problems.js';
 import { isDropped } from '../rules/provider/dropped.js';
@@ -40,6 +40,12 @@ export async function reconcile(replica: Replica, turn: HandleTurn): Promise<Res
   if (!isDue) turn.wakeAt(end);
 
   if (!resourceClaim) {
+    const [holder] = replica.claimsByHandle.find(handle.metadata.name);
+    const claim = holder && (await claims.read(holder.object.metadata, turn.call));
+    if (claim?.status?.resourceHandle?.name === handle.metadata.name) {
+      await turn.write(rebound(names, handle, claim));
+      return { requeueAfterMs: 0 };
+    }
     if (isDue) return expire(replica, turn, undefined);
     if (resourcePool && !pools.entry(keyOf(resourcePool)))
       turn.warn('PoolNotFound', `ResourcePool ${resourcePool.name} not found`);

@@ -77,7 +77,8 @@ export class Brake {
     const { names, claims, handles, handlesByClaim } = this.#parts;
     for (const cached of handles.entries()) {
       const { claim, isTerminating, brake } = cached.digest;
-      if (claim && !isTerminating && !claims.entry(claim) && !names.isIgnored(cached.object)) yield brake;
+      const isAlone = claim && (brake === 'held' || !claims.entry(claim));
+      if (isAlone && !isTerminating && !names.isIgnored(cached.object)) yield brake;
     }
     for (const cached of claims.entries()) {
       const { handle, awaitsRestore, brake } = cached.digest;

@@ -51,6 +51,8 @@ export class Replica {
   readonly providers: Store<Provider>;
   readonly scalings: Store<Scaling>;
   readonly watches: Store<ResourceWatch>;
+  /** By the name of the handle that they have committed to. */
+  readonly claimsByHandle: StoreIndex<Claim, ClaimDigest>;
   readonly handlesByClaim: StoreIndex<Handle, HandleDigest>;
   readonly handlesByScaling: StoreIndex<Handle, HandleDigest>;
   readonly handlesByPool: StoreIndex<Handle, HandleDigest>;
@@ -89,6 +91,7 @@ export class Replica {
     this.providers = kernel.store({ kind: kinds.provider, scope });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
+    this.claimsByHandle = new StoreIndex(this.claims, ({ digest }) => digest.handle);
     this.handlesByClaim = new StoreIndex(this.handles, ({ digest }) => digest.claim);
     this.handlesByScaling = new StoreIndex(this.handles, ({ digest }) => digest.scalingUid);
     this.handlesByPool = new StoreIndex(this.handles, ({ digest }) => digest.pool);

@@ -3,7 +3,7 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Handle, State } from '../../../protocols/api/resources.js';
 import type { Json } from '../../../protocols/json/value.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
-import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { keyOf, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 
 /** By index. Status may hold more than the spec, if someone removed entries: their objects are still ours. */
 export function recordedReferences(names: Names, handle: Handle): (ObjectReference | undefined)[] {
@@ -57,6 +57,18 @@ export function annotatedHandle(names: Names, { metadata }: State): { name: stri
 export function isAnnotatedFor(names: Names, state: State, handle: Handle): boolean {
   const named = annotatedHandle(names, state);
   return named?.name === handle.metadata.name && named.namespace === names.namespace;
+}
+
+/** The claim whose work an object holds, if the handle has come from a backup that does not know of that claim. */
+export function forgottenClaim(
+  { keys }: Names,
+  { metadata: { annotations = {} } }: State,
+  handle: Handle,
+): string | undefined {
+  const [name, uid] = [annotations[keys.claimName], annotations[keys.handleUid]];
+  if (name === undefined || uid === undefined || uid === handle.metadata.uid) return undefined;
+  const served = keyOf({ name, namespace: annotations[keys.claimNamespace] });
+  return handle.spec.resourceClaim && keyOf(handle.spec.resourceClaim) === served ? undefined : served;
 }
 
 /** Whether the object has been created or updated on a claim's behalf. */

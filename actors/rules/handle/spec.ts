@@ -68,6 +68,18 @@ export function boundHandle(context: Context, handle: Handle, request: BindReque
   return withBindingLifespan(context, [handle, bound], request);
 }
 
+/** A handle from a backup that is older than its binding, given back to the claim that has it (O34). */
+export function rebound(names: Names, handle: Handle, claim: Claim): Handle {
+  const { end, maximum, relativeMaximum } = claim.status?.lifespan ?? {};
+  const lifespan = {
+    ...handle.spec.lifespan,
+    end,
+    ...(maximum && { maximum }),
+    ...(relativeMaximum && { relativeMaximum }),
+  };
+  return withSpec(withBackupRecord(names, withClaim(names, handle, claim)), { lifespan });
+}
+
 /** What a valid claim asks of its handle (C28, C29). Nothing is ever removed from a template. */
 export function following(names: Names, handle: Handle, claim: Claim): Handle {
   if (claim.spec.provider) {

@@ -65,6 +65,44 @@ describe('the brake (H15, C27)', () => {
     expect(world.condition(claims[0], 'Ready')).toMatchObject({ status: 'False', reason: 'Terminating' });
   });
 
+  it.each([true, false])(
+    'hands out nothing that was bound since the backup; its claim is there: %s',
+    async (hasClaim) => {
+      const { world, vanish, restore, held } = await running(0);
+      const warm = await world.create('handle', 'guid-bcdfg', { provider: { name: 'thing' } });
+      await world.setPhase('Ready');
+      const backup = world.fresh(warm);
+      const late = await world.create('claim', 'late', {
+        provider: { name: 'thing', parameterValues: { owner: 'late' } },
+      });
+      await world.advance(2 * SECOND);
+      const [thing] = world.list(THING);
+      await vanish(hasClaim ? [warm] : [warm, late]);
+      await restore(backup);
+      await world.advance(SECOND);
+      const other = await world.create('claim', 'other', { provider: { name: 'thing' } });
+      await world.advance(MINUTE);
+      expect(world.handleOf(other).metadata.name).not.toBe('guid-bcdfg');
+      expect(held()).toEqual([]);
+      if (hasClaim) {
+        expect(world.condition(late, 'Ready').status).toBe('True');
+        expect(world.fresh(warm).spec.lifespan.end).toBe(late.status.lifespan.end);
+      } else await world.delete(world.fresh(warm));
+      expect(world.fresh(thing)).toMatchObject({ metadata: { uid: thing.metadata.uid }, spec: { owner: 'late' } });
+    },
+  );
+
+  it('lets no autoDelete end a claim while its provider is paused', async () => {
+    const { world, claims } = await running(1);
+    const [provider] = world.list('provider');
+    await world.patch(provider, { spec: { paused: true } });
+    await world.patch(claims[0], { spec: { autoDelete: { when: 'true' } } });
+    expect(world.list(THING)).toHaveLength(1);
+    await world.patch(provider, { spec: { paused: null } });
+    await world.advance(SECOND);
+    expect(world.list(THING)).toEqual([]);
+  });
+
   it('holds past the end of the lifespan, and the last one still when all others are back', async () => {
     const { world, claims, vanish, restore, held, release } = await running(3);
     await vanish(claims);
