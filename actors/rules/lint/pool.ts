@@ -1,6 +1,8 @@
+import { Names } from '../../../protocols/api/names.js';
 import type { Pool } from '../../../protocols/api/resources.js';
 import { escapeSegment } from '../../../protocols/json/pointer.js';
 import { own } from '../../../protocols/json/value.js';
+import { whyNeverBuilds } from '../pool/buildable.js';
 import { contradictionsOf, isRolling } from '../pool/limits.js';
 import { windowOf } from '../pool/schedules.js';
 import { readinessTimeoutMs } from '../pool/timeouts.js';
@@ -21,6 +23,7 @@ const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = 
   checkSource,
   checkProviders,
   checkParameterValues,
+  checkBuilds,
   checkLifespanAndVars,
   checkMaxUnready,
   checkDeleteUnhealthy,
@@ -52,6 +55,16 @@ function* checkParameterValues({ spec }: Pool, environment: Environment): Iterab
     if (objection)
       yield warning('InvalidParameter', `${field}/${escapeSegment(name)}`, `no claim could ask for this: ${objection}`);
   }
+}
+
+/** Other checks report the other faults. eta templates are JavaScript, which lint never runs. */
+function* checkBuilds(pool: Pool, { provider }: Environment): Iterable<Finding> {
+  const [domain, version] = pool.apiVersion.split('/');
+  const names = new Names(pool.metadata.namespace || 'poolboy', domain, version);
+  const fault = whyNeverBuilds({ names, provider, now: ANY_MOMENT, etaEnabled: false }, pool);
+  if (!fault || ['ProviderNotFound', 'EtaDisabled', 'InvalidSpec', 'InvalidDuration'].includes(fault.reason)) return;
+  const field = pool.spec.provider ? '/spec/provider' : '/spec/resources';
+  yield error('NeverBuilds', field, `the pool can never build: ${fault.message}`);
 }
 
 function* checkMaxUnready({ spec }: Pool): Iterable<Finding> {

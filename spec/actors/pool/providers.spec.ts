@@ -148,7 +148,12 @@ describe('lint, on the settings of a pool', () => {
     [{ minAvailable: 2, maxAvailable: 5, maxTotal: 9, schedules: [window], updateStrategy: rolling }, ''],
   ])('finds in %j: %s', (spec, expected) => {
     const provider: any = { metadata: { name: 'thing' }, spec: thingProvider() };
-    const findings = lintPool({ spec: { provider: { name: 'thing' }, ...spec } } as any, { provider: () => provider });
+    const pool: any = {
+      apiVersion: 'poolboy.gpte.redhat.com/v1',
+      metadata: { name: 'things' },
+      spec: { provider: { name: 'thing' }, ...spec },
+    };
+    const findings = lintPool(pool, { provider: () => provider });
     expect(findings.map(({ severity, field }) => `${severity} ${field}`).join()).toBe(expected);
   });
 });

@@ -60,6 +60,7 @@ describe('poolkeeper lint', () => {
         field: '/spec/template/definition/spec/size',
       },
       { severity: 'error', reason: 'UnknownField', kind: 'ResourcePool', name: 'db', field: '/spec/minAvailible' },
+      { severity: 'error', reason: 'NeverBuilds', kind: 'ResourcePool', name: 'db', field: '/spec/provider' },
     ]);
     const items = parseAllDocuments(FAULTY).map((document) => document.toJS());
     expect(await findingsIn(`\ufeff${FAULTY.replaceAll('\n', '\r\n')}`)).toEqual(expected);

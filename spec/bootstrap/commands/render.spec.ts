@@ -50,6 +50,34 @@ it("poolkeeper render refuses a tenant's fields under STRICT_TENANCY", async () 
   expect(stderr).toContain('hostPID');
 });
 
+describe('poolkeeper render, given a pool', () => {
+  const sized = provider('sized', {
+    parameters: [{ name: 'size' }],
+    template: { enable: true, definition: { spec: { size: '{{ size | int }}' } } },
+    override: { ...THING, metadata: { namespace: 'things' } },
+  });
+  const choice = (size: number) => ({ provider: { name: 'sized', parameterValues: { size } } });
+  const pool = ours('ResourcePool', 'warm', { minAvailable: 3, ...choice(2) });
+
+  it('prints the objects of one warm handle', async () => {
+    const { code, stdout, objects } = await render([sized, pool]);
+    expect([code, objects]).toMatchObject([0, [{ ...THING, metadata: { namespace: 'things' }, spec: { size: 2 } }]]);
+    expect(stdout).toMatch(/^# ResourcePool \S*warm, entry/);
+  });
+
+  it('takes it beside claims only with --pools', async () => {
+    const sizes = async (...args: string[]) =>
+      (await render([sized, pool, claim(choice(5))], ...args)).objects.map(({ spec }) => spec.size);
+    expect([await sizes(), await sizes('--pools')]).toEqual([[5], [5, 2]]);
+  });
+
+  it('says why it cannot build', async () => {
+    const { code, stdout, stderr } = await render([pool]);
+    expect([code, stdout]).toEqual([1, '']);
+    expect(stderr).toContain('ResourcePool warm: ResourceProvider (sized) not found');
+  });
+});
+
 describe('poolkeeper render', () => {
   const linked = (override: object, link: object = {}) => [
     provider('thing', thingProvider()),

@@ -5,14 +5,21 @@ import { claim, contextOf, entry, handle, pool, provider } from '../provider/fix
 const LINK = '/spec/linkedResourceProviders/0';
 const SCHEMA = '/spec/validation/openAPIV3Schema';
 const enable = { enable: true };
+const override = { apiVersion: 'v1', kind: 'ConfigMap' };
 
 const others = [
   provider('db', {
-    override: {},
+    override,
     readinessCheck: 'true',
     parameters: [{ name: 'size', required: true, validation: { openAPIV3Schema: { maximum: 8 } } }],
   }),
-  provider('unchecked', { override: {} }),
+  provider('unchecked', { override }),
+  provider('kindless', { override: { apiVersion: 'v1' } }),
+  provider('zoned', {
+    override,
+    parameters: [{ name: 'zone' }],
+    template: { enable: true, definition: { data: { zone: '{{ zone.name }}' } } },
+  }),
   provider('late', { override: {}, readinessCheck: 'true', resourceRequiresClaim: true }),
   provider('bundle', { linkedResourceProviders: [{ name: 'unchecked' }] }),
   provider('back', { override: {}, linkedResourceProviders: [{ name: 'p' }] }),
@@ -182,6 +189,10 @@ describe('lintPool', () => {
     [{ resources: [entry('absent')] }, ['error ProviderNotFound /spec/resources/0/provider/name']],
     [{ provider: { name: 'bundle' }, minAvailable: 3, maxUnready: 1 }, []],
     [{ resources: [entry('late')], minAvailable: 1, maxUnready: 1 }, []],
+    [{ provider: { name: 'kindless' } }, ['error NeverBuilds /spec/provider']],
+    [{ resources: [entry('kindless')] }, ['error NeverBuilds /spec/resources']],
+    [{ provider: { name: 'zoned' } }, ['error NeverBuilds /spec/provider']],
+    [{ provider: { name: 'zoned', parameterValues: { zone: { name: 'north' } } } }, []],
     [{ provider: db, maxUnready: 0 }, ['warning NeverReady /spec/maxUnready']],
     [{ provider: db, deleteUnhealthyResourceHandles: true }, ['warning Unused /spec/deleteUnhealthyResourceHandles']],
     [
