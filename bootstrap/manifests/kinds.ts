@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { closest } from '../../actors/rules/lint/finding.js';
+import { closest } from '../../actors/rules/spelling.js';
 import { Names, type KindName } from '../../protocols/api/names.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 

@@ -9,7 +9,7 @@ import { assignProviders, initialise, runStages, validate } from '../claim/admis
 import { matchRequestOf } from '../claim/request.js';
 import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
 import type { Labels } from '../label-selector.js';
-import { closest } from '../lint/finding.js';
+import { closest } from '../spelling.js';
 import { leftoversOf } from '../handle/leftovers.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';

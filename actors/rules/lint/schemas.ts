@@ -4,7 +4,8 @@ import { isObject, own, TYPES, type Json, type JsonObject } from '../../../proto
 import { ProviderError } from '../provider/errors.js';
 import { Pattern } from '../provider/patterns.js';
 import { resolveReference, schemaError } from '../provider/schema.js';
-import { closest, didYouMean, error, warning, type Finding } from './finding.js';
+import { closest } from '../spelling.js';
+import { didYouMean, error, warning, type Finding } from './finding.js';
 
 const each = (keywords: string, types: string[]) => keywords.split(' ').map((keyword) => [keyword, types] as const);
 

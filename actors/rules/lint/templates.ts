@@ -4,7 +4,8 @@ import { escapeSegment } from '../../../protocols/json/pointer.js';
 import type { Json } from '../../../protocols/json/value.js';
 import type { VariableUse } from '../../../protocols/templates/index.js';
 import { usesEta } from '../provider/scope.js';
-import { closest, didYouMean, error, warning, type Environment, type Finding } from './finding.js';
+import { closest } from '../spelling.js';
+import { didYouMean, error, warning, type Environment, type Finding } from './finding.js';
 import { OVERRIDE_NAMES, parameterNames, placesOf, templateVarNames, VIEWS, type Place } from './places.js';
 import { examine, hasTags, lazyVars, movesOf, sourcesIn, type Source } from './sources.js';
 
