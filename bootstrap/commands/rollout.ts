@@ -47,7 +47,11 @@ export function command(): Command {
     .option('--interval <duration>', 'how long a step is watched before the next (default: 5s)', duration)
     .option('--timeout <duration>', 'how long promoted handles may take to be ready again (default: 30s)', duration)
     .option('--ignore-unready', 'go on although promoted handles are not ready');
-  const undo = moving('undo', 'move handles back to the revision that they were last promoted from');
+  const undo = moving('undo', 'move the handles of the latest promotion back').option(
+    '--from <revision>',
+    'undo the promotion to this revision instead',
+    positive,
+  );
 
   const rollout = new Command('rollout')
     .description("move running environments to a provider's current revision, or back")

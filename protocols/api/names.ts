@@ -42,6 +42,7 @@ const KEYS = {
   keptEntries: 'kept-entries',
   revisions: 'revisions',
   previousRevisions: 'previous-revisions',
+  undoneRevisions: 'undone-revisions',
   // The same on a claim, on a managed object, and on a ControllerRevision.
   defaultsIn: 'defaults-in',
   applied: 'resource-applied-hash',

@@ -23,6 +23,18 @@ export function previousPinsOf({ keys }: Names, { metadata }: Handle): Pins {
   return parse(metadata.annotations?.[keys.previousRevisions]);
 }
 
+/** The revision number of its last promotion, if that has been undone. */
+export function undoneAt({ keys }: Names, { metadata }: Handle, provider: string): number {
+  return Number(parse(metadata.annotations?.[keys.undoneRevisions]).get(provider)) || 0;
+}
+
+function withUndoneAt({ keys }: Names, handle: Handle, provider: string, revision?: number): Handle {
+  const all = new Map(parse(handle.metadata.annotations?.[keys.undoneRevisions]));
+  if (revision) all.set(provider, String(revision));
+  else all.delete(provider);
+  return withMetadata(handle, { annotations: { [keys.undoneRevisions]: print(all) } });
+}
+
 function withPins({ keys }: Names, handle: Handle, pins: Pins, previous: Pins): Handle {
   const kept = new Map([...previous].filter(([name]) => pins.has(name)));
   return withMetadata(handle, {
@@ -57,15 +69,15 @@ export function promoted(names: Names, handle: Handle, provider: string, hash: s
   const pins = pinsOf(names, handle);
   if (!pins.has(provider) || pins.get(provider) === hash) return handle;
   const previous = new Map(previousPinsOf(names, handle)).set(provider, pins.get(provider)!);
-  return withPins(names, handle, new Map(pins).set(provider, hash), previous);
+  return withUndoneAt(names, withPins(names, handle, new Map(pins).set(provider, hash), previous), provider);
 }
 
-export function undone(names: Names, handle: Handle, provider: string): Handle {
+export function undone(names: Names, handle: Handle, provider: string, revision?: number): Handle {
   const previous = new Map(previousPinsOf(names, handle));
   if (!previous.has(provider)) return handle;
   const pins = new Map(pinsOf(names, handle)).set(provider, previous.get(provider)!);
   previous.delete(provider);
-  return withPins(names, handle, pins, previous);
+  return withUndoneAt(names, withPins(names, handle, pins, previous), provider, revision);
 }
 
 /** The names of the ControllerRevisions that the handle is on, or can go back to. */

@@ -1,5 +1,6 @@
 import { pinsOf, previousPinsOf, undone } from '../../../actors/rules/rollout/pins.js';
 import { newRevision, revisionName } from '../../../actors/rules/rollout/revisions.js';
+import { lastPromotion } from '../../../actors/rules/rollout/undo.js';
 import type { Handle } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { isAlreadyExists } from '../../../protocols/kubernetes/errors.js';
@@ -18,6 +19,7 @@ export type StatusFlags = ConnectionFlags & OutputFlags;
 export interface MoveFlags extends ConnectionFlags, Pace {
   readonly namespace?: string;
   readonly count?: number;
+  readonly from?: number;
   readonly yes?: boolean;
 }
 
@@ -45,14 +47,23 @@ export async function move(direction: 'promote' | 'undo', provider: string, flag
     const { names, current } = rollout;
     const targetOf = (handle: Handle): string | undefined =>
       direction === 'promote' ? current.hash : previousPinsOf(names, handle).get(provider);
-    const chosen = rollout.handles
+    const selected = rollout.handles
       .filter((handle) => ![undefined, pinsOf(names, handle).get(provider)].includes(targetOf(handle)))
       .filter((handle) => !names.isIgnored(handle))
-      .filter(({ spec }) => flags.namespace === undefined || spec.resourceClaim?.namespace === flags.namespace)
-      .slice(0, flags.count);
+      .filter(({ spec }) => flags.namespace === undefined || spec.resourceClaim?.namespace === flags.namespace);
+    const last = direction === 'undo' ? lastPromotion({ ...rollout, provider }, selected, flags.from) : undefined;
+    if (last?.isEarlier) {
+      say('The latest promotion has been undone already, so nothing was moved.');
+      say(`To undo the earlier one of ${count(last.handles.length, 'handle')} too, add --from ${last.revision}.`);
+      return 0;
+    }
+    const chosen = (direction === 'promote' ? selected : (last?.handles ?? [])).slice(0, flags.count);
     if (chosen.length === 0) {
       const where = flags.namespace === undefined ? '' : ` of a claim in ${flags.namespace}`;
-      say(`No handle${where} ${direction === 'promote' ? 'is on an earlier revision' : 'has a promotion to undo'}.`);
+      const on = flags.from === undefined ? '' : ` on revision ${flags.from}`;
+      say(
+        `No handle${where}${on} ${direction === 'promote' ? 'is on an earlier revision' : 'has a promotion to undo'}.`,
+      );
       return 0;
     }
 
@@ -64,9 +75,7 @@ export async function move(direction: 'promote' | 'undo', provider: string, flag
     say(`This moves ${count(chosen.length, 'handle')} of ResourceProvider ${provider}:`);
     list(chosen.map(line));
     if (!flags.yes && !(await confirm('Go ahead?'))) return 1;
-    return await (direction === 'promote'
-      ? forward(reader.api, rollout, chosen, flags)
-      : back(reader.api, rollout, chosen));
+    return await (last ? back(reader.api, rollout, chosen, last.order) : forward(reader.api, rollout, chosen, flags));
   } finally {
     reader.api.close();
   }
@@ -88,14 +97,14 @@ async function forward(api: KubernetesApi, rollout: Rollout, chosen: readonly Ha
   return 1;
 }
 
-async function back(api: KubernetesApi, rollout: Rollout, chosen: readonly Handle[]): Promise<number> {
+async function back(api: KubernetesApi, rollout: Rollout, chosen: readonly Handle[], order: number): Promise<number> {
   const { names, revisions } = rollout;
   const { provider } = rollout.current;
   for (const hash of new Set(chosen.map((handle) => previousPinsOf(names, handle).get(provider)!))) {
     if (!revisions.some(({ data }) => data.hash === hash))
       throw new Error(`ControllerRevision ${revisionName({ provider, hash })} is missing, so nothing was moved`);
   }
-  for (const handle of chosen) await edit(api, handle, (stored) => undone(names, stored, provider));
+  for (const handle of chosen) await edit(api, handle, (stored) => undone(names, stored, provider, order));
   say(`Moved ${count(chosen.length, 'handle')} back. New claims still get the provider as it is now.`);
   return 0;
 }
