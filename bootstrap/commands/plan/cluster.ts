@@ -1,5 +1,6 @@
 // What a plan reads beyond the catalogue. A small change costs a few reads, and a large one a list for each kind.
 import { Requesters } from '../../../actors/replica/requesters.js';
+import type { Cause } from '../../../actors/rules/plan/report.js';
 import type { Definition } from '../../../actors/rules/provider/definition.js';
 import { merge } from '../../../actors/rules/provider/merge.js';
 import type { Names } from '../../../protocols/api/names.js';
@@ -21,12 +22,19 @@ import { listIfAllowed } from '../reading.js';
 /** After this many objects of a kind, the kind is listed. */
 const SINGLE_READS = 20;
 
+/** What the server said to a dry run. */
+export interface Verdict {
+  readonly refusal?: Cause;
+  readonly notes: readonly string[];
+}
+
 export class Cluster {
   readonly requesters: Requesters;
   readonly #reads = new Map<string, Promise<State | undefined>>();
   readonly #kinds = new Map<string, { reads: number; all?: Promise<Map<string, State> | undefined> }>();
   readonly #served = new Map<string, Promise<(Kind & { namespaced: boolean }) | undefined>>();
   readonly #dryRuns = new Map<string, Promise<State | ApiError>>();
+  readonly #verdicts = new Map<string, Promise<Verdict>>();
 
   constructor(
     private readonly api: KubernetesApi,
@@ -73,15 +81,30 @@ export class Cluster {
 
   /** What the server would make of that patch, or its refusal. Patches with the same `likeness` share one answer. */
   dryRun(state: State, operations: readonly PatchOperation[], likeness: string): Promise<State | ApiError> {
-    return once(this.#dryRuns, likeness, () =>
-      this.api.patch<State>(referenceTo(state), operations, { dryRun: true }).catch(refusal),
-    );
+    return once(this.#dryRuns, likeness, () => this.dryPatch(state, operations));
+  }
+
+  dryPatch(
+    state: State,
+    operations: readonly PatchOperation[],
+    onWarning?: (text: string) => void,
+  ): Promise<State | ApiError> {
+    return this.api.patch<State>(referenceTo(state), operations, { dryRun: true, onWarning }).catch(refusal);
+  }
+
+  /** Only the first to ask about a kind of change has it tried. */
+  verdict(likeness: string, sample: () => Promise<Verdict>): Promise<Verdict> {
+    return once(this.#verdicts, likeness, sample);
   }
 
   /** The uid keeps it from trying a create. */
-  dryApply({ metadata: { uid } }: State, body: Definition): Promise<State | ApiError> {
+  dryApply(
+    { metadata: { uid } }: State,
+    body: Definition,
+    onWarning?: (text: string) => void,
+  ): Promise<State | ApiError> {
     const sent = merge(body, { metadata: { uid } }) as Definition;
-    return this.api.apply<State>(sent as Draft<State>, { dryRun: true, force: true }).catch(refusal);
+    return this.api.apply<State>(sent as Draft<State>, { dryRun: true, force: true, onWarning }).catch(refusal);
   }
 
   async #list(kind: Kind): Promise<Map<string, State> | undefined> {

@@ -32,6 +32,7 @@ import {
 } from '../../../actors/rules/plan/update.js';
 import { attempt, type Problem } from '../../../actors/rules/problems.js';
 import { adopts } from '../../../actors/rules/provider/guards.js';
+import { usesApply } from '../../../actors/rules/update/permissions.js';
 import type { Claim, Handle, State } from '../../../protocols/api/resources.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
@@ -39,6 +40,7 @@ import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { isTerminating, keyOf, type Kind } from '../../../protocols/kubernetes/object.js';
 import { jsonPatch } from '../../../protocols/testing/api/patches.js';
 import { stateOf } from '../render/states.js';
+import { refusalNote, trySample } from './sample.js';
 import type { Comparing } from './versions.js';
 
 /** For a handle that has drawn nothing yet. Whatever comes from a seed is masked. */
@@ -199,6 +201,7 @@ class HandlePlan {
     const compare = (tried?: State): Update | undefined =>
       attempt(problems, () => updateOf(this.after.context.names, state, wanted, earlier, tried));
     let update = compare();
+    let answer: State | undefined;
     if (update?.dryRun) {
       const removed = update.dryRun.flatMap(({ op, path }) => (op === 'remove' ? path : []));
       const tried = await cluster.dryRun(
@@ -206,7 +209,7 @@ class HandlePlan {
         update.dryRun,
         JSON.stringify([apiVersion, kind, provider.metadata.name, removed]),
       );
-      if (!(tried instanceof ApiError)) update = compare(tried);
+      if (!(tried instanceof ApiError)) update = compare((answer = tried));
       else this.#noteRefusal(kind, tried);
     }
     const body = unforeseeableApply(this.after.context.names, state, wanted, earlier);
@@ -216,6 +219,15 @@ class HandlePlan {
       else update = withRemovals(update, state, tried);
     }
     if (!update) return this.say('failing', problems[0]!);
+    if (update.changes.length > 0) {
+      const paths = update.changes.map(({ op, path }) => `${op} ${path}`).sort();
+      const { refusal, notes } = await cluster.verdict(
+        JSON.stringify([apiVersion, kind, usesApply(provider), paths]),
+        () => trySample(cluster, this.after.context.names, { state, wanted, tried: answer, secrets: this.#masks }),
+      );
+      if (refusal) this.say('failing', refusal);
+      this.#effects.notes.push(...notes);
+    }
     for (const [list, changes] of [
       ['patched', update.changes],
       ['dropped', update.dropped],
@@ -226,10 +238,8 @@ class HandlePlan {
     }
   }
 
-  #noteRefusal(kind: string, { code, reason }: ApiError): void {
-    this.#effects.notes.push(
-      `A dry run on a ${kind} was refused (${code} ${reason}), so it is uncertain which fields would be removed.`,
-    );
+  #noteRefusal(kind: string, error: ApiError): void {
+    this.#effects.notes.push(refusalNote(kind, error));
   }
 
   #earlier(index: number): Earlier {

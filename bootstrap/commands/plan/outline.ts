@@ -32,12 +32,22 @@ const objectOf = (object: OwnedObject): string => `${object.kind} ${keyOf(object
 
 export function summaryOf(plan: Plan): string {
   if (!plan.changed) return 'No changes: the cluster is as the files say.';
+  const ifAny = (amount: number, noun: string, what: string): string[] =>
+    amount > 0 ? [`${count(amount, noun)} ${what}`] : [];
+  // One handle can have several causes.
+  const distinct = (owners: readonly Owner[]): number => new Set(owners.map(ownerOf)).size;
+  const [handles, pools] = [plan.failing.filter(({ handle }) => handle), plan.failing.filter(({ handle }) => !handle)];
   const figures = [
+    ...ifAny(distinct(handles), 'handle', 'would fail'),
+    ...ifAny(distinct(pools), 'pool', 'would fail'),
     `${count(total(plan.patched), 'object')} to patch`,
     `${plan.created.length} to create`,
     `${plan.deleted.length} to delete`,
     `${count(plan.outdated.length, 'warm handle')} outdated`,
     `${count(plan.invalid.length, 'claim')} invalid`,
+    ...ifAny(plan.leftBehind.length, 'object', 'left behind'),
+    ...ifAny(total(plan.dropped), 'object', 'with dropped changes'),
+    ...ifAny(distinct(plan.held), 'handle', 'held back'),
   ];
   return `Plan: ${figures.join(', ')}.`;
 }
