@@ -39,13 +39,18 @@ export function inNamespace({ domain, kinds }: Names, namespace: string): Names 
 
 /** The names, with the operator's namespace as given, else as `hint` has it, else where most providers are. */
 export async function locateOperator(reader: Reader, hint?: string): Promise<Names> {
-  const { api, names, isOperatorNamespaceGiven } = reader;
+  const { names, isOperatorNamespaceGiven } = reader;
   if (isOperatorNamespaceGiven) return names;
-  if (hint) return inNamespace(names, hint);
+  return inNamespace(names, hint || (commonest(await providerNamespaces(reader)) ?? names.namespace));
+}
+
+/** The namespace of each provider that the user may list. */
+export async function providerNamespaces(reader: Reader): Promise<(string | undefined)[]> {
+  const { api, names } = reader;
   const providers =
     (await listIfAllowed(api, names.kinds.provider, {})) ??
     (await listIfAllowed(api, names.kinds.provider, { namespace: reader.namespace }));
-  return inNamespace(names, commonest((providers ?? []).map(({ metadata }) => metadata.namespace)) ?? names.namespace);
+  return (providers ?? []).map(({ metadata }) => metadata.namespace);
 }
 
 export function commonest<T>(values: readonly T[]): T | undefined {

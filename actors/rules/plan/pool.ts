@@ -17,6 +17,13 @@ export function poolEffects(before: PoolVersion | undefined, after: PoolVersion,
   const earlier = before && whyNeverBuilds(before.context, before.pool);
   if (fault && (fault.message !== earlier?.message || fault.reason === 'EtaDisabled'))
     effects.failing.push({ pool, reason: fault.reason, message: fault.message });
+  if (!before && !fault) {
+    const { minAvailable = 0, paused } = after.pool.spec;
+    effects.notes.push(
+      `ResourcePool ${pool} is new, and will build its warm handles (minAvailable: ${minAvailable})` +
+        `${paused ? ' once it is resumed' : ''}. Their objects are not counted here; poolkeeper render shows them.`,
+    );
+  }
   if (members.length === 0) return effects;
   const [last, next] = [before && new Build(before.context, before.pool), new Build(after.context, after.pool)];
   const assumed = before?.pool.status?.assumedBuild ?? last?.hash;

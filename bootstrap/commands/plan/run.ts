@@ -1,11 +1,12 @@
 import type { Plan } from '../../../actors/rules/plan/report.js';
+import type { Names } from '../../../protocols/api/names.js';
 import { switchFrom } from '../../env.js';
 import { readManifests } from '../../manifests/read.js';
 import { namesOf, openApi, type ConnectionFlags } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { formatFinding } from '../lint/report.js';
 import { painter, printJson } from '../output.js';
-import { locateOperator, requireKind } from '../reading.js';
+import { commonest, inNamespace, providerNamespaces, requireKind, type Reader } from '../reading.js';
 import { compare, type PlanOptions } from './compare.js';
 import { sortFiles, type Files } from './files.js';
 import { markdownOf, textOf } from './text.js';
@@ -26,7 +27,8 @@ export async function run(flags: PlanFlags): Promise<number> {
   const files = sortFiles(await readManifests(flags.filename), namesOf(flags).domain);
   for (const fault of files.faults) process.stderr.write(`${formatFinding(fault, painter(process.stderr))}\n`);
   // A plan for part of the files would pass for a plan for all of them.
-  if (files.faults.length > 0) throw new Error('the files have errors, so no plan was made');
+  if (files.faults.some(({ severity }) => severity === 'error'))
+    throw new Error('the files have errors, so no plan was made');
   if (files.given.length === 0) throw new Error('there is no provider, pool or claim in these files');
 
   const plan = await planFor(files, flags);
@@ -36,6 +38,14 @@ export async function run(flags: PlanFlags): Promise<number> {
   if (flags.output === 'json') printJson(plan);
   else process.stdout.write(flags.output === 'text' ? textOf(plan, screenOf(), isWhole) : markdownOf(plan, isWhole));
   return plan.changed ? 1 : 0;
+}
+
+/** The files may name the wrong namespace, so they count only where no live provider can be seen. */
+export async function operatorOf(reader: Reader, { given }: Files): Promise<Names> {
+  const { names, isOperatorNamespaceGiven } = reader;
+  if (isOperatorNamespaceGiven) return names;
+  const placed = given.find(({ kind, metadata }) => kind !== 'claim' && metadata.namespace)?.metadata.namespace;
+  return inNamespace(names, commonest(await providerNamespaces(reader)) ?? placed ?? names.namespace);
 }
 
 async function planFor(files: Files, flags: PlanFlags): Promise<Plan> {
@@ -50,9 +60,8 @@ async function planFor(files: Files, flags: PlanFlags): Promise<Plan> {
   };
   try {
     await requireKind(opened, 'provider');
-    const placed = files.given.find(({ kind, metadata }) => kind !== 'claim' && metadata.namespace);
     return await compare(api, files, {
-      names: await locateOperator(opened, placed?.metadata.namespace),
+      names: await operatorOf(opened, files),
       namespace: flags.namespace ?? opened.namespace,
       now: runtime.clock.now(),
       etaEnabled: flags.eta === true,
