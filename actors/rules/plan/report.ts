@@ -36,20 +36,31 @@ export interface Edit {
   readonly fields: readonly string[];
 }
 
-export const noEffects = () => ({
-  patched: [] as ChangedObject[],
-  dropped: [] as ChangedObject[],
-  created: [] as OwnedObject[],
-  deleted: [] as OwnedObject[],
-  leftBehind: [] as OwnedObject[],
-  outdated: [] as Owner[],
-  invalid: [] as (Owner & Cause)[],
-  failing: [] as (Owner & Cause)[],
-  held: [] as (Owner & Cause)[],
-  notes: [] as string[],
-});
+export type Effects = {
+  readonly patched: ChangedObject[];
+  readonly dropped: ChangedObject[];
+  readonly created: OwnedObject[];
+  readonly deleted: OwnedObject[];
+  readonly leftBehind: OwnedObject[];
+  readonly outdated: Owner[];
+  readonly invalid: (Owner & Cause)[];
+  readonly failing: (Owner & Cause)[];
+  readonly held: (Owner & Cause)[];
+  readonly notes: string[];
+};
 
-export type Effects = ReturnType<typeof noEffects>;
+export const noEffects = (): Effects => ({
+  patched: [],
+  dropped: [],
+  created: [],
+  deleted: [],
+  leftBehind: [],
+  outdated: [],
+  invalid: [],
+  failing: [],
+  held: [],
+  notes: [],
+});
 
 export interface Plan extends Omit<Effects, 'patched' | 'dropped'> {
   readonly changed: boolean;

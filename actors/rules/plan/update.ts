@@ -50,8 +50,9 @@ export function operationsOf(names: Names, state: State, { provider, definition 
 }
 
 /**
- * The body to try in a dry run, if the object was last applied from a definition that is no longer known, as after a
- * pause. Only the server can then tell what it would remove.
+ * The body to try in a dry run, if the object may last have been applied from a definition that is no longer known, as
+ * after a pause. Only the server can then tell what it would remove. An object without the hash is such a one too: a
+ * spell under update filters takes the hash away, but not the server's record of what was applied.
  */
 export function unforeseeableApply(
   names: Names,
@@ -59,7 +60,7 @@ export function unforeseeableApply(
   wanted: Wanted,
   earlier: Earlier,
 ): Definition | undefined {
-  if (!usesApply(wanted.provider) || !wasApplied(names, state)) return undefined;
+  if (!usesApply(wanted.provider)) return undefined;
   const hashOf = ({ metadata }: Definition | State) => metadata.annotations?.[names.keys.applied];
   const body = appliedBody(names, wanted.definition);
   const known = [body, earlier.wanted && appliedBody(names, earlier.wanted.definition)];

@@ -57,7 +57,11 @@ export interface Setting {
 }
 
 /** An object that the files leave as it is stays the same object. Of two with one name, the later counts. */
-export function overlay(before: Catalogue, given: readonly Given[], { names, namespace: fallback, now }: Setting) {
+export function overlay(
+  before: Catalogue,
+  given: readonly Given[],
+  { names, namespace: fallback, now }: Setting,
+): { after: Catalogue; edits: Edit[] } {
   const after = { providers: new Map(before.providers), pools: new Map(before.pools), claims: new Map(before.claims) };
   const edits = new Map<string, Edit>();
   for (const { kind, manifest, metadata } of given) {
