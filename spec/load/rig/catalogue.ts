@@ -78,6 +78,10 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['oversize.restartedReadyToQuiet', 'at most', 2],
     ],
   },
+  plan: {
+    about: 'poolkeeper plan for 1,000 providers and 5,000 claims',
+    goals: [['allEdited.seconds', 'at most', 30]],
+  },
   client: { about: "CPU for each request, against the library's generated client" },
   quota: { about: 'quota pools with many claims and namespaces' },
   autoscale: { about: 'a pool that follows demand, against a fixed one; it redraws docs/autoscale.svg' },
