@@ -1,9 +1,9 @@
 // Lays the files over the cluster's catalogue.
-import { error } from '../../../actors/rules/lint/finding.js';
+import { error, warning } from '../../../actors/rules/lint/finding.js';
 import { afterApplying, editedFields, type Catalogue } from '../../../actors/rules/plan/catalogue.js';
 import type { Edit } from '../../../actors/rules/plan/report.js';
 import type { Names } from '../../../protocols/api/names.js';
-import { canonical, type JsonObject } from '../../../protocols/json/value.js';
+import { canonical, equal, type JsonObject } from '../../../protocols/json/value.js';
 import { keyOf, toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { admit } from '../../manifests/admit.js';
 import { groupOf, kindRecogniser } from '../../manifests/kinds.js';
@@ -46,7 +46,21 @@ export function sortFiles({ manifests, problems }: ReadResult, domain: string): 
       if (object) given.push({ kind: kind.name, manifest, metadata: object.metadata } as unknown as Given);
     }
   }
-  return { given, others: [...others].sort(), faults };
+  return { given, others: [...others].sort(), faults: [...faults, ...duplicatesIn(given)] };
+}
+
+function duplicatesIn(given: readonly Given[]): Located[] {
+  const seen = new Map<string, Manifest>();
+  return given.flatMap(({ kind, manifest, metadata }) => {
+    if (!metadata.name) return [];
+    // Providers and pools are all in the operator's namespace, whether or not they say so.
+    const key = `${kind}/${kind === 'claim' ? keyOf(metadata) : metadata.name}`;
+    const earlier = seen.get(key);
+    seen.set(key, manifest);
+    if (!earlier || equal(earlier.object.spec, manifest.object.spec)) return [];
+    const message = `is also at ${earlier.file}:${earlier.lineOf('')}; this later one is used`;
+    return locate(manifest, warning('Duplicate', '/metadata/name', message));
+  });
 }
 
 export interface Setting {
@@ -69,7 +83,9 @@ export function overlay(
     const namespace = metadata.namespace || (kind === 'claim' ? fallback : names.namespace);
     if (kind !== 'claim' && namespace !== names.namespace) {
       const where = `${manifest.file}:${manifest.lineOf('/metadata/namespace')}`;
-      throw new Error(`${where}: ${name} is in ${namespace}, but the operator's namespace is ${names.namespace}`);
+      throw new Error(
+        `${where}: ${name} is in ${namespace}, but the operator's namespace is ${names.namespace} (see --operator-namespace)`,
+      );
     }
     const key = kind === 'claim' ? keyOf({ name, namespace }) : name;
     const live: KubernetesObject | undefined = before[PLACES[kind]].get(key);
