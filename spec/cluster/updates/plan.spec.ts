@@ -270,6 +270,9 @@ describeCluster('poolkeeper plan', (cluster) => {
       for (const raw of ['hunter2', '\u001b', '\u202e']) expect(stdout).not.toContain(raw);
     expect(markdown.stdout.replace(/^(`{3,})diff\n[^]*?^\1$/gm, '')).not.toContain('@all');
     expect(markdown.stdout).toContain('````diff');
-    expect(cluster.requestsOf(reader).filter(({ verb }) => !['get', 'list'].includes(verb))).toEqual([]);
+    // Each of the three plans with a change asks for one dry run, and does without it.
+    expect(cluster.requestsOf(reader).filter(({ verb }) => !['get', 'list'].includes(verb))).toMatchObject(
+      Array(3).fill({ verb: 'patch', resource: 'configmaps', code: 403 }),
+    );
   });
 });
