@@ -77,6 +77,19 @@ describeCluster('a rollout', (cluster) => {
     expect((await counts('frail')).at(-1)).toBe(3);
   });
 
+  it.concurrent('undoes only the latest promotion, however often it is asked (P61)', async () => {
+    const stored = await provider('twice', versioned('1'), NEW_ONLY);
+    await Promise.all(['a', 'b'].map((name) => claim(`twice-${name}`, 'twice')));
+    for (const [version, count] of Object.entries({ 2: '2', 3: '1' })) {
+      await edit(stored, { override: versioned(version) });
+      expect(await rollout(['promote', 'twice', '--yes', '--count', count, ...QUICK])).toMatchObject({ code: 0 });
+    }
+    const undo = async (...args: string[]) => (await rollout(['undo', 'twice', '--yes', ...args])).stdout;
+    expect((await undo()).match(/revision \d to \d/g)).toEqual(['revision 3 to 2']);
+    expect(await undo()).toMatch(/nothing was moved.*--from 2/s);
+    expect((await undo('--from', '2')).match(/revision \d to \d/g)).toEqual(['revision 2 to 1']);
+  });
+
   it.concurrent('stores revisions as ControllerRevisions, and says what a provider without them lacks', async () => {
     await provider('stored', versioned('1'), NEW_ONLY);
     await provider('immediate', versioned('1'));
