@@ -119,15 +119,15 @@ describeCluster('endings', (cluster) => {
       output: expect.stringContaining('Released 1.'),
     });
     await until(async () => (await site.list('handle')).length === 4 && (await site.list(site.thing)).length === 4);
-    expect((await poolkeeper('brake', 'list')).code).toBe(0);
-    const elsewhere = ['--operator-namespace', 'mistyped'];
-    for (const words of [
-      ['brake', 'relase'],
-      ['brake', 'release', 'guid-a'],
-      ['brake', 'list', ...elsewhere],
-      ['pause', 'providers', '--all', ...elsewhere],
+    expect((await poolkeeper('brake list')).code).toBe(0);
+    const elsewhere = '--operator-namespace mistyped';
+    for (const args of [
+      'brake relase',
+      'brake release guid-a',
+      `brake list ${elsewhere}`,
+      `pause providers --all ${elsewhere}`,
     ])
-      expect((await poolkeeper(...words)).code, words.join(' ')).toBe(2);
+      expect((await poolkeeper(args)).code, args).toBe(2);
   });
 
   for (const kind of ['claim', 'handle'] as const) {
@@ -150,7 +150,7 @@ describeCluster('endings', (cluster) => {
       await cluster.apply([crd]);
       await restore(kind === 'claim' ? claims : handles);
       for (const claim of claims) await site.until(claim, (one) => isReady(one) && !reasonOf(one, 'Degraded'));
-      await until(async () => (await poolkeeper('brake', 'list')).code === 0);
+      await until(async () => (await poolkeeper('brake list')).code === 0);
       expect(uids(await site.list(site.thing))).toEqual(uids(things));
     });
   }
