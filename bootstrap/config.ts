@@ -2,6 +2,7 @@
 import type { Settings } from '../actors/replica/replica.js';
 import type { LeaseName } from '../actors/sharding/election.js';
 import { DEFAULT_DOMAIN, Names } from '../protocols/api/names.js';
+import { httpReceiver, type PostEvent } from '../protocols/events/cloud-events.js';
 import type { KubernetesApi } from '../protocols/kubernetes/api.js';
 import { choiceFrom, integerFrom, switchFrom, textFrom, type Env } from './env.js';
 
@@ -50,9 +51,22 @@ export function configFrom(env: Env, podNamespace?: string): Config {
     quotaPoolsEnabled: switchFrom(env, 'QUOTA_POOLS_ENABLED'),
     leaderElection: switchFrom(env, 'LEADER_ELECTION'),
     clusterDomain: env.CLUSTER_DOMAIN ?? '',
+    expiryWarningMs: (integerFrom(env, 'EXPIRY_WARNING_SECONDS', 0, YEAR_SECONDS) ?? 900) * 1000,
+    postEvent: receiverFrom(env),
     metricsEnabled: (env.METRICS_ENABLED?.trim() || 'true').toLowerCase() === 'true',
     metricsPort: integerFrom(env, 'METRICS_PORT', 0, 65_535) ?? 9091,
   };
+}
+
+/** The errors do not repeat the values, which may be secrets. */
+function receiverFrom(env: Env): PostEvent | undefined {
+  const [text, token] = [env.EVENTS_URL?.trim(), env.EVENTS_TOKEN?.trim()];
+  if (!text) return undefined;
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Error('EVENTS_URL must be an http:// or https:// URL');
+  if (url.username || url.password) throw new Error('EVENTS_URL cannot hold a user or password: set EVENTS_TOKEN');
+  if (token && !/^[!-~]+$/.test(token)) throw new Error('EVENTS_TOKEN must be one word of printable ASCII');
+  return httpReceiver(url, token);
 }
 
 /**

@@ -44,6 +44,20 @@ export class PrometheusMetrics implements runtime.Metrics {
     });
   }
 
+  collectedCounter<L extends string>(
+    series: runtime.Series<L>,
+    read: () => Promise<[runtime.Labels<L>, number][]>,
+  ): void {
+    new Counter({
+      ...this.#declare(series),
+      async collect() {
+        const totals = await read();
+        this.reset();
+        for (const [labels, value] of totals) this.inc(labels, value);
+      },
+    });
+  }
+
   /** Every series, in the text format. */
   scrape(): Promise<string> {
     return this.#registry.metrics();

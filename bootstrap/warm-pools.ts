@@ -9,6 +9,8 @@ import { addScalings } from '../actors/pool/scaling-actor.js';
 import { addProviders } from '../actors/provider/actor.js';
 import { Replica, type Settings } from '../actors/replica/replica.js';
 import { addSupervisor } from '../actors/supervisor/actor.js';
+import { addEventDelivery } from '../actors/usage/actor.js';
+import { addMeter } from '../actors/usage/meter.js';
 
 /** Call it before the kernel starts. */
 export function addWarmPools(kernel: Kernel, settings: Settings): Replica {
@@ -21,5 +23,7 @@ export function addWarmPools(kernel: Kernel, settings: Settings): Replica {
   addProviders(replica);
   addResourceWatches(replica);
   addSweeper(replica);
+  addMeter(replica);
+  addEventDelivery(replica);
   return replica;
 }

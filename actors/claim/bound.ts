@@ -28,6 +28,7 @@ import { pauseOf } from '../rules/provider/paused.js';
 import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
+import { warnOfExpiry } from './usage.js';
 
 const HANDOVER_RETRY_MS = 250;
 
@@ -91,7 +92,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Co
     };
     if (holds('autoDelete')) {
       await saveStatus(turn, claim);
-      return deleteClaim(replica, turn, 'spec.autoDelete.when is true');
+      return deleteClaim(replica, turn, 'spec.autoDelete.when is true', 'AutoDeleted');
     }
     if (holds('autoDetach')) return detach(replica, turn, claim);
   }
@@ -114,6 +115,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Co
     isSettled ? withBoundConditions(claim, report?.handle, problems, context.now, retained) : claim,
   );
   announceLifespan(turn, before, handle);
+  if (!isIgnored && !pauseOf(live.provider, handle.spec)) warnOfExpiry(replica, turn, handle);
   if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)
     observeLatency(replica, turn, 'readySeconds', handle);
   const trouble = troubleOf(report?.handle);

@@ -3,7 +3,7 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
-import { withFinalizer, withMetadata, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { hasFinalizer, withFinalizer, withMetadata, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
 import type { Result } from '../kernel/controller-options.js';
@@ -14,13 +14,21 @@ import { deletionsOf } from '../rules/handle/deletion.js';
 import { arePair, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
 import { isAnnotatedFor } from '../rules/handle/references.js';
 import { newHandle } from '../rules/handle/spec.js';
+import type { EndReason } from '../rules/usage/record.js';
 import type { ClaimTurn } from './memory.js';
 import { saveStatus } from './save.js';
+import { recordEnd } from './usage.js';
 
 /** The version guards against a claim that has changed since the decision. */
-export async function deleteClaim({ claims }: Replica, turn: ClaimTurn, because: string): Promise<void> {
+export async function deleteClaim(
+  { claims }: Replica,
+  turn: ClaimTurn,
+  because: string,
+  reason?: EndReason,
+): Promise<void> {
   const { metadata } = turn.object;
   await claims.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
+  turn.memory.endReason = reason;
   turn.log.info({}, `Deleting the claim: ${because}`);
   turn.post({ type: 'Normal', reason: 'Deleted', message: `The claim is deleted because ${because}` });
 }
@@ -36,8 +44,12 @@ export async function detach(replica: Replica, turn: ClaimTurn, claim: Claim): P
 }
 
 export async function reconcileDetached(replica: Replica, turn: ClaimTurn): Promise<void> {
-  turn.memory.report = undefined;
   await turn.write(withFinalizer(turn.object, replica.finalizer));
+  if (
+    replica.handlesByClaim.find(turn.key).some(({ object }) => !isTerminating(object) && arePair(turn.object, object))
+  )
+    await recordEnd(replica, turn, 'Detached');
+  turn.memory.report = undefined;
   await deleteHandles(replica, turn, (handle) => arePair(turn.object, handle));
   const end = instantOf(turn.object.status?.lifespan?.end);
   if (end !== undefined && end <= replica.now) await deleteClaim(replica, turn, 'its lifespan has ended');
@@ -67,7 +79,11 @@ export async function release(replica: Replica, turn: ClaimTurn): Promise<void> 
   const claim = turn.object;
   const holdsAny = handlesByClaim.count(turn.key) > 0 || brakeMarkOf(names, claim);
   // Deleting a CRD deletes every claim, which nobody meant for these. Their handles find them gone, and are held.
-  if (holdsAny && !(await kernel.api.isGoing(names.kinds.claim, turn.call))) {
+  const isSwept = holdsAny && (await kernel.api.isGoing(names.kinds.claim, turn.call));
+  const isUnrecorded = !isSwept && !claim.status?.resourceHandle?.detached && hasFinalizer(claim, finalizer);
+  // A record that cannot be stored yet keeps the claim, but not its environment.
+  const [recorded] = await Promise.allSettled([isUnrecorded && recordEnd(replica, turn, turn.memory.endReason)]);
+  if (holdsAny && !isSwept) {
     const isOurs = (handle: Handle): boolean =>
       recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle);
     await deleteHandles(replica, turn, isOurs);
@@ -77,6 +93,7 @@ export async function release(replica: Replica, turn: ClaimTurn): Promise<void> 
     if (waits && handlesByClaim.find(turn.key).some(({ object }) => isOurs(object)))
       return turn.write(withMetadata(claim, { annotations: { [foregroundDeletion]: 'true' } }));
   }
+  if (recorded.status === 'rejected') throw recorded.reason;
   // Someone else's finalizer keeps the claim, which must not go on saying that it is ready.
   const lingers = withoutFinalizer(claim, finalizer).metadata.finalizers?.some((one) => one !== 'foregroundDeletion');
   if (lingers && conditionOf(claim.status?.conditions, 'Bound')?.status === 'True') {

@@ -3,6 +3,7 @@ import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
 import type { Turn } from '../kernel/turn.js';
 import type { BrakeMemory } from '../replica/brake.js';
+import type { EndReason } from '../rules/usage/record.js';
 
 /** What an unbound claim remembers of its search for a handle. */
 export interface Search {
@@ -32,6 +33,11 @@ export interface ClaimMemory extends BrakeMemory {
   sizeLimit?: number;
   /** When the changes of state that it has shown will have been made up for, on the monotonic clock. */
   mirrorEvenAt?: number;
+  /** The end that it has been warned of. */
+  warnedOfEnd?: string;
+  /** Why it deleted itself, where the claim and its handle would not show that. */
+  endReason?: EndReason;
+  isEndRecorded?: boolean;
 }
 
 export type ClaimTurn = Turn<Claim, ClaimMemory>;

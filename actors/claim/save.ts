@@ -7,6 +7,7 @@ import type { WriteManner } from '../kernel/turn.js';
 import type { Replica } from '../replica/replica.js';
 import { damped, mayWait } from '../rules/claim/damping.js';
 import { fitInto, MAX_CLAIM_BYTES } from '../rules/claim/mirror.js';
+import { isBuiltCold } from '../rules/handle/spec.js';
 import type { ClaimTurn } from './memory.js';
 
 /** Writes spec and metadata, and returns the claim with the version and generation that it now has. */
@@ -58,6 +59,5 @@ export function observeLatency(
     Math.abs(memory.seenAt - created) < SEEN_AT_ONCE_MS ? memory.seenAt : created,
     instantOf(object.spec.lifespan?.start) ?? 0,
   );
-  const isCold = !handle.spec.resourcePool && handle.metadata.generateName !== undefined;
-  instruments[histogram].observe({ source: isCold ? 'cold' : 'warm' }, Math.max(0, now - since) / 1000);
+  instruments[histogram].observe({ source: isBuiltCold(handle) ? 'cold' : 'warm' }, Math.max(0, now - since) / 1000);
 }

@@ -14,6 +14,7 @@ import { arePair, pairingOf, recordedClaimUid } from '../rules/handle/pairing.js
 import { hasBackupRecord, hasServedClaim, isAnnotatedFor, recordedReferences } from '../rules/handle/references.js';
 import { withEnd } from '../rules/handle/spec.js';
 import { attempt, conditionsWith, Problem, resultOf, type Wait } from '../rules/problems.js';
+import { endedEvent, recordOfMissingClaim } from '../rules/usage/record.js';
 import type { HandleTurn } from './memory.js';
 /** Ends the handle, unless its claim, which was read just now, has asked for more time and may have it. */
 export async function expire(replica: Replica, turn: HandleTurn, claim: Claim | undefined): Promise<Result | void> {
@@ -66,7 +67,11 @@ export async function endUnpaired(
       );
   }
   const verdict = await brake.judge(turn, { of: names.kinds.claim, isRestored });
-  if (verdict === 'go') return deleteSelf(replica, turn, why);
+  if (verdict === 'go') {
+    const record = recordOfMissingClaim(replica.context(), handle);
+    if (!claim) await replica.outbox.record(turn, endedEvent(names, record, 'ClaimMissing', replica.now));
+    return deleteSelf(replica, turn, why);
+  }
   if (verdict !== 'held') return verdict;
   const last = isDue && !isRestored ? endOfHold(handle) : undefined;
   if (last !== undefined && last <= replica.now) return deleteSelf(replica, turn, 'its longest lifespan has passed');

@@ -1,6 +1,7 @@
 // What the actors of one replica share: the stores, the settings, and the way templates are given their context.
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ResourceWatch, Scaling } from '../../protocols/api/resources.js';
+import type { PostEvent } from '../../protocols/events/cloud-events.js';
 import { equal } from '../../protocols/json/value.js';
 import type { Finalizer } from '../../protocols/kubernetes/metadata.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
@@ -17,6 +18,7 @@ import { Brake } from './brake.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
+import { Outbox } from './outbox.js';
 import { Requesters } from './requesters.js';
 import { Revisions } from './revisions.js';
 import { TenantTime } from './tenant-time.js';
@@ -31,6 +33,10 @@ export interface Settings {
   readonly strictTenancy: boolean;
   /** The `cluster_domain` label of Poolboy's metrics. */
   readonly clusterDomain: string;
+  /** How long before its end a claim is warned; 0 for never. */
+  readonly expiryWarningMs: number;
+  /** Posts to `EVENTS_URL`, if that is set. */
+  readonly postEvent?: PostEvent;
 }
 
 type Dependent = Pick<Turn<KubernetesObject>, 'dependOn'>;
@@ -62,6 +68,7 @@ export class Replica {
   readonly revisions: Revisions;
   readonly access: Access;
   readonly brake: Brake;
+  readonly outbox: Outbox;
 
   constructor(
     readonly kernel: Kernel,
@@ -98,6 +105,7 @@ export class Replica {
     this.membersByPool = new StoreIndex(this.handles, ({ digest }) => digest.member?.pool);
     this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
     this.brake = new Brake(this);
+    this.outbox = new Outbox(kernel, names, settings.postEvent);
     this.access = new Access(this);
     this.revisions = new Revisions(kernel, names, (name) => this.providers.get(this.key(name)));
     this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);

@@ -271,6 +271,9 @@ spec:
                       description: If the pool has been deleted, the claim waits for its return until this time.
                       type: string
                       format: date-time
+                costPerHour:
+                  description: What the claim costs by the hour, if its providers have a price.
+                  type: number
                 resourcePool:
                   description: The pool that the handle came from; absent if it was built for the claim.
                   type: object

@@ -325,6 +325,13 @@ spec:
                     pendingMessage:
                       description: Shown on the claim while it waits.
                       type: string
+                costPerHour:
+                  description: >-
+                    What one environment costs by the hour, in a unit of your choice, for the usage counters and records.
+                    A claim keeps the price that held when it was bound.
+                  type: number
+                  minimum: 0
+                  maximum: 1000000000
                 paused:
                   description: >-
                     Stops building, trimming, updates and expiry for everything that uses this provider. Warm handles still

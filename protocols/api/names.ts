@@ -43,12 +43,17 @@ const KEYS = {
   revisions: 'revisions',
   previousRevisions: 'previous-revisions',
   undoneRevisions: 'undone-revisions',
+  boundAt: 'bound-at',
+  prices: 'prices',
   // The same on a claim, on a managed object, and on a ControllerRevision.
   defaultsIn: 'defaults-in',
   applied: 'resource-applied-hash',
   revisionHash: 'revision-hash',
   // On the Lease that is a namespace's ledger.
   reservations: 'reservations',
+  // On the Lease of the usage counters, and on a ConfigMap that holds an undelivered record.
+  countedUntil: 'counted-until',
+  usageRecord: 'usage-record',
   // On any object: the codes of findings that lint is to pass over.
   lintIgnore: 'lint-ignore',
   references: 'references',

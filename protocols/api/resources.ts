@@ -63,6 +63,8 @@ export interface ClaimStatus {
   /** Ours: the pool whose `maxTotal` holds the claim back, and while that pool is gone, until when it still does. */
   cappedPool?: { name: string; awaitedUntil?: string };
   conditions?: Condition<Reason>[];
+  /** Ours: the price that was fixed at binding. */
+  costPerHour?: number;
   healthy?: boolean;
   /** The one free-form field that Poolboy's CRD keeps too, and that a tenant cannot write. */
   kopf?: { approvalRequest?: ApprovalRequest };
@@ -255,6 +257,8 @@ export interface ProviderSpec {
   /** Ours: whether to take over an object that exists already. */
   adoption?: 'Always' | 'Never';
   approval?: { required?: boolean; pendingMessage?: string };
+  /** Ours. */
+  costPerHour?: number;
   default?: JsonObject;
   /** Ours. */
   deletion?: Deletion;

@@ -20,6 +20,8 @@ export interface Metrics {
   histogram<L extends string>(series: Series<L> & { readonly buckets?: readonly number[] }): Histogram<L>;
   /** A gauge is read at scrape time, so a series vanishes with the thing it describes. */
   gauge<L extends string>(series: Series<L>, read: () => Iterable<readonly [Labels<L>, number]>): void;
+  /** A counter whose totals are kept elsewhere, and fetched at scrape time. Absent where nothing scrapes. */
+  collectedCounter?<L extends string>(series: Series<L>, read: () => Promise<[Labels<L>, number][]>): void;
 }
 
 export const noMetrics: Metrics = {

@@ -12,6 +12,7 @@ import type { Context } from '../provider/context.js';
 import { droppedEntries } from '../provider/dropped.js';
 import { handleDuration, type Duration } from '../provider/lifespan.js';
 import { visibleState } from '../provider/state.js';
+import { costPerHourOf } from '../usage/price.js';
 import { withStatus } from './conditions.js';
 
 /** The claim's commitment to a handle that is bound to it (C23). */
@@ -63,6 +64,7 @@ export function mirrored(context: Context, claim: Claim, { handle, states }: Sna
   return withStatus(claim, {
     resources: resources.length > 0 ? resources : undefined,
     resourcePool: handle.spec.resourcePool && { name: handle.spec.resourcePool.name },
+    costPerHour: costPerHourOf(context, handle),
     healthy,
     ready: ready && isCovered(handle),
     summary,

@@ -10,6 +10,7 @@ import { Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { governingProviders, listedEntries, wantedEntries } from '../provider/entries.js';
 import { isGuarded } from '../provider/guards.js';
+import { withUsageStamp } from '../usage/price.js';
 import { withStatus } from './conditions.js';
 
 export function entriesWantedBy(context: Context, claim: Claim): MatchRequest['entries'] {
@@ -70,5 +71,6 @@ export function handleFor(
     resources: entries.map(({ name, provider, template }) => ({ name, provider, template })),
     lifespan: end === undefined ? undefined : { ...stored, end: toTimestamp(end) },
   });
-  return withDeletions(context, withBackupRecord(context.names, withClaim(context.names, handle, claim)));
+  const bound = withUsageStamp(context, withClaim(context.names, handle, claim), at);
+  return withDeletions(context, withBackupRecord(context.names, bound));
 }

@@ -7,6 +7,7 @@ import type { Random } from '../../../protocols/runtime/random.js';
 import type { Context } from '../provider/context.js';
 import { listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
+import { withUsageStamp } from '../usage/price.js';
 import { withBackupRecord } from './backup.js';
 import { regenerated } from './entries.js';
 import { withBindingLifespan } from './own-limits.js';
@@ -25,6 +26,11 @@ export function drawHandleName(random: Random): string {
 export function newHandle(names: Names, name: string, spec: Handle['spec']): Handle {
   const metadata = { name, generateName: 'guid-', namespace: names.namespace, finalizers: [names.finalizer] };
   return withMembershipLabels(names, { ...names.kinds.handle, metadata, spec } as Handle);
+}
+
+/** It was made for its claim, and did not wait for one. */
+export function isBuiltCold({ metadata, spec }: Handle): boolean {
+  return !spec.resourcePool && metadata.generateName !== undefined;
 }
 
 /** Membership comes from the spec, and the labels follow it (O25). */
@@ -65,7 +71,7 @@ export function boundHandle(context: Context, handle: Handle, request: BindReque
   const bound = claim.spec.provider
     ? regenerated(context, named, claim).handle
     : following(context.names, named, claim);
-  return withBindingLifespan(context, [handle, bound], request);
+  return withUsageStamp(context, withBindingLifespan(context, [handle, bound], request), request.at);
 }
 
 /** A handle from a backup that is older than its binding, given back to the claim that has it (O34). */

@@ -13,6 +13,7 @@ export const GUARDS: readonly string[] = [
   'access',
   'adoption',
   'approval',
+  'costPerHour',
   'deletion',
   'disableCreation',
   'lifespan',

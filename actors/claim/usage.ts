@@ -1,0 +1,34 @@
+// What a claim says of its end: a warning before it, and its record afterwards.
+import type { Handle } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
+import type { Replica } from '../replica/replica.js';
+import { arePair } from '../rules/handle/pairing.js';
+import { expiryWarningAt } from '../rules/usage/expiring.js';
+import { endedEvent, endReasonOf, eventOf, recordOf, type EndReason } from '../rules/usage/record.js';
+import type { ClaimTurn } from './memory.js';
+
+/** Once for each end that the claim has (U7). */
+export function warnOfExpiry(replica: Replica, turn: ClaimTurn, handle: Handle): void {
+  const { object: claim, memory } = turn;
+  const at = expiryWarningAt(claim, replica.settings.expiryWarningMs);
+  if (at === undefined || at > replica.now) return turn.wakeAt(at);
+  const end = claim.status!.lifespan!.end!;
+  if (memory.warnedOfEnd === end) return;
+  memory.warnedOfEnd = end;
+  const message = `The claim ends at ${end}, and its environment is then deleted. To keep it longer, move spec.lifespan.end`;
+  turn.post({ type: 'Warning', reason: 'Expiring', message });
+  const record = recordOf(replica.context(), claim, handle);
+  replica.outbox.announce(eventOf(replica.names, 'expiring', record, replica.now, end));
+}
+
+/** Call it before the handle is deleted, while that still shows which of the two went first (U5). */
+export async function recordEnd(replica: Replica, turn: ClaimTurn, reason?: EndReason): Promise<void> {
+  const { object: claim, memory } = turn;
+  if (memory.isEndRecorded) return;
+  const paired = (one?: Handle): Handle | undefined => (one && arePair(claim, one) ? one : undefined);
+  const live = paired(replica.handles.get(replica.key(claim.status?.resourceHandle?.name ?? '')));
+  const record = recordOf(replica.context(), claim, live ?? paired(memory.report?.handle));
+  const at = Math.min(...[claim, live].map((one) => instantOf(one?.metadata.deletionTimestamp) ?? replica.now));
+  await replica.outbox.record(turn, endedEvent(replica.names, record, reason ?? endReasonOf(claim, live), at));
+  memory.isEndRecorded = true;
+}
