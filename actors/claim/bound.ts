@@ -115,7 +115,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Co
     isSettled ? withBoundConditions(claim, report?.handle, problems, context.now, retained) : claim,
   );
   announceLifespan(turn, before, handle);
-  if (!isIgnored && !pauseOf(live.provider, handle.spec)) warnOfExpiry(replica, turn, handle);
+  if (!isIgnored && !pauseOf(live.provider, handle.spec)) warnOfExpiry(replica, turn, context, handle);
   if (claim.status?.lifespan?.firstReady && !before.status?.lifespan?.firstReady)
     observeLatency(replica, turn, 'readySeconds', handle);
   const trouble = troubleOf(report?.handle);

@@ -46,7 +46,15 @@ etaTemplates: false
 # Providers take no tenant's fields without a validation, and adopt nothing unless they ask. Set it for a new
 # installation. Poolboy's catalogues may rely on both.
 strictTenancy: false
+# How long before its end a claim is warned; 0 for never. Unset means 900.
+expiryWarningSeconds:
 extraEnv: []
+
+# Posts CloudEvents about claims, and each claim's record when it ends.
+events:
+  url: ""
+  # A Secret in the operator's namespace, whose key `token` is sent as a bearer token.
+  existingSecret: ""
 
 # More than one needs NATS or leaderElection.
 replicaCount: 1

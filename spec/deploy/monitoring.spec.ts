@@ -121,9 +121,10 @@ describe('monitoring (O29)', () => {
   });
 
   it('documents every series', () => {
-    const documented = (read('docs/monitoring.md') + read('docs/quota-pools.md')).match(
-      /(?<=`)(poolkeeper|poolboy|capsule)_\w+/g,
-    );
+    const documented = ['monitoring', 'quota-pools', 'usage']
+      .map((page) => read(`docs/${page}.md`))
+      .join()
+      .match(/(?<=`)(poolkeeper|poolboy|capsule)_\w+/g);
     expect(new Set(documented)).toEqual(new Set(text.match(/(?<=^# TYPE )(poolkeeper|poolboy|capsule)_\w+/gm)));
   });
 });

@@ -149,6 +149,14 @@ groups:
           summary: Work is piling up
           description: On {{ $labels.instance }}, {{ $labels.controller }} has {{ $value }} passes and messages to get through.
 
+      - alert: PoolkeeperRecordsWaiting
+        expr: sum by (namespace) (min_over_time(poolkeeper_events_waiting{job="poolboy"}[10m])) > 0
+        for: 50m
+        labels: { severity: warning }
+        annotations:
+          summary: Records of ended claims are not being delivered
+          description: "{{ $value }} wait for the receiver of events. Each is dropped after 72 hours."
+
       - alert: PoolkeeperQuotaPoolOverused
         expr: max by (namespace, pool, resource) (poolkeeper_quota_pool_overuse{job="poolboy"}) > 0
         for: 15m

@@ -32,10 +32,15 @@
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [create, delete, get, list, watch]
-{{- /* The ledgers of maxClaims. Each is owned by a namespace, which on OpenShift takes delete. */}}
+{{- /* The usage counters' marks, and the ledgers of maxClaims. A namespace owns a ledger, which on OpenShift takes delete. */}}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create, delete, get, patch]
+{{- if .postsEvents }}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create, delete, get, list, watch]
+{{- end }}
 {{- end -}}
 
 {{- define "poolkeeper.quotaRules" -}}

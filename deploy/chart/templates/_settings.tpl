@@ -52,6 +52,7 @@ else can fail on them.
   "tag" $tag
   "isSharded" $isSharded
   "isElected" $isElected
+  "postsEvents" (not (empty ($v.events | default dict).url))
   "hasPeers" $hasPeers
   "mode" ($isSharded | ternary "sharded" ($isElected | ternary "elected" "standalone"))
   "isSeveral" $isSeveral

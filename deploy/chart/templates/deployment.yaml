@@ -62,6 +62,8 @@ spec:
               "LOG_LEVEL" $v.logLevel
               "ETA_TEMPLATES_ENABLED" $v.etaTemplates
               "STRICT_TENANCY" $v.strictTenancy
+              "EVENTS_URL" ($v.events | default dict).url
+              "EXPIRY_WARNING_SECONDS" (kindIs "invalid" $v.expiryWarningSeconds | ternary "" (int64 $v.expiryWarningSeconds | toString))
               "LEADER_ELECTION" $s.isElected
               "QUOTA_POOLS_ENABLED" $v.quotaPools.enabled
             }}
@@ -69,6 +71,11 @@ spec:
             - name: {{ $name }}
               value: {{ quote $value }}
             {{- end }}
+            {{- end }}
+            {{- with ($v.events | default dict).existingSecret }}
+            - name: EVENTS_TOKEN
+              valueFrom:
+                secretKeyRef: { name: {{ quote . }}, key: token }
             {{- end }}
             {{- if $s.isSharded }}
             {{- include "poolkeeper.natsEnv" . | nindent 12 }}

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 async function warmPool(minAvailable: number) {
-  const world = await World.start();
+  const world = await World.start({ expiryWarningMs: 0 });
   await world.create('provider', 'thing', thingProvider({ lifespan: { default: '10m', unclaimed: '2d' } }));
   const pool = await world.create('pool', 'warm', { minAvailable, provider: { name: 'thing' } });
   await world.setPhase('Ready');

@@ -157,6 +157,7 @@ describe('a later end', () => {
         .filter((event) => event.startsWith('Warning'))
         .sort(),
     ).toEqual([
+      'Warning Expiring: The claim ends at 2031-04-09T09:20:00Z, and its environment is then deleted. It cannot be extended further',
       "Warning LifespanLimited: spec.lifespan.end asks for 2031-04-10T09:00:00Z, and 2031-04-09T09:10:00Z was granted because of the lifespan's relativeMaximum of 10m",
       "Warning LifespanLimited: spec.lifespan.end asks for 2031-04-10T09:00:00Z, and 2031-04-09T09:20:00Z was granted because of the lifespan's maximum of 20m",
     ]);
