@@ -1,6 +1,7 @@
 // The six custom resources, as stored. Fields marked "ours" exist only in poolkeeper's CRDs.
 import type { Json, JsonObject } from '../json/value.js';
 import type { Condition, KubernetesObject, LabelSelector, ObjectReference } from '../kubernetes/object.js';
+import type { QueueStatus } from './queue.js';
 import type { Reason } from './reasons.js';
 
 /** A reference to a provider or handle as it is read: only the name counts (O2). */
@@ -48,6 +49,7 @@ export interface AccessRule {
   namespaceSelector: LabelSelector;
   maxClaims?: number;
   maxLifespan?: string;
+  priority?: number;
 }
 
 /** What an approver is asked to approve: a digest of the request, and the generation at which it was last seen. */
@@ -70,6 +72,8 @@ export interface ClaimStatus {
   kopf?: { approvalRequest?: ApprovalRequest };
   lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
   provider?: ProviderChoice & { validationErrors?: string[] };
+  /** Ours. */
+  queue?: QueueStatus;
   ready?: boolean;
   resourceHandle?: LooseReference & { detached?: boolean };
   /** The pool that the handle came from. */
@@ -88,8 +92,12 @@ export interface Claim extends KubernetesObject {
     autoDetach?: { when?: string };
     disableCreation?: boolean;
     lifespan?: { start?: string; end?: string };
+    /** Ours: the pools to take a handle from, best first. */
+    pools?: string[];
     provider?: ProviderChoice;
     resources?: { name?: string; provider?: LooseReference; template?: JsonObject }[];
+    /** Ours: how long it may wait in a queue. */
+    waitTimeout?: string;
   };
   status?: ClaimStatus;
 }

@@ -146,6 +146,19 @@ spec:
                     when:
                       description: A Jinja expression, which sees the claim's metadata, spec and status.
                       type: string
+                pools:
+                  description: The ResourcePools to take a handle from, best first. It replaces the resource-pool-name annotation.
+                  type: array
+                  maxItems: 8
+                  x-kubernetes-list-type: atomic
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                waitTimeout:
+                  description: The claim fails if it has waited in a queue for this long, such as 30m.
+                  type: string
+                  maxLength: 32
                 disableCreation:
                   description: Wait for an existing handle instead of having one built.
                   type: boolean
@@ -260,6 +273,43 @@ spec:
                     detached:
                       description: The handle has been given up, and this status is frozen.
                       type: boolean
+                queue:
+                  description: While the claim waits for a handle or for room, its place in the queue.
+                  type: object
+                  properties:
+                    since:
+                      description: When it began to wait.
+                      type: string
+                      format: date-time
+                    providers:
+                      description: The provider of its first entry, and the one that it names if that is another.
+                      type: array
+                      items:
+                        type: string
+                    pools:
+                      description: The pools that it names and may use.
+                      type: array
+                      items:
+                        type: string
+                    limit:
+                      description: The provider or pool whose maxClaims it waits for.
+                      type: string
+                    name:
+                      description: The pool or provider that the position is counted for.
+                      type: string
+                    position:
+                      description: Where it stood at observedAt. 1 is served next. It is rewritten only when it has changed much.
+                      type: integer
+                    length:
+                      description: How many claims waited at observedAt.
+                      type: integer
+                    priority:
+                      description: The priority that access rules gave it at observedAt, unless that is 0.
+                      type: integer
+                    observedAt:
+                      description: When the position was recorded.
+                      type: string
+                      format: date-time
                 cappedPool:
                   description: While the claim waits, the pool whose maxTotal holds it back.
                   type: object

@@ -171,6 +171,12 @@ spec:
                         description: How many claims each selected namespace may have bound at once. Others wait.
                         type: integer
                         minimum: 0
+                      priority:
+                        description: Waiting claims of a higher priority are served first. The default is 0, and a pool's rule
+                          goes before a provider's.
+                        type: integer
+                        minimum: -1000000
+                        maximum: 1000000
                       maxLifespan:
                         description: The longest that a claim may last, such as 4h. Not rendered.
                         type: string
