@@ -6,6 +6,7 @@ export const DEFAULT_DOMAIN = 'poolboy.gpte.redhat.com';
 
 const KINDS = {
   claim: 'ResourceClaim',
+  claimSet: 'ResourceClaimSet',
   handle: 'ResourceHandle',
   pool: 'ResourcePool',
   provider: 'ResourceProvider',
@@ -49,6 +50,9 @@ const KEYS = {
   defaultsIn: 'defaults-in',
   applied: 'resource-applied-hash',
   revisionHash: 'revision-hash',
+  // On a seat: a label with its set's name, and a hash of the template that it was made from.
+  claimSet: 'resource-claim-set',
+  seatTemplate: 'seat-template',
   // On the Lease that is a namespace's ledger.
   reservations: 'reservations',
   // On the Lease of the usage counters, and on a ConfigMap that holds an undelivered record.
@@ -87,7 +91,7 @@ export class Names {
     this.finalizer = domain;
   }
 
-  /** The full reference to one of our kinds; all but claims live in the operator's namespace. */
+  /** The full reference to one of our kinds; all but claims and their sets live in the operator's namespace. */
   reference(kind: KindName, name: string, namespace = this.namespace): Required<ObjectReference> {
     return { ...this.kinds[kind], name, namespace };
   }

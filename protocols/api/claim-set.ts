@@ -1,0 +1,72 @@
+// A ResourceClaimSet, as stored: a number of claims that are made from one template, and may be booked ahead.
+import type { Condition, KubernetesObject } from '../kubernetes/object.js';
+import type { Reason } from './reasons.js';
+import type { Claim } from './resources.js';
+
+/** The largest `spec.count`. */
+export const MAX_SEATS = 1000;
+
+/** A claim's name has 63 characters at most, and a seat's ends in up to four of its own. */
+export const MAX_SET_NAME_LENGTH = 59;
+
+export const seatName = (set: string, index: number): string => `${set}-${index}`;
+
+/** The time in which an `allOrNothing` set is the only one that takes seats under its caps. */
+export interface Admission {
+  /** Seats below this index may bind. */
+  count: number;
+  /** How many were bound at `progressAt`, which is when the last of them was. */
+  bound: number;
+  progressAt: string;
+  /** There was room for all, so they go ahead of claims that came later. */
+  hadRoom?: boolean;
+  /** It did not get them all, and is giving back those that it got. */
+  isGivingBack?: boolean;
+}
+
+export interface Backoff {
+  count: number;
+  retryAt: string;
+}
+
+export interface ClaimSetStatus {
+  conditions?: Condition<Reason>[];
+  /** These four add up to `spec.count`. A seat has ended if it was released, or ran out, after the start. */
+  ready?: number;
+  waiting?: number;
+  failed?: number;
+  ended?: number;
+  /** Seats that have an environment, ready or not. */
+  bound?: number;
+  /** Claims that the set owns, and the selector that finds them, for the scale subresource. */
+  seats?: number;
+  selector?: string;
+  /** The lead time in force, and when it begins. */
+  leadTime?: string;
+  holdFrom?: string;
+  /** `spec.start` as it was when seats were first held. From then on only this counts. */
+  start?: string;
+  /** Seats below this index may bind. */
+  admitted?: number;
+  admission?: Admission;
+  /** The indexes of the seats that have been made, as `0-2,4`. After the start none of them is made again. */
+  made?: string;
+  /** Rounds of replacing failed seats, and of giving seats back. */
+  replacements?: Backoff;
+  givenBack?: Backoff;
+}
+
+export interface ClaimSet extends KubernetesObject {
+  spec: {
+    count: number;
+    template: {
+      metadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
+      spec: Claim['spec'];
+    };
+    start?: string;
+    end?: string;
+    allOrNothing?: boolean;
+    leadTime?: string;
+  };
+  status?: ClaimSetStatus;
+}
