@@ -6,6 +6,7 @@ import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
 import { hasFinalizer, withFinalizer, withMetadata, withoutFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
+import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { brakeMarkOf, heldBecause } from '../rules/brake.js';
@@ -18,6 +19,8 @@ import type { EndReason } from '../rules/usage/record.js';
 import type { ClaimTurn } from './memory.js';
 import { saveStatus } from './save.js';
 import { recordEnd } from './usage.js';
+
+const RECORD_PATIENCE_MS = 2000;
 
 /** The version guards against a claim that has changed since the decision. */
 export async function deleteClaim(
@@ -81,8 +84,9 @@ export async function release(replica: Replica, turn: ClaimTurn): Promise<void> 
   // Deleting a CRD deletes every claim, which nobody meant for these. Their handles find them gone, and are held.
   const isSwept = holdsAny && (await kernel.api.isGoing(names.kinds.claim, turn.call));
   const isUnrecorded = !isSwept && !claim.status?.resourceHandle?.detached && hasFinalizer(claim, finalizer);
+  const recording = Promise.allSettled([isUnrecorded && recordEnd(replica, turn, turn.memory.endReason)]);
   // A record that cannot be stored yet keeps the claim, but not its environment.
-  const [recorded] = await Promise.allSettled([isUnrecorded && recordEnd(replica, turn, turn.memory.endReason)]);
+  await settlesWithin(kernel.runtime.clock, RECORD_PATIENCE_MS, recording);
   if (holdsAny && !isSwept) {
     const isOurs = (handle: Handle): boolean =>
       recordedClaimUid(names, handle) === claim.metadata.uid || arePair(claim, handle);
@@ -93,6 +97,7 @@ export async function release(replica: Replica, turn: ClaimTurn): Promise<void> 
     if (waits && handlesByClaim.find(turn.key).some(({ object }) => isOurs(object)))
       return turn.write(withMetadata(claim, { annotations: { [foregroundDeletion]: 'true' } }));
   }
+  const [recorded] = await recording;
   if (recorded.status === 'rejected') throw recorded.reason;
   // Someone else's finalizer keeps the claim, which must not go on saying that it is ready.
   const lingers = withoutFinalizer(claim, finalizer).metadata.finalizers?.some((one) => one !== 'foregroundDeletion');

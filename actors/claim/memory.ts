@@ -3,7 +3,7 @@ import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
 import type { Turn } from '../kernel/turn.js';
 import type { BrakeMemory } from '../replica/brake.js';
-import type { EndReason } from '../rules/usage/record.js';
+import type { ClaimEvent, EndReason } from '../rules/usage/record.js';
 
 /** What an unbound claim remembers of its search for a handle. */
 export interface Search {
@@ -37,6 +37,8 @@ export interface ClaimMemory extends BrakeMemory {
   warnedOfEnd?: string;
   /** Why it deleted itself, where the claim and its handle would not show that. */
   endReason?: EndReason;
+  /** Kept for another attempt at storing it, by when its handle has gone. */
+  endEvent?: ClaimEvent;
   isEndRecorded?: boolean;
 }
 

@@ -35,6 +35,7 @@ export async function recordEnd(replica: Replica, turn: ClaimTurn, reason?: EndR
   const live = paired(replica.handles.get(replica.key(claim.status?.resourceHandle?.name ?? '')));
   const record = recordOf(replica.context(), claim, live ?? paired(memory.report?.handle));
   const at = Math.min(...[claim, live].map((one) => instantOf(one?.metadata.deletionTimestamp) ?? replica.now));
-  await replica.outbox.record(turn, endedEvent(replica.names, record, reason ?? endReasonOf(claim, live), at));
+  memory.endEvent ??= endedEvent(replica.names, record, reason ?? endReasonOf(claim, live), at);
+  await replica.outbox.record(turn, memory.endEvent);
   memory.isEndRecorded = true;
 }

@@ -13,9 +13,9 @@ class Prometheus {
 
   constructor(readonly world: World) {}
 
-  async scrape(replicas = [this.world.replica]) {
+  async scrape(replicas = [this.world.replica], patienceMs = 0) {
     const texts = replicas.map(({ metrics }) => metrics.scrape());
-    await this.world.clock.settle();
+    await this.world.advance(patienceMs);
     for (const [index, replica] of replicas.entries()) {
       const last = this.#last.get(replica) ?? new Map();
       this.#last.set(replica, last);
@@ -72,7 +72,9 @@ describe('the usage counters (U2)', () => {
     await world.start();
     await prometheus.follow(2);
     world.replica.transport.fail({ verb: 'patch', resource: 'leases' }, { loseReply: true });
-    await prometheus.follow(3);
+    await world.advance(30 * SECOND);
+    await prometheus.scrape(undefined, 30 * SECOND);
+    await prometheus.follow(2);
     expect(prometheus.sums[`claimed_seconds_total${CLAIMED}`]).toBe(18 * 60);
     expect(prometheus.sums['idle_seconds_total{pool="warm"}']).toBe(18 * 60);
   });
