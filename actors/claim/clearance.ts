@@ -49,6 +49,7 @@ export async function reserveToResume(
 /** What one reconcile has been granted. */
 export class Clearance {
   #reserved?: Promise<void>;
+  #saving?: Promise<unknown>;
 
   private constructor(
     private readonly replica: Replica,
@@ -74,17 +75,22 @@ export class Clearance {
     return this.closedPools.length > 0 ? { ...request, closedPools: [...this.closedPools] } : request;
   }
 
+  /** Names a write to the claim that is under way, for which a reservation has to wait. */
+  awaits(saving: Promise<unknown>): void {
+    this.#saving = saving;
+  }
+
   /**
    * Under a limit a claim reserves first, or a burst would tie up the warm handles for claims that get no room. One that
    * may have to wait for a handle reserves only once it is offered one.
    */
-  beforeMatching<T>(saving: Promise<unknown>, { waits }: MatchRequest, match: () => Promise<T>): Promise<T> {
-    return this.terms.limits.length === 0 || waits ? match() : saving.then(() => this.reserve()).then(match);
+  beforeMatching<T>({ waits }: MatchRequest, match: () => Promise<T>): Promise<T> {
+    return this.terms.limits.length === 0 || waits ? match() : this.reserve().then(match);
   }
 
   /** Throws LimitReached, or gives the terms for a handle from no pool. */
   async reserve(): Promise<Terms> {
-    await (this.#reserved ??= this.replica.access.limits.reserve(this.turn, this.turn.object, this.terms.limits));
+    await (this.#reserved ??= this.#reserveUnder(this.terms));
     return this.terms;
   }
 
@@ -96,13 +102,19 @@ export class Clearance {
     if (!pool || this.guards.some(({ metadata }) => metadata.uid === pool.metadata.uid)) return terms;
     try {
       const joint = await replica.access.termsFor(turn, turn.object.metadata.namespace!, [...this.guards, pool]);
-      await replica.access.limits.reserve(turn, turn.object, joint.limits);
+      await this.#reserveUnder(joint);
       return joint;
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       this.closedPools.push(pool.metadata.name);
       return undefined;
     }
+  }
+
+  async #reserveUnder({ limits }: Terms): Promise<void> {
+    if (limits.length === 0) return;
+    await this.#saving;
+    await this.replica.access.limits.reserve(this.turn, this.turn.object, limits);
   }
 
   async #poolOf({ name, uid }: Offer): Promise<Pool | undefined> {

@@ -1,7 +1,7 @@
 // The reconcile of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
-import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
+import { withFinalizer, withMetadata } from '../../protocols/kubernetes/metadata.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import type { MatchRequest, Miss } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
@@ -13,6 +13,7 @@ import { approve, recordAhead } from '../rules/claim/approval.js';
 import { checkBooking, withoutChoice } from '../rules/claim/booking.js';
 import { cappedPoolOf, waitOf, withoutPoolDeadline } from '../rules/claim/capped.js';
 import { withBoundConditions, withStatus, withUnboundConditions } from '../rules/claim/conditions.js';
+import { firstWriteOf } from '../rules/claim/first-write.js';
 import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/mirror.js';
 import { requireOffered } from '../rules/claim/offered.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
@@ -131,26 +132,34 @@ async function bind(
   const admitted = withStatus(valid, { cappedPool });
   const pause = pauseOf(context.provider, { provider: admitted.spec.provider, resources: wanted.entries });
   const request = clearance.narrow(pause || cappedPool ? { ...wanted, waits: true } : wanted);
-  // Matching writes nothing, so it is asked for while the finalizer is on its way. Binding waits for both (O21).
-  const saving = saveMain(turn, admitted);
-  const matching = clearance.beforeMatching(saving, request, () => match(replica, turn, request));
-  const [saved, matched] = await Promise.allSettled([saving, matching]);
+  // A bound handle provisions nothing before the commit, so only the commit has to wait for the finalizer (O21).
+  const firstWrite = firstWriteOf(replica.names, turn.object, admitted);
+  const saving = firstWrite === 'after-commit' ? Promise.resolve(admitted) : saveMain(turn, admitted);
+  clearance.awaits(saving);
+  const seek = async (): Promise<Found | Miss> => {
+    const first = await clearance.beforeMatching(request, () => match(replica, turn, request));
+    const claim = firstWrite === 'before-bind' || !first.offer ? await saving : admitted;
+    return obtainHandle(replica, turn, context, { claim, request, first, clearance });
+  };
+  const [saved, sought] = await Promise.allSettled([saving, seek()]);
   const claim = saved.status === 'fulfilled' ? saved.value : admitted;
   let found: Found | Miss;
   try {
     if (saved.status === 'rejected') throw saved.reason;
-    if (matched.status === 'rejected') throw matched.reason;
-    found = await obtainHandle(replica, turn, context, { claim, request, first: matched.value, clearance });
+    if (sought.status === 'rejected') throw sought.reason;
+    found = sought.value;
   } catch (error) {
     if (error instanceof Refusal && error.reason !== 'failed') return askAgainSoon(replica, turn, claim, error);
     return hold(replica, turn, claim, holdOf(error, 'Finding the claim a handle'));
   }
   turn.memory.search!.unansweredSince = undefined;
-  if ('handle' in found) return commit(replica, turn, context, claim, found);
-  await saveStatus(
-    turn,
-    withUnboundConditions(claim, waitOf(context, { cappedPool, pool, pause }, request, found), context.now),
-  );
+  if ('handle' in found) await commit(replica, turn, context, claim, found);
+  else {
+    const wait = waitOf(context, { cappedPool, pool, pause }, request, found);
+    await saveStatus(turn, withUnboundConditions(claim, wait, context.now));
+  }
+  if (firstWrite === 'after-commit')
+    await turn.write(withMetadata(turn.object, { annotations: admitted.metadata.annotations }));
 }
 
 /** It is not sent back for approval, and draws no defaults again (C21). */
@@ -183,7 +192,8 @@ async function resume(
     return { claim: withWantedEntries(claim, wanted) };
   });
   if (agreed.hold) return hold(replica, turn, assigned, agreed.hold);
-  const claim = await saveMain(turn, agreed.claim);
+  const claim = await saveMain(turn, agreed.claim).catch((error: unknown) => problemOf(error, 'Writing the claim'));
+  if (claim instanceof Problem) return hold(replica, turn, agreed.claim, claim);
   const refusal = await reserveToResume(replica, turn, context, claim, handle).catch(holdOf);
   if (refusal) return hold(replica, turn, claim, refusal);
   await commit(replica, turn, context, claim, { handle });

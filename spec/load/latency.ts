@@ -65,14 +65,14 @@ async function wholeLives(stand: Stand, size: number) {
   };
 }
 
-/** The median time from one write's watch event to the next's, which includes the operator's work in between. */
+/** The median time between watch events, with the operator's work. The finalizer and the handle are written together. */
 function stepsOf(tickets: readonly Ticket[]) {
   const between = (from: keyof Ticket, to: keyof Ticket): number =>
     round(median(tickets.map((ticket) => Number(ticket[to]) - Number(ticket[from]))));
   return {
     create: between('startedAt', 'seenAt'),
     finalizer: between('seenAt', 'finalizerAt'),
-    handle: between('finalizerAt', 'handleAt'),
+    handle: between('seenAt', 'handleAt'),
     status: between('handleAt', 'readyAt'),
   };
 }

@@ -1,9 +1,17 @@
 // What makes a warm bind quick must not change what it stores.
 import { describe, expect, it, vi } from 'vitest';
-import { DOMAIN, HOUR, SECOND, thingProvider, World } from '../../support/world.js';
+import { DOMAIN, HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 
 const named = (owner = 'ada') => ({ provider: { name: 'thing', parameterValues: { owner } } });
 const FINALIZER = { verb: 'patch', resource: 'resourceclaims' };
+const INIT = `${DOMAIN}/resource-claim-init-timestamp`;
+
+/** Of the objects that have been provisioned for a claim. */
+const owners = (world: World): string[] =>
+  world
+    .list(THING)
+    .filter(({ metadata }) => metadata.annotations[`${DOMAIN}/resource-claim-name`])
+    .map(({ spec }) => spec.owner);
 
 async function stocked(poolChanges: object = {}) {
   const world = await World.start();
@@ -32,50 +40,100 @@ describe('while the finalizer is on its way (O21)', () => {
     return { world, binds, claim: await world.create('claim', 'a', named()) };
   }
 
-  it('the handle is not written', async () => {
+  it('the handle is bound, but the claim does not commit and nothing is provisioned', async () => {
     const { world, binds, claim } = await waiting(500);
-    expect([claim.metadata.finalizers, binds()]).toEqual([undefined, []]);
-    world.replica.transport.fail({ verb: 'update' }, { delayMs: SECOND });
-    await world.advance(500);
-    expect(world.fresh(claim).metadata.finalizers).toEqual([DOMAIN]);
     expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'ada' } } }] } }]);
+    expect([claim.metadata.finalizers, claim.status, owners(world)]).toEqual([undefined, undefined, []]);
+    await world.advance(500);
+    expect(world.fresh(claim)).toMatchObject({ metadata: { finalizers: [DOMAIN] }, status: { ready: true } });
+    expect(owners(world)).toEqual(['ada']);
   });
 
-  it('an edit of the claim counts', async () => {
+  it('an edit of the claim counts, and it keeps the handle', async () => {
     const { world, binds, claim } = await waiting(500);
     await world.patch(claim, { spec: named('grace') });
-    await world.advance(500);
-    expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'grace' } } }] } }]);
+    await world.advance(2 * SECOND);
+    expect([binds().length, owners(world)]).toEqual([1, ['grace']]);
+    expect(world.fresh(claim).metadata).toMatchObject({
+      finalizers: [DOMAIN],
+      annotations: { [INIT]: expect.stringMatching(/Z$/) },
+    });
   });
 
   it('an edit of the handle is kept', async () => {
-    const { world, binds } = await waiting(500);
-    for (const handle of world.warm()) await world.patch(handle, { metadata: { labels: { rack: '7' } } });
+    const { world, claim } = await waiting(500);
+    for (const handle of world.list('handle')) await world.patch(handle, { metadata: { labels: { rack: '7' } } });
     await world.advance(500);
-    expect(binds()).toMatchObject([{ metadata: { labels: { rack: '7' } } }]);
+    expect(world.handleOf(claim).metadata.labels.rack).toBe('7');
   });
 
   it('an edit of the provider counts', async () => {
-    const { world, binds } = await waiting(500);
+    const { world } = await waiting(500);
     const template = { definition: { spec: { owner: 'Dr {{ owner }}' } } };
     await world.patch(world.get('provider', 'thing'), { spec: { template } });
     await world.advance(500);
-    expect(binds()).toMatchObject([{ spec: { resources: [{ template: { spec: { owner: 'Dr ada' } } }] } }]);
+    expect(owners(world)).toEqual(['Dr ada']);
   });
 
-  it('the lifespan has not begun', async () => {
-    const { world, binds } = await waiting(5 * SECOND);
+  it('the lifespan begins with the bind (C24)', async () => {
+    const { world, claim } = await waiting(5 * SECOND);
+    const lifespan = { start: world.in(0), end: world.in(HOUR) };
     await world.advance(5 * SECOND);
-    expect(binds()).toMatchObject([{ spec: { lifespan: { end: world.in(HOUR) } } }]);
+    expect(world.fresh(claim).status.lifespan).toMatchObject(lifespan);
   });
 
-  it('a claim that is deleted leaves the handle to the next', async () => {
+  it('a claim that is deleted takes the handle along, and its namesake gets another (I3, I5)', async () => {
     const { world, binds, claim } = await waiting(500);
     await world.delete(claim);
     await world.advance(500);
-    expect([binds(), world.warm().length]).toEqual([[], 2]);
+    expect([world.get('handle', binds()[0].metadata.name), world.list(THING).length]).toEqual([undefined, 1]);
     const successor = await world.create('claim', 'a', named());
     expect(world.handleOf(successor).metadata.annotations[`${DOMAIN}/resource-claim-uid`]).toBe(successor.metadata.uid);
+  });
+
+  it('a claim whose finalizer is refused says so, holds one handle, and goes on once it is allowed', async () => {
+    const world = await stocked();
+    let isRefused = true;
+    world.replica.transport.intercept = ({ verb, resource, subresource }) =>
+      isRefused && verb === 'patch' && resource === 'resourceclaims' && !subresource ? { refuse: 403 } : undefined;
+    const claim = await world.create('claim', 'a', named());
+    await world.advance(5 * MINUTE);
+    expect(world.condition(claim, 'Bound')).toMatchObject({
+      status: 'False',
+      message: expect.stringMatching(/^Writing the claim/),
+    });
+    expect([world.warm().length, owners(world)]).toEqual([1, []]);
+    isRefused = false;
+    await world.advance(2 * MINUTE);
+    expect([world.warm().length, owners(world)]).toEqual([1, ['ada']]);
+  });
+
+  it('a claim that gets defaults in its spec binds only when they are stored', async () => {
+    const world = await stocked();
+    const binds = bindsOf(world);
+    world.replica.transport.fail(FINALIZER, { delayMs: 500 });
+    await world.create('claim', 'a', { resources: [{ provider: { name: 'thing' }, template: { spec: { size: 1 } } }] });
+    expect(binds()).toEqual([]);
+    await world.advance(500);
+    expect(binds()).toHaveLength(1);
+  });
+});
+
+describe('a claim that arrives with the finalizer (O21, C10)', () => {
+  it('is bound and committed before anything else is written to it', async () => {
+    const world = await stocked();
+    const requests = await world.requestsDuring(() => world.create('claim', 'a', named(), { finalizers: [DOMAIN] }));
+    expect(requests.filter((request) => /resource(claim|handle)s/.test(request))).toEqual([
+      'update resourcehandles',
+      'update resourceclaims/status',
+      'patch resourceclaims',
+      'patch resourceclaims/status',
+    ]);
+    const claim = world.get('claim', 'a');
+    expect([claim, world.handleOf(claim)].map((one) => one.metadata.annotations[INIT])).toEqual([
+      world.in(0),
+      world.in(0),
+    ]);
   });
 });
 

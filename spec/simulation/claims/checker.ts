@@ -83,7 +83,10 @@ export class Checker {
     if (endOf(claim.spec) !== life.request?.end) life.request = { end: endOf(claim.spec), at: this.#stage.clock.now() };
     const [was, is] = [before, claim].map((side) => side?.status?.resourceHandle?.name);
     this.#require(!was || was === is, `I2: claim ${name} committed to ${was}, and now names ${is}`);
-    if (is && !was && change.client) this.#commit(life, this.handles.get(is));
+    if (is && !was && change.client) {
+      this.#require(claim.metadata.finalizers?.length, `O21: claim ${name} committed without its finalizer`);
+      this.#commit(life, this.handles.get(is));
+    }
     life.hasBeenDone ||= claim.status?.resources?.[0]?.state?.status?.phase === 'Done';
     if (claim.status?.resourceHandle?.detached && !life.hasLetGo) {
       this.#require(claim.spec.autoDetach && life.hasBeenDone, `I4: claim ${name} was detached without cause`);

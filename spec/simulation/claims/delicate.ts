@@ -2,6 +2,8 @@
 import type { Play } from '../scenario.js';
 
 export const DELICATE = {
+  finalizer: ({ verb, resource }, body) =>
+    verb === 'patch' && resource === 'resourceclaims' && body.includes('"finalizers":["'),
   bind: ({ verb, resource }, body) =>
     verb === 'update' && resource === 'resourcehandles' && body.includes('"resourceClaim"'),
   commit: ({ subresource, resource }, body) =>

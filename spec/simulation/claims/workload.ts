@@ -12,6 +12,7 @@ const IS_DONE = "status.resources[0].state.status.phase | default('') == 'Done'"
 const UNCLAIMED = '130s';
 const DAY_MS = 86_400_000;
 const DOOMED = 'simulation/doomed';
+const FLEETING = 'simulation/fleeting';
 
 export class Workload {
   readonly #stage: Stage;
@@ -46,6 +47,7 @@ export class Workload {
       createClaim: { weight: 8, isEssential: true, run: () => this.#createClaim() },
       createClaims: { weight: 1, run: () => [1, 2, 3].forEach(() => this.#createClaim()) },
       createDoomedClaim: { weight: 2, run: () => this.#createClaim(undefined, { [DOOMED]: 'true' }) },
+      createFleetingClaim: { weight: 2, run: () => this.#createClaim(undefined, { [FLEETING]: 'true' }) },
       deleteClaim: on(3, 'claim', remove),
       deleteClaims: { weight: 0.3, run: () => this.#view.all('claim').forEach(remove) },
       recreateClaim: on(2, 'claim', (claim) => this.#recreate(claim)),
@@ -76,6 +78,19 @@ export class Workload {
     const [was, is] = [previous, object].map((side: any) => side?.spec?.resourceClaim?.name);
     const claim = is && !was && !this.#isWindingDown && this.#view.get('claim', is);
     if (claim && annotationOf(claim, DOOMED)) clock.after(0, () => this.#current(claim) && this.#recreate(claim));
+    // A fleeting claim is deleted as soon as either of the two parallel writes has landed.
+    const hasGainedFinalizer = object.kind === KINDS.claim.kind && previous && !previous.metadata.finalizers;
+    const written = claim || (hasGainedFinalizer && !this.#isWindingDown && object);
+    if (written && annotationOf(written, FLEETING)) clock.after(0, () => this.#cutShort(written));
+  }
+
+  #cutShort(written: any): void {
+    const { server, dice, note } = this.#stage;
+    const claim = this.#current(written);
+    if (!claim || !isLive(claim)) return;
+    note(`claim ${claim.metadata.name} is deleted ${claim.metadata.finalizers ? 'with' : 'without'} its finalizer`);
+    server.delete(referenceTo(claim));
+    if (dice.chance(0.5)) this.#createClaim(claim.metadata.name);
   }
 
   /** A pool whose members expire would never fall silent. */
@@ -124,7 +139,8 @@ export class Workload {
       () => ({ autoDetach: { when: IS_DONE }, lifespan: { end: this.#someEnd() } }),
       () => ({ [dice.pick(['autoDelete', 'autoDetach'])]: { when: IS_DONE } }),
     ]);
-    const metadata = { name, namespace: CLAIMS_NAMESPACE, annotations };
+    const finalizers = dice.chance(0.2) ? [NAMES.finalizer] : undefined;
+    const metadata = { name, namespace: CLAIMS_NAMESPACE, annotations, finalizers };
     server.create({ ...KINDS.claim, metadata, spec: { ...mode, ...extra() } });
   }
 
