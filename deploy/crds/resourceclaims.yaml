@@ -156,7 +156,7 @@ spec:
                     minLength: 1
                     maxLength: 253
                 waitTimeout:
-                  description: The claim fails if it has waited in a queue for this long, such as 30m.
+                  description: The claim fails if it still waits for a handle this long after its creation or start, such as 30m.
                   type: string
                   maxLength: 32
                 disableCreation:
@@ -278,25 +278,37 @@ spec:
                   type: object
                   properties:
                     since:
-                      description: When it began to wait.
+                      description: When the operator first saw it, which orders claims that were made in the same second.
                       type: string
                       format: date-time
-                    providers:
-                      description: The provider of its first entry, and the one that it names if that is another.
-                      type: array
-                      items:
-                        type: string
+                    provider:
+                      description: The provider of its first entry, if it has to take its turn for a handle.
+                      type: string
                     pools:
                       description: The pools that it names and may use.
                       type: array
                       items:
                         type: string
-                    limit:
-                      description: The provider or pool whose maxClaims it waits for.
+                    pool:
+                      description: The pool that the position is counted for.
                       type: string
-                    name:
-                      description: The pool or provider that the position is counted for.
-                      type: string
+                    poolTerms:
+                      description: What the access rules of each pool give its namespace.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        properties:
+                          priority:
+                            description: Its priority for that pool's handles.
+                            type: integer
+                          maxClaims:
+                            description: How many of them the namespace may hold.
+                            type: integer
+                    limits:
+                      description: The maxClaims that it waits for room under, by provider or pool.
+                      type: object
+                      additionalProperties:
+                        type: integer
                     position:
                       description: Where it stood at observedAt. 1 is served next. It is rewritten only when it has changed much.
                       type: integer
@@ -304,7 +316,7 @@ spec:
                       description: How many claims waited at observedAt.
                       type: integer
                     priority:
-                      description: The priority that access rules gave it at observedAt, unless that is 0.
+                      description: The priority that the access rules of its providers give it.
                       type: integer
                     observedAt:
                       description: When the position was recorded.

@@ -1,24 +1,36 @@
-// What a claim that waits shows of its place in a queue (C50).
+// What a claim that waits records of its place in a queue (C60 to C64).
 
-/** Where a claim stands. Its claim records this only when it has changed much, so `observedAt` says how old it is. */
+/** What a pool's access rule gives a namespace. */
+export interface PoolTerms {
+  priority?: number;
+  maxClaims?: number;
+}
+
+/** All that decides a claim's turn, besides its age and what its namespace holds. */
+export interface QueueTerms {
+  /** When the operator first saw the claim, to the millisecond. It orders claims that were made in the same second. */
+  since: string;
+  /** The provider of its first entry. Only for a claim that has no handle built, and so takes its turn for one. */
+  provider?: string;
+  /** The pools that it names and may use. Without them, any. */
+  pools?: string[];
+  /** Of its pools, the one that `position` is counted for. If it names none, the one that is likely to serve it. */
+  pool?: string;
+  /** From its providers' access rules. */
+  priority?: number;
+  poolTerms?: Record<string, PoolTerms>;
+  /** The `maxClaims` that it waits for room under, by subject, as `ResourceProvider sandbox`. */
+  limits?: Record<string, number>;
+}
+
 export interface QueuePosition {
-  /** What the position is counted for, as `ResourcePool lab` or `ResourceProvider sandbox`. */
-  name: string;
   /** 1 is served next. */
   position: number;
   length: number;
-  priority?: number;
+  pool?: string;
 }
 
-/** It is in the status for as long as the claim waits, and is all that a new supervisor needs to keep the order. */
-export interface QueueStatus extends Partial<QueuePosition> {
-  /** When the claim began to wait, to the millisecond. */
-  since: string;
-  /** The provider of its first entry, and the one that it names if that is another. */
-  providers: string[];
-  /** The pools that it names and may use. Without them, any. */
-  pools?: string[];
-  /** It waits for room in its namespace under the `maxClaims` of this provider or pool, and not yet for a handle. */
-  limit?: string;
+/** The position is rewritten only when it has changed much, so `observedAt` says how old it is. */
+export interface QueueStatus extends QueueTerms, Partial<QueuePosition> {
   observedAt?: string;
 }
