@@ -48,8 +48,20 @@ describe('the settings (O13, O14)', () => {
     ['MANAGE_POOLS_INTERVAL', '10s'],
     ['RESOURCE_REFRESH_INTERVAL', '1.5'],
     ['METRICS_PORT', '70000'],
+    ['EXPIRY_WARNING_SECONDS', '15m'],
+    ['EVENTS_URL', 'billing.example.com/events'],
+    ['EVENTS_URL', 'billing.example.com:8080'],
     ['QUOTA_POOLS_ENABLED', 'a\nb'],
   ])('refuse %s=%j in one line that names it', (name, value) => {
     expect(() => configFrom({ ...env, [name]: value })).toThrow(new RegExp(`^${name} must [^\\n]+$`));
+  });
+
+  it('do not repeat a secret that they refuse', () => {
+    const EVENTS_URL = 'https://billing.example.com';
+    for (const wrong of [
+      { EVENTS_URL: 'https://me:hunter2@billing.example.com' },
+      { EVENTS_URL, EVENTS_TOKEN: 'Bearer hunter2' },
+    ])
+      expect(() => configFrom({ ...env, ...wrong })).toThrow(/^EVENTS_(?!.*hunter2)/);
   });
 });

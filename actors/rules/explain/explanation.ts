@@ -54,6 +54,7 @@ export interface Explanation extends ClaimVerdict {
   readonly provider?: { readonly name: string; readonly parameterValues?: JsonObject };
   readonly handle?: { readonly name: string; readonly pool?: string };
   readonly lifespan?: ClaimStatus['lifespan'] & { readonly requestedEnd?: string };
+  readonly costPerHour?: number;
   readonly summary?: JsonObject;
   readonly resources: ResourceLine[];
   /** For a claim that has a handle, this is how another like it would fare now. */
@@ -82,6 +83,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     },
     handle: status.resourceHandle && { name: status.resourceHandle.name, pool: status.resourcePool?.name },
     lifespan: status.lifespan && { ...status.lifespan, requestedEnd: spec.lifespan?.end },
+    costPerHour: status.costPerHour,
     summary: status.summary,
     resources: status.resourceHandle
       ? (status.resources ?? []).map((entry, index) => lineOf(context, entry, index, verdict.state === 'ready'))

@@ -8,12 +8,15 @@ import type { Context } from '../provider/context.js';
 
 type Catalogue = Pick<Context, 'names' | 'provider'>;
 
-/** For a handle that is being bound at that time. */
-export function withUsageStamp(catalogue: Catalogue, handle: Handle, at: number): Handle {
+/** For a handle that is being bound. A booked seat is held from now, although its lifespan starts later. */
+export function withUsageStamp(catalogue: Context, handle: Handle, at: number): Handle {
   const { boundAt, prices } = catalogue.names.keys;
   const known = [...pricesOf(catalogue, handle)];
   return withMetadata(handle, {
-    annotations: { [boundAt]: toTimestamp(at), [prices]: known.length > 0 ? JSON.stringify(known) : undefined },
+    annotations: {
+      [boundAt]: toTimestamp(Math.min(at, catalogue.now)),
+      [prices]: known.length > 0 ? JSON.stringify(known) : undefined,
+    },
   });
 }
 

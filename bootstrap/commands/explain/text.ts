@@ -45,12 +45,13 @@ function headline(screen: Screen, explanation: Explanation, now: number): string
   ];
 }
 
-function particulars({ provider, handle, lifespan, summary }: Explanation, now: number): [Cell, Cell][] {
+function particulars({ provider, handle, lifespan, costPerHour, summary }: Explanation, now: number): [Cell, Cell][] {
   const rows = {
     Provider: provider?.name,
     Parameters: pairs(provider?.parameterValues),
     Handle: handle && `${handle.name}${handle.pool ? `, warm from ResourcePool ${handle.pool}` : ''}`,
     Lifespan: lifespan && lifespanText(lifespan, now),
+    Cost: costPerHour === undefined ? undefined : `${costPerHour} an hour`,
     Summary: pairs(summary),
   };
   return Object.entries(rows).flatMap(([title, text]) => (text ? [[styled('dim', title), text]] : []));
