@@ -24,6 +24,16 @@ describe("the chart's sources", () => {
 });
 
 describeChart('what the chart adds', () => {
+  it('grants ConfigMaps for the records only when there is a receiver of events', async () => {
+    const chart = await render({ events: { url: 'https://billing.example.com' }, expiryWarningSeconds: 0 });
+    expect(chart.env()).toMatchObject({ EVENTS_URL: 'https://billing.example.com', EXPIRY_WARNING_SECONDS: '0' });
+    const mayWatch = (rendered: typeof chart) =>
+      rendered
+        .get('Role')
+        .rules.some(({ resources, verbs }: any) => resources[0] === 'configmaps' && verbs.includes('watch'));
+    expect([chart, await render()].map(mayWatch)).toEqual([true, false]);
+  });
+
   it.each([
     [{ replicaCount: 2 }, 'Several replicas need NATS'],
     [{ autoscaling: { enabled: true } }, 'Several replicas need NATS'],
