@@ -50,6 +50,9 @@ const KEYS = {
   defaultsIn: 'defaults-in',
   applied: 'resource-applied-hash',
   revisionHash: 'revision-hash',
+  // Set by a claim's author: any new value renews the lease; the author's own user name.
+  leaseRenewed: 'lease-renewed',
+  claimant: 'claimant',
   // On a seat: a label with its set's name, and a hash of the template that it was made from.
   claimSet: 'resource-claim-set',
   seatTemplate: 'seat-template',

@@ -71,6 +71,10 @@ export interface ClaimStatus {
   /** The one free-form field that Poolboy's CRD keeps too, and that a tenant cannot write. */
   kopf?: { approvalRequest?: ApprovalRequest };
   lifespan?: { start?: string; end?: string; firstReady?: string; maximum?: string; relativeMaximum?: string };
+  /** Ours: the provider's `outputs`, rendered. Its `secretOutputs` are only in the Secret. */
+  outputs?: Record<string, string>;
+  /** Ours: the Secret that holds every output. It is there before the claim is ready, if the provider has outputs. */
+  outputSecretName?: string;
   provider?: ProviderChoice & { validationErrors?: string[] };
   /** Ours. */
   queue?: QueueStatus;
@@ -91,7 +95,11 @@ export interface Claim extends KubernetesObject {
     autoDelete?: { when?: string };
     autoDetach?: { when?: string };
     disableCreation?: boolean;
+    /** Ours: the claim ends when its `lease-renewed` annotation has not changed for this long. */
+    lease?: { duration: string };
     lifespan?: { start?: string; end?: string };
+    /** Ours. `NAME-outputs` unless given. */
+    outputSecretName?: string;
     /** Ours: the pools to take a handle from, best first. */
     pools?: string[];
     provider?: ProviderChoice;
@@ -278,6 +286,8 @@ export interface ProviderSpec {
   linkOnly?: boolean;
   match?: JsonObject;
   matchIgnore?: string[];
+  /** Ours: templates, by name, for what a claimant needs in order to use the environment. */
+  outputs?: JsonObject;
   override?: JsonObject;
   parameters?: Parameter[];
   /** Ours: stops building, trimming, updates and expiry. */
@@ -293,6 +303,8 @@ export interface ProviderSpec {
   resourceRequiresClaim?: boolean;
   /** Ours. `Immediate` unless given. */
   rollout?: { type?: 'Immediate' | 'NewOnly' };
+  /** Ours: outputs that go only into the claim's Secret. */
+  secretOutputs?: JsonObject;
   statusSummaryTemplate?: JsonObject;
   /** The style `eta` is ours. */
   template?: { definition?: JsonObject; enable?: boolean; style?: 'jinja2' | 'eta' };

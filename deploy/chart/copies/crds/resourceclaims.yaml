@@ -132,6 +132,21 @@ spec:
                       description: The requested end. It is cut back to the handle's limits; status.lifespan.end shows what was granted.
                       type: string
                       format: date-time
+                lease:
+                  description: Ends the claim when its author stops changing the annotation lease-renewed.
+                  type: object
+                  required: [duration]
+                  properties:
+                    duration:
+                      description: How long the annotation may stay the same, such as 2m or 1h30m. Less than 5s counts as 5s.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,6}[smhd])+$
+                outputSecretName:
+                  description: The Secret in the claim's namespace that gets the provider's outputs. The default is NAME-outputs.
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 autoDelete:
                   description: Deletes the claim when a condition holds.
                   type: object
@@ -168,7 +183,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 conditions:
-                  description: Ready and Bound, each with its cause.
+                  description: Ready and Bound, each with its cause, and Failed while waiting cannot help.
                   type: array
                   items:
                     type: object
@@ -422,6 +437,14 @@ spec:
                   type: array
                   items:
                     type: string
+                outputs:
+                  description: The provider's outputs, rendered. Its secretOutputs are only in the Secret.
+                  type: object
+                  additionalProperties:
+                    type: string
+                outputSecretName:
+                  description: The Secret in the claim's namespace that holds every output.
+                  type: string
                 summary:
                   description: The provider's statusSummaryTemplate, rendered.
                   type: object

@@ -310,6 +310,18 @@ spec:
                 readinessCheck:
                   description: A condition on the managed object that says it is ready for use.
                   type: string
+                outputs:
+                  description: Templates, by name, for what a claimant needs. They go into the claim's status.outputs and its Secret.
+                  type: object
+                  maxProperties: 64
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                secretOutputs:
+                  description: Outputs that go only into the claim's Secret. Only these can read the data of a Secret.
+                  type: object
+                  maxProperties: 64
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
                 statusSummaryTemplate:
                   description: Rendered into status.summary of the handle and its claim.
                   type: object
