@@ -1,0 +1,242 @@
+// One claim, by uid, as its claimant holds it.
+import type { Claim } from '../../protocols/api/resources.js';
+import { instantOf, wholeSeconds } from '../../protocols/api/time.js';
+import { equal, type JsonObject } from '../../protocols/json/value.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { isConflict, isNotFound } from '../../protocols/kubernetes/errors.js';
+import { referenceTo, toTimestamp } from '../../protocols/kubernetes/object.js';
+import { sleep } from '../../protocols/runtime/clock.js';
+import { ClaimError } from './errors.js';
+import { follow } from './follow.js';
+import { renewLease } from './lease.js';
+import type { Duration, ParameterOptions, WaitOptions } from './options.js';
+import { outputsOf, type Outputs } from './outputs.js';
+import { Parameters } from './parameters.js';
+import { isObserved, progressOf, waiting, type Progress } from './progress.js';
+import type { Session } from './session.js';
+import { dateOf, millisecondsOf } from './times.js';
+import { answered, failure, within, withoutRepeats } from './waits.js';
+import { editSpec, gone, remove, reread, untilGone, type ReleaseOptions } from './writes.js';
+
+export interface Extension {
+  readonly endsAt: Date;
+  /** Whether a limit of the provider's gave less than was asked for. */
+  readonly isLimited: boolean;
+}
+
+const SECRET_RETRY_MS = 500;
+/** How long a release waits for an operator, before it takes back the finalizer that the client sent. */
+const UNSEEN_MS = 2000;
+
+export class Environment implements AsyncDisposable {
+  readonly #session: Session;
+  /** The values that this client sent, while another reading of them may still be tried. */
+  readonly #sent: Parameters | undefined;
+  #claim: Claim;
+  #outputs: Outputs = {};
+  #stopRenewing?: () => void;
+
+  /** Use a client's `claim`, `create` or `attach`. */
+  constructor(
+    session: Session,
+    claim: Claim,
+    /** False if the claim was there already. Such a claim is not released at the end of an `await using`. */
+    readonly isCreated: boolean,
+    sent?: Parameters,
+  ) {
+    this.#session = session;
+    this.#claim = claim;
+    this.#sent = sent;
+  }
+
+  /** The ResourceClaim as last seen. */
+  get claim(): Claim {
+    return this.#claim;
+  }
+
+  get name(): string {
+    return this.#claim.metadata.name;
+  }
+
+  get namespace(): string {
+    return this.#claim.metadata.namespace!;
+  }
+
+  get uid(): string {
+    return this.#claim.metadata.uid;
+  }
+
+  get progress(): Progress {
+    return progressOf(this.#claim);
+  }
+
+  get endsAt(): Date | undefined {
+    return dateOf(this.#claim.status?.lifespan?.end);
+  }
+
+  /** All outputs, the secret ones too, as of the last `ready`, `update` or `refresh`. */
+  get outputs(): Outputs {
+    return this.#outputs;
+  }
+
+  /** Renews the claim's lease, if it has one, until it is released or disposed of, or the process ends. */
+  hold(): void {
+    this.#stopRenewing ??= renewLease(this.#session, this.#claim, !this.isCreated);
+  }
+
+  /** The claim now, and after each change. It ends when the claim has gone. */
+  async *watch(options: WaitOptions = {}): AsyncGenerator<Claim> {
+    for await (const claim of follow(this.#session, this.#claim, options)) yield (this.#claim = claim);
+  }
+
+  /** Waits until the claim is ready, and reads its outputs. It rejects with a ClaimError if the claim fails. */
+  async ready(waitOptions: WaitOptions = {}): Promise<this> {
+    const { api, runtime } = this.#session;
+    const options = withoutRepeats(waitOptions);
+    const { signal, onProgress } = options;
+    for (;;) {
+      const progress = await this.#until(({ state }) => state !== 'waiting', options);
+      if (progress.state === 'failed') {
+        await this.#sendOtherReadings(progress, signal);
+        continue;
+      }
+      const outputs = await outputsOf(api, this.#claim, signal);
+      if (outputs) {
+        this.#outputs = outputs;
+        return this;
+      }
+      onProgress?.(waiting('WaitingForOutputs', 'The Secret with its outputs is missing'));
+      await sleep(runtime.clock, SECRET_RETRY_MS, signal);
+      signal?.throwIfAborted();
+      this.#claim = await reread(this.#session, this.#claim, signal);
+    }
+  }
+
+  /** Reads the claim and its outputs again, without waiting for anything. */
+  async refresh({ signal }: WaitOptions = {}): Promise<this> {
+    this.#claim = await reread(this.#session, this.#claim, signal);
+    this.#outputs = (await outputsOf(this.#session.api, this.#claim, signal)) ?? {};
+    return this;
+  }
+
+  /** Moves the end later by this much, and waits until the operator has said what it grants. */
+  async extend(duration: Duration, { signal }: WaitOptions = {}): Promise<Extension> {
+    const ms = millisecondsOf('The extension', duration);
+    return this.#moveEnd(signal, (claim) => {
+      // A request that the operator has not answered yet is what the caller last heard of.
+      const granted = isObserved(claim) ? claim.status?.lifespan?.end : undefined;
+      const end = instantOf(granted ?? claim.spec.lifespan?.end ?? claim.status?.lifespan?.end);
+      if (end !== undefined) return Math.max(end, this.#session.runtime.clock.now()) + ms;
+      const why = claim.status?.resourceHandle ? 'lasts until it is released' : 'has no environment yet';
+      throw new ClaimError('NoEnd', `Claim ${this.name} ${why}, so there is no end to move`);
+    });
+  }
+
+  /** Asks that it last at least this long from now. */
+  async keepFor(duration: Duration, { signal }: WaitOptions = {}): Promise<Extension> {
+    const end = this.#session.runtime.clock.now() + millisecondsOf('The lifespan', duration);
+    return this.#moveEnd(signal, (claim) => Math.max(end, instantOf(claim.status?.lifespan?.end) ?? 0));
+  }
+
+  /**
+   * Changes parameters, and waits until the operator has accepted them; `ready` waits for their effect. Values that are
+   * refused are taken back, because an invalid claim takes no other change either.
+   */
+  async update(options: ParameterOptions & WaitOptions): Promise<this> {
+    const parameters = new Parameters(options);
+    let before: JsonObject | undefined;
+    for (;;) {
+      await this.#editValues((values) => ({ ...(before ??= values), ...parameters.values }), options.signal);
+      const wanted = parameters.values;
+      await this.#answer(options.signal, ({ status }) => {
+        // Without conditions, only the accepted values show that the operator has looked.
+        const { parameterValues: accepted = {}, validationErrors } = status?.provider ?? {};
+        const isAccepted = Object.entries(wanted).every(([name, value]) => equal(accepted[name] ?? null, value));
+        return Boolean(status?.conditions ?? validationErrors?.length) || isAccepted;
+      });
+      const errors = this.#claim.status?.provider?.validationErrors?.join(' ');
+      if (!errors) return this;
+      if (parameters.reread(errors)) continue;
+      await this.#editValues(() => before ?? {});
+      throw new ClaimError('InvalidParameters', `Claim ${this.name} is unchanged: ${parameters.explain(errors)}`);
+    }
+  }
+
+  /** Deletes this claim, whoever made it, and never a later one of the same name. Releasing twice does no harm. */
+  async release(options: ReleaseOptions = {}): Promise<void> {
+    this.#stopRenewing?.();
+    const lingering = await remove(this.#session, this.#claim, options);
+    if (lingering && !lingering.status) await this.#dropFinalizerIfUnseen(lingering);
+    if (lingering && options.wait) await untilGone(this.#session, lingering, options);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#stopRenewing?.();
+    if (this.isCreated) await this.release();
+  }
+
+  async #until(isDone: (progress: Progress) => boolean, options: WaitOptions): Promise<Progress> {
+    for await (const claim of this.watch(options)) {
+      const progress = progressOf(claim);
+      if (progress.reason === 'Deleted') break;
+      if (isDone(progress)) return progress;
+      options.onProgress?.(progress);
+    }
+    throw gone(this.#claim);
+  }
+
+  async #answer(signal: AbortSignal | undefined, isAnswer: (claim: Claim) => boolean): Promise<void> {
+    await answered(this.#session, this.#claim, signal, (deadline) =>
+      this.#until(() => isObserved(this.#claim) && isAnswer(this.#claim), { signal: deadline }),
+    );
+  }
+
+  async #sendOtherReadings(progress: Progress, signal?: AbortSignal): Promise<void> {
+    const sent = this.#sent;
+    if (!sent?.reread(progress.message))
+      throw failure(this.#claim, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
+    const { resourceVersion } = (await this.#editValues((values) => ({ ...values, ...sent.values }), signal)).metadata;
+    await this.#answer(signal, ({ metadata }) => metadata.resourceVersion !== resourceVersion);
+  }
+
+  async #editValues(change: (values: JsonObject) => JsonObject, signal?: AbortSignal): Promise<Claim> {
+    const edit = ({ provider }: Claim['spec']): void => {
+      if (!provider) throw new ClaimError('InvalidSpec', `Claim ${this.name} lists resources, and has no parameters`);
+      provider.parameterValues = change(provider.parameterValues ?? {});
+    };
+    return (this.#claim = await editSpec(this.#session, this.#claim, edit, signal));
+  }
+
+  async #moveEnd(signal: AbortSignal | undefined, choose: (claim: Claim) => number): Promise<Extension> {
+    let wanted = 0;
+    const edit = (spec: Claim['spec'], claim: Claim): void => {
+      wanted = wholeSeconds(choose(claim));
+      // A far-off request is granted bit by bit, and must not be taken back.
+      if (wanted > (instantOf(spec.lifespan?.end) ?? 0)) spec.lifespan = { ...spec.lifespan, end: toTimestamp(wanted) };
+    };
+    this.#claim = await editSpec(this.#session, this.#claim, edit, signal);
+    const granted = (): number => (this.#claim.status?.resourceHandle ? this.endsAt?.getTime() : wanted) ?? wanted;
+    await this.#answer(
+      signal,
+      ({ status }) => Boolean(conditionOf(status?.conditions, 'Ready')) || granted() >= wanted,
+    );
+    return { endsAt: new Date(granted()), isLimited: granted() < wanted };
+  }
+
+  /** With no operator running, the claim would otherwise hold up the deletion of its namespace. */
+  async #dropFinalizerIfUnseen(lingering: Claim): Promise<void> {
+    const { api, names } = this.#session;
+    const unseen = new Error('No operator has taken the finalizer off');
+    try {
+      const wait = (signal: AbortSignal): Promise<void> => untilGone(this.#session, lingering, { signal });
+      await within(this.#session, UNSEEN_MS, () => unseen, undefined, wait);
+    } catch (error) {
+      const { finalizers = [], annotations, resourceVersion } = lingering.metadata;
+      if (error !== unseen || annotations?.[names.keys.claimInitTimestamp]) return;
+      const metadata = { resourceVersion, finalizers: finalizers.filter((each) => each !== names.finalizer) };
+      await api.patch(referenceTo(lingering), { metadata }).catch((refusal: unknown) => {
+        if (!isConflict(refusal) && !isNotFound(refusal)) throw refusal;
+      });
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import type { Claim } from '../../protocols/api/resources.js';
+import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
+import { isForbidden } from '../../protocols/kubernetes/errors.js';
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { messageOf } from '../../protocols/runtime/log.js';
+import { ClaimError } from './errors.js';
+
+/** Every value is text, as in the Secret. One that is not text in the provider comes as JSON. */
+export type Outputs = Readonly<Record<string, string>>;
+
+interface Secret extends KubernetesObject {
+  data?: Record<string, string>;
+}
+
+/** The claim's outputs, the secret ones included. Undefined while its Secret is missing or is not its own. */
+export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: AbortSignal): Promise<Outputs | undefined> {
+  const { name: claimName, namespace, uid } = claim.metadata;
+  const { outputs = {}, outputSecretName: name } = (claim.status ?? {}) as {
+    outputs?: object;
+    outputSecretName?: string;
+  };
+  const shown = Object.entries(outputs).map(([key, value]): [string, string] => [
+    key,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
+  if (!name) return Object.fromEntries(shown);
+
+  const reference = { apiVersion: 'v1', kind: 'Secret', name, namespace };
+  const secret = await api.get<Secret>(reference, { signal }).catch((error: unknown) => {
+    if (!isForbidden(error)) throw error;
+    throw new ClaimError('Forbidden', `The outputs of claim ${claimName} cannot be read: ${messageOf(error)}`);
+  });
+  if (!secret?.metadata.ownerReferences?.some((owner) => owner.uid === uid)) return undefined;
+  const stored = Object.entries(secret.data ?? {}).map(([key, value]): [string, string] => [
+    key,
+    Buffer.from(value, 'base64').toString(),
+  ]);
+  return Object.fromEntries([...shown, ...stored]);
+}

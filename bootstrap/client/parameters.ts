@@ -1,0 +1,62 @@
+// The types of values that were typed as text. A tenant may not read the provider's schema, so the client sends the
+// likelier reading, and the other one if the operator says that the schema refuses the first.
+import { equal, own, type Json, type JsonObject } from '../../protocols/json/value.js';
+import type { ParameterOptions } from './options.js';
+
+/** The likelier first. `007` and `1.10` are text first, because a number would lose what was typed. */
+export function readingsOf(text: string): [Json, ...Json[]] {
+  let parsed: Json;
+  try {
+    parsed = JSON.parse(text) as Json;
+  } catch {
+    return [text];
+  }
+  if (parsed === null || typeof parsed === 'string') return [text];
+  if (typeof parsed === 'number' && !(Math.abs(parsed) <= Number.MAX_SAFE_INTEGER)) return [text];
+  return typeof parsed === 'object' || String(parsed) === text ? [parsed, text] : [text, parsed];
+}
+
+export class Parameters {
+  readonly #readings: Map<string, Json[]>;
+  /** What the operator said of readings that have been given up. */
+  readonly refusals: string[] = [];
+
+  constructor({ parameters = {}, textParameters = {} }: ParameterOptions) {
+    this.#readings = new Map<string, Json[]>([
+      ...Object.entries(textParameters).map(([name, text]): [string, Json[]] => [name, readingsOf(text)]),
+      ...Object.entries(parameters).flatMap(([name, value]): [string, Json[]][] =>
+        value === undefined ? [] : [[name, [value]]],
+      ),
+    ]);
+  }
+
+  get values(): JsonObject {
+    return Object.fromEntries([...this.#readings].map(([name, [value]]) => [name, value!]));
+  }
+
+  /** The names of which no reading is among these values. The others keep the reading that is. */
+  differFrom(values: JsonObject): string[] {
+    return [...this.#readings].flatMap(([name, readings]) => {
+      const same = readings.filter((reading) => equal(reading, own(values, name) ?? null));
+      if (same.length > 0) this.#readings.set(name, same);
+      return same.length > 0 ? [] : [name];
+    });
+  }
+
+  /** Goes on to the next reading of each value whose type the message refuses. False if there is none to try. */
+  reread(message: string): boolean {
+    const before = this.refusals.length;
+    for (const [name, readings] of this.#readings) {
+      if (readings.length < 2 || !message.includes(`Parameter ${name} schema validation failed`)) continue;
+      readings.shift();
+      this.refusals.push(message);
+    }
+    return this.refusals.length > before;
+  }
+
+  /** A refusal with the first one, which may be the telling one: 99 is too large, where "99" is only not a number. */
+  explain(message: string): string {
+    const [first = message] = this.refusals;
+    return first === message ? message : `${first} Read as another type: ${message}`;
+  }
+}

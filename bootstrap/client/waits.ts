@@ -1,0 +1,54 @@
+// Waiting for the operator's answer.
+import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { ClaimError } from './errors.js';
+import type { WaitOptions } from './options.js';
+import type { Progress } from './progress.js';
+import type { Session } from './session.js';
+import { titleOf } from './writes.js';
+
+/** A running operator answers a change in well under a second. */
+const ANSWER_MS = 30_000;
+
+/** The same options, whose `onProgress` is not told the same thing twice in a row. */
+export function withoutRepeats({ signal, onProgress }: WaitOptions): WaitOptions {
+  let last = '';
+  return {
+    signal,
+    onProgress(progress) {
+      const text = `${progress.reason} ${progress.message}`;
+      if (text !== last) onProgress?.(progress);
+      last = text;
+    },
+  };
+}
+
+export const failure = (object: KubernetesObject, { reason, message }: Progress): ClaimError =>
+  new ClaimError(reason, `${titleOf(object)} has failed (${reason}): ${message}`);
+
+/** Runs a wait with a signal that also aborts after `ms`, with the error given. */
+export async function within<T>(
+  { runtime }: Session,
+  ms: number,
+  late: () => Error,
+  signal: AbortSignal | undefined,
+  wait: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const deadline = new AbortController();
+  const timer = runtime.clock.after(ms, () => deadline.abort(late()));
+  try {
+    return await wait(signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
+  } finally {
+    timer.cancel();
+  }
+}
+
+/** For a change that has been stored, and that an operator should take up at once. */
+export function answered<T>(
+  session: Session,
+  object: KubernetesObject,
+  signal: AbortSignal | undefined,
+  wait: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const message = `${titleOf(object)} holds the request, but no operator has answered it. Is one running?`;
+  return within(session, ANSWER_MS, () => new ClaimError('NotSeen', message), signal, wait);
+}
