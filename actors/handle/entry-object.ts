@@ -31,6 +31,8 @@ export class EntryObject {
   /** Set when this reconcile took over an object that someone else made. */
   isAdopted = false;
   readonly #mayAdopt: boolean;
+  /** No create is known to have been tried. It is not read first, since the create tells if it exists. */
+  readonly #isUntried: boolean;
   readonly writes: ObjectWrites;
   readonly #replica: Replica;
   readonly #turn: HandleTurn;
@@ -42,7 +44,7 @@ export class EntryObject {
     replica: Replica,
     turn: HandleTurn,
     index: number,
-    known: { reference?: ObjectReference; isRefused: boolean; hasExisted: boolean; mayAdopt: boolean },
+    known: { reference?: ObjectReference; isRefused: boolean; isNew: boolean; hasExisted: boolean; mayAdopt: boolean },
   ) {
     this.#replica = replica;
     this.#turn = turn;
@@ -52,6 +54,7 @@ export class EntryObject {
     this.reference = known.reference;
     this.isRefused = known.isRefused;
     this.#mayAdopt = known.mayAdopt;
+    this.#isUntried = known.isNew && !this.#memory.hasExisted && !this.#memory.mayExist;
   }
 
   get hasExisted(): boolean {
@@ -63,7 +66,7 @@ export class EntryObject {
     const { objects } = this.#replica;
     if (!reference || this.isRefused) return;
     try {
-      const isKnownAbsent = this.#memory.isAbsent && objects.isWatched(reference);
+      const isKnownAbsent = this.#isUntried || (this.#memory.isAbsent && objects.isWatched(reference));
       const found =
         objects.peek(reference) ?? (isKnownAbsent ? undefined : await objects.find(reference, this.#turn.ownCall));
       if (found) this.reference = { ...reference, apiVersion: found.apiVersion };

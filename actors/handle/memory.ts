@@ -1,4 +1,4 @@
-import type { Handle, Provider, State } from '../../protocols/api/resources.js';
+import type { Handle, HandleStatus, Provider, State } from '../../protocols/api/resources.js';
 import type { Turn } from '../kernel/turn.js';
 import type { BrakeMemory } from '../replica/brake.js';
 import type { Requester } from '../rules/provider/definition.js';
@@ -28,6 +28,8 @@ export interface Rest {
 
 export interface HandleMemory extends BrakeMemory {
   entries: EntryMemory[];
+  /** A new member's first status, while it is kept back. `until` is on the monotonic clock. */
+  unwritten?: { readonly status: HandleStatus; readonly until: number };
   /** Set while the last reconcile found nothing to do. */
   rest?: Rest;
   /** The handle's deletion is known not to be that of its CRD. */

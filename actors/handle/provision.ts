@@ -5,7 +5,7 @@ import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp, type ObjectReference } from '../../protocols/kubernetes/object.js';
 import type { Replica } from '../replica/replica.js';
 import { RESTORE_GRACE_MS } from '../rules/brake.js';
-import { isRestoredHandle } from '../rules/handle/backup.js';
+import { isNewMember, isRestoredHandle } from '../rules/handle/backup.js';
 import { deletionsOf } from '../rules/handle/deletion.js';
 import {
   hasServedClaim,
@@ -56,6 +56,7 @@ export class Provisioning {
       return new EntryObject(replica, turn, index, {
         reference: references[index] ?? mirrored?.reference,
         isRefused: refused.includes(index),
+        isNew: isNewMember(replica.names, handle),
         mayAdopt: adopts(seeded.context, seeded.context.provider(provider.name)),
         hasExisted: ours?.healthy !== undefined || ours?.ready === true || mirrored?.state !== undefined,
       });
@@ -201,9 +202,13 @@ export class Provisioning {
 
   /** Stores a new reference before its object is created, so that a crash cannot leak the object (H21). */
   async #record(index: number): Promise<void> {
-    const { spec, status } = this.#turn.object;
+    const [{ names }, handle] = [this.#replica, this.#turn.object];
+    const { spec, status } = handle;
     const { reference } = this.#objects[index]!;
-    if (equal(status?.resources?.[index]?.reference, reference)) return;
+    const stored = isNewMember(names, handle)
+      ? recordedReferences(names, handle)[index]
+      : status?.resources?.[index]?.reference;
+    if (equal(stored, reference)) return;
     const resources = [...(status?.resources ?? [])];
     for (const [position, { name }] of (spec.resources ?? []).entries()) resources[position] ??= { name };
     resources[index] = { ...resources[index], reference, waitingFor: undefined };

@@ -1,5 +1,5 @@
 // A handle's reconcile (H12).
-import type { Claim, Handle } from '../../protocols/api/resources.js';
+import type { Claim, Handle, HandleStatus } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { absentIfNotServed, isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
@@ -10,14 +10,14 @@ import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { withBrakeMark } from '../rules/brake.js';
 import { isOutline, sizeProblem } from '../rules/claim/size.js';
-import { withBackupRecord } from '../rules/handle/backup.js';
+import { isNewMember, withBackupRecord } from '../rules/handle/backup.js';
 import { withDeletions } from '../rules/handle/deletion.js';
 import { regenerated } from '../rules/handle/entries.js';
 import { leftoversOf } from '../rules/handle/leftovers.js';
 import { arePair, isHeldBy, withClaimIdentity } from '../rules/handle/pairing.js';
 import { hasBackupRecord } from '../rules/handle/references.js';
 import { rebound, withMembershipLabels } from '../rules/handle/spec.js';
-import { statusOf } from '../rules/handle/status.js';
+import { isOnlyProvisioning, statusOf } from '../rules/handle/status.js';
 import { attempt, problemOf, resultOf } from '../rules/problems.js';
 import { isDropped } from '../rules/provider/dropped.js';
 import { pauseOf } from '../rules/provider/paused.js';
@@ -29,6 +29,8 @@ import type { HandleTurn } from './memory.js';
 import { Provisioning } from './provision.js';
 import { beginFullReconcile, isAtRest } from './rest.js';
 import { seeded } from './seed.js';
+
+const FIRST_STATUS_DELAY_MS = 1000;
 
 export async function reconcile(replica: Replica, turn: HandleTurn): Promise<Result | void> {
   const { names, claims, pools, finalizer } = replica;
@@ -88,13 +90,14 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
 
   const provisioning = new Provisioning(replica, turn, claim, seed, problems);
   const outcomes = await provisioning.run();
-  const status = statusOf(seed.context, turn.object, outcomes, problems, order);
+  const previous = turn.object.status ?? turn.memory.unwritten?.status;
+  const status = statusOf(seed.context, { ...turn.object, status: previous }, outcomes, problems, order);
   // The record waits until it is complete, so that it costs one write at most.
   const references = outcomes.map(({ reference }) => reference);
   const isDone = outcomes.every(({ state }, index) => state || isDropped(names, turn.object, index));
   const isComplete = isDone && claim && hasBackupRecord(names, turn.object);
   await turn.write(seed.keepSeed(isComplete ? withBackupRecord(names, turn.object, references) : turn.object));
-  await turn.writeStatus(status);
+  if (!keepsStatusBack(replica, turn, status)) await turn.writeStatus(status);
 
   if (outcomes.some(({ reference }) => reference && !replica.objects.isWatched(reference)))
     turn.wakeIn(settings.refreshIntervalMs);
@@ -106,6 +109,16 @@ async function provision(replica: Replica, turn: HandleTurn, claim: Claim | unde
   if (!seed.isTimed() && !(claim && sizeProblem(claim)))
     restIfIdle(outcomes, { providers: seed.providers, requester: provisioning.requester });
   return resultOf(problems);
+}
+
+/** A controller usually answers a new object at once, so a member's first status waits a moment to include that (H26). */
+function keepsStatusBack({ names, kernel }: Replica, turn: HandleTurn, status: HandleStatus): boolean {
+  const time = kernel.runtime.clock.monotonic();
+  const { until = time + FIRST_STATUS_DELAY_MS } = turn.memory.unwritten ?? {};
+  const waits = time < until && isNewMember(names, turn.object) && isOnlyProvisioning(status);
+  turn.memory.unwritten = waits ? { status, until } : undefined;
+  if (waits) turn.wakeIn(until - time);
+  return waits;
 }
 
 function report(replica: Replica, turn: HandleTurn, claim: Claim | undefined): void {

@@ -1,13 +1,15 @@
-// Creates the members that a pool lacks.
-import type { Scaling } from '../../protocols/api/resources.js';
+// Creates the members that a pool lacks, a batch at a time. The requests queue behind those of binding.
+import type { Handle, Scaling } from '../../protocols/api/resources.js';
 import { isAlreadyExists, isStale } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
 import { isHandlerFailure } from '../../protocols/messages/message.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
+import { withBackupRecord } from '../rules/handle/backup.js';
 import { drawHandleName } from '../rules/handle/spec.js';
+import { firstReferenceOf } from '../rules/pool/first-reference.js';
 import { memberOf, type MemberTemplate } from '../rules/pool/member.js';
-import { creations, dueAfterCreating, type ScalingProgress } from '../rules/pool/plan.js';
+import { creations, dueAfterCreating, progressAfter, type ScalingProgress } from '../rules/pool/plan.js';
 import { problemOf } from '../rules/problems.js';
 import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
 import { BATCH, type PoolContext } from './context.js';
@@ -41,8 +43,10 @@ async function createMissing(pool: PoolContext, template: MemberTemplate, uncoun
   const { replica, inventory, turn, bookkeeping } = pool;
   const { memory } = turn;
   const isCounted = ({ scaling }: ScalingProgress): boolean => !uncounted.has(scaling.metadata.uid);
+  // What has just failed is tried alone, so that a pool whose creates are refused does not send a batch each time.
+  const limit = memory.hasFailedToCreate ? 1 : BATCH;
   const plan = (): ReturnType<typeof creations> =>
-    creations(pool.state, inventory.scalings(turn.object).filter(isCounted), replica.now, BATCH);
+    creations(pool.state, inventory.scalings(turn.object).filter(isCounted), replica.now, limit);
   let planned = plan();
   if (planned.length > 0 && !isCountCertain(pool)) {
     await makeCountCertain(pool).finally(() => pool.recount());
@@ -50,31 +54,56 @@ async function createMissing(pool: PoolContext, template: MemberTemplate, uncoun
   }
   if (planned.length === 0) return;
 
-  const names = turn.object.spec.maxTotal === undefined ? undefined : await reserveNames(pool, planned.length);
-  // The names come out of the status as soon as they are used, lest one be taken for unused after its handle has gone.
-  if (names) memory.statusDueAt = undefined;
+  const names = await namesFor(pool, planned.length);
+  const drafts: Handle[] = [];
   for (const [index, served] of planned.entries()) {
-    if (replica.pools.entry(keyOf(turn.object.metadata))?.version !== turn.object.metadata.resourceVersion) return;
-    const name = names?.[index] ?? (memory.name ??= drawHandleName(replica.kernel.runtime.random));
-    const due = turn.object.spec.updateStrategy || bookkeeping.replacementsDue ? dueAfterCreating(pool.state) : 0;
-    const isNew = await createMember(pool, template, name, served?.scaling).finally(() => pool.recount());
-    memory.name = undefined;
-    bookkeeping.replacementsDue = due;
-    if (!isNew) return turn.wakeIn(0);
-    if (served) await recordCount(pool, served, uncounted);
-    if (served && !isCounted(served)) return turn.wakeIn(0);
+    const draft = memberOf(replica.context(turn), template, names[index]!, served?.scaling, memory.build?.hash);
+    drafts.push(await withFirstReference(pool, draft));
   }
+  if (replica.pools.entry(keyOf(turn.object.metadata))?.version !== turn.object.metadata.resourceVersion) return;
+  const { state } = pool;
+  const outcomes = await Promise.allSettled(drafts.map((draft) => createMember(pool, draft, template)));
+  pool.recount();
+  const failures = outcomes.filter((outcome) => outcome.status === 'rejected');
+  memory.unsettledNames = memory.unsettledNames?.filter(
+    (name) => outcomes[names.indexOf(name)]?.status !== 'fulfilled',
+  );
+  memory.hasFailedToCreate = failures.length > 0;
+  bookkeeping.replacementsDue = dueAfterCreating(state, outcomes.length - failures.length);
+
+  const isMade = outcomes.map((outcome) => outcome.status === 'fulfilled' && outcome.value);
+  for (const progress of progressAfter(planned, isMade)) await recordCount(pool, progress, uncounted);
+  if (failures[0]) throw failures[0].reason;
+  if (isMade.includes(false) || planned.some((served) => served && !isCounted(served))) turn.wakeIn(0);
+}
+
+/** A name whose create got no clear answer is used again, so that a retry cannot make a second handle. */
+async function namesFor(pool: PoolContext, count: number): Promise<string[]> {
+  const { replica, turn } = pool;
+  const { memory } = turn;
+  if (turn.object.spec.maxTotal !== undefined) {
+    const names = await reserveNames(pool, count);
+    // The names come out of the status as soon as they are used, lest one be taken for unused after its handle has gone.
+    memory.statusDueAt = undefined;
+    return names;
+  }
+  const names = (memory.unsettledNames ??= []);
+  while (names.length < count) names.push(drawHandleName(replica.kernel.runtime.random));
+  return names.slice(0, count);
+}
+
+/** If the kind is not served, or its scope does not fit, the handle's own reconcile deals with that. */
+async function withFirstReference({ replica, turn }: PoolContext, draft: Handle): Promise<Handle> {
+  const reference = firstReferenceOf(replica.context(turn), draft);
+  const info = reference && (await replica.kernel.api.resolve(reference, turn.call).catch(() => undefined));
+  const fits = info?.namespaced === (reference?.namespace !== undefined);
+  return fits ? withBackupRecord(replica.names, draft, [reference]) : draft;
 }
 
 /** False if the name turned out to be taken, perhaps by this pool's own earlier attempt. */
-async function createMember(
-  { replica, turn }: PoolContext,
-  template: MemberTemplate,
-  name: string,
-  scaling?: Scaling,
-): Promise<boolean> {
+async function createMember({ replica, turn }: PoolContext, draft: Handle, template: MemberTemplate): Promise<boolean> {
   const { handles, kernel } = replica;
-  const draft = memberOf(replica.context(turn), template, name, scaling, turn.memory.build?.hash);
+  const { name } = draft.metadata;
   turn.assertOwned();
   const created = await handles.create(draft, turn.call).catch(async (error: unknown) => {
     if (!isAlreadyExists(error)) throw error;

@@ -27,8 +27,9 @@ export interface PoolMemory {
   hasCheckedMembers?: boolean;
   /** With `maxTotal`: the cache holds every handle that was made up to this `status.creating.serial`. */
   serial?: number;
-  /** Drawn for a new member, and kept until the create has a clear answer. */
-  name?: string;
+  /** Drawn for new members, and each kept until its create has a clear answer. */
+  unsettledNames?: string[];
+  hasFailedToCreate?: boolean;
   /** On the monotonic clock. */
   statusDueAt?: number;
   discardDueAt?: number;

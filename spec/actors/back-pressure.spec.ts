@@ -99,7 +99,7 @@ describe('a flood of refills', () => {
   it('in one pool does not starve another pool', async () => {
     const world = await SlowWorld.open();
     await world.pool('big', 'big', FLOOD);
-    await world.advance(SECOND);
+    await world.timeUntil(() => world.stockOf('big') > 0);
     await world.pool('small', 'small', 3);
     await world.timeUntil(() => world.stockOf('small') === 3);
     expect(world.stockOf('big')).toBeLessThan(FLOOD / 4);

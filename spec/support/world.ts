@@ -4,6 +4,7 @@ import { parse } from 'yaml';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import type { Settings } from '../../actors/replica/replica.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
+import { recordedReferences } from '../../actors/rules/handle/references.js';
 import { configFrom } from '../../bootstrap/config.js';
 import { createLogger } from '../../bootstrap/logger.js';
 import { PrometheusMetrics } from '../../bootstrap/prometheus.js';
@@ -149,7 +150,8 @@ export class World {
 
   /** The managed object of a claim's or a handle's entry. */
   objectOf(owner: any, index = 0): any {
-    const reference = this.fresh(owner)?.status?.resources?.[index]?.reference;
+    const stored = this.fresh(owner);
+    const reference = stored && recordedReferences(this.settings.names, stored)[index];
     return reference && this.server.get(reference);
   }
 

@@ -61,7 +61,7 @@ export function levelOf(names: Names, pool: Pool, handles: readonly HandleSummar
     name: metadata.name,
     wanted,
     ready,
-    building: members.length - ready - unhealthy,
+    building: (known?.length ?? status?.resourceHandleCount?.available ?? members.length) - ready - unhealthy,
     unhealthy,
     bound: handles?.filter(({ isBound }) => isBound).length,
     ...verdictOn(names, pool, ready >= wanted),

@@ -5,12 +5,17 @@ import type { Handle } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { hasBackupRecord, recordedReferences } from './references.js';
 
-/** In place of the uid on a handle that is created bound, until it has its objects. */
+/** In place of the uid on a handle that is created with its record, until it is bound and has its objects. */
 const NOT_YET_PROVISIONED = 'new';
 
 export function isRestoredHandle(names: Names, handle: Handle): boolean {
   const uid = handle.metadata.annotations?.[names.keys.handleUid];
   return hasBackupRecord(names, handle) && uid !== NOT_YET_PROVISIONED && uid !== handle.metadata.uid;
+}
+
+/** A pool has created it with its first reference, and it has no status yet. */
+export function isNewMember(names: Names, handle: Handle): boolean {
+  return !handle.spec.resourceClaim && !handle.status && hasBackupRecord(names, handle);
 }
 
 export function withBackupRecord(names: Names, handle: Handle, references = recordedReferences(names, handle)): Handle {

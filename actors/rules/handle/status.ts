@@ -151,3 +151,8 @@ export function isCovered({ spec, status }: Handle): boolean {
 export function isReady(handle: Handle): boolean {
   return isProvisioned(handle) && isCovered(handle);
 }
+
+/** Nothing is wrong, and an object has yet to pass its readinessCheck. */
+export function isOnlyProvisioning({ conditions }: HandleStatus): boolean {
+  return conditionOf(conditions, 'Ready')?.reason === 'Provisioning' && !conditionOf(conditions, 'Degraded');
+}

@@ -84,11 +84,30 @@ export function replaceable<M extends Member>(state: PoolState<M>): M[] {
   return [...outdated.filter((one) => !isServing(one)), ...outdated.filter(isServing).slice(0, Math.max(0, spare))];
 }
 
-/** The number of replacements due once one more handle has been created. */
-export function dueAfterCreating(state: PoolState): number {
-  const { members, replacementsDue } = state;
-  const isAhead = surgeOf(state) > 0 && members.length === sizeOf(state);
-  return replacementsDue > 0 || isAhead ? replacementsDue - 1 : replacementsDue;
+/** Each scaling that has gained handles, with its new count, given which of the planned ones were made. */
+export function progressAfter(
+  planned: readonly (ScalingProgress | undefined)[],
+  isMade: readonly boolean[],
+): ScalingProgress[] {
+  const counts = new Map<Scaling, number>();
+  for (const [index, served] of planned.entries()) {
+    if (!served || !isMade[index]) continue;
+    const first = planned.find((one) => one?.scaling === served.scaling)!;
+    counts.set(served.scaling, (counts.get(served.scaling) ?? first.count - 1) + 1);
+  }
+  return [...counts].map(([scaling, count]) => ({ scaling, count }));
+}
+
+/** The number of replacements due once that many more handles have been created. */
+export function dueAfterCreating(state: PoolState, count = 1): number {
+  const { minimum, members } = state;
+  const hasSurge = surgeOf(state) > 0;
+  let due = state.replacementsDue;
+  for (let held = members.length; held < members.length + count; held++) {
+    const isAhead = hasSurge && held === Math.max(minimum, held + due);
+    if (due > 0 || isAhead) due--;
+  }
+  return due;
 }
 
 /** What the pool should hold: its minimum, or all that it held before handles were deleted for being outdated. */

@@ -8,7 +8,7 @@ import { describeRounds } from './backoff.js';
 import { isRolling } from './limits.js';
 import { isReadyMember } from './member.js';
 import { pausedVerdicts } from './paused.js';
-import { countOf, type PoolState } from './plan.js';
+import { countOf, type Member, type PoolState } from './plan.js';
 import type { Target } from './target.js';
 
 export interface Facts {
@@ -19,9 +19,20 @@ export interface Facts {
   readonly pause?: Wait;
 }
 
-/** The least time between two writes. The status lists every member, so the API server's cost grows with them. */
+/** The most members that a status lists. */
+export const MOST_LISTED = 2000;
+
+/** The least time between two writes. The API server's cost grows with the members that are listed. */
 export function statusPeriodMs(members: number): number {
-  return Math.min(Math.max(1000, 5 * members), 30_000);
+  return Math.max(1000, 5 * Math.min(members, MOST_LISTED));
+}
+
+/** Where not all fit, the unhealthy go first, since the list is where someone without access to handles finds them. */
+function listed(members: readonly Member[]): readonly Member[] {
+  if (members.length <= MOST_LISTED) return members;
+  const unhealthy = members.filter(({ healthy }) => healthy === false);
+  const chosen = new Set([...unhealthy, ...members.filter(({ healthy }) => healthy !== false)].slice(0, MOST_LISTED));
+  return members.filter((member) => chosen.has(member));
 }
 
 export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): PoolStatus {
@@ -45,7 +56,7 @@ export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): P
     replacementsDue: bookkeeping.replacementsDue || undefined,
     readyHandles: countOf(members, isReadyMember),
     resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
-    resourceHandles: members.map(({ name, healthy, ready }) => ({ name, healthy: healthy, ready })),
+    resourceHandles: listed(members).map(({ name, healthy, ready }) => ({ name, healthy, ready })),
     outdated,
     selector: `${names.keys.poolName}=${metadata.name}`,
     target: spec.autoscale || spec.schedules?.length ? target : undefined,

@@ -271,6 +271,7 @@ describe('passes', () => {
   it('put back the labels of its claim and pool (O25, V3, D40)', async () => {
     const { world } = await withHandle();
     await world.create('pool', 'warm', { minAvailable: 1, preferenceScore: 1, provider: { name: 'thing' } });
+    await world.setPhase('Ready');
     const handle = world.handleOf(await world.create('claim', 'a', { provider: { name: 'thing' } }));
     expect(Object.keys(handle.metadata.labels)).toHaveLength(4);
     expect((await world.patch(handle, { metadata: { labels: null } })).metadata.labels).toEqual(handle.metadata.labels);

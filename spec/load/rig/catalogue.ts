@@ -14,22 +14,27 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   latency: {
     about: 'one claim at a time against the floor; requests for a bind and for a whole life',
     goals: [
-      ['on1.readyToFloor', 'at most', 1.6],
-      ['on3.readyToFloor', 'at most', 2],
-      ['warmBind.writes', 'at most', 6],
+      ['on1.readyToFloor', 'at most', 1.25],
+      ['on3.readyToFloor', 'at most', 1.5],
+      ['warmBind.writes', 'at most', 5],
       ['warmBind.reads', 'at most', 2],
-      ['wholeLife.writes', 'at most', 18],
+      ['wholeLife.writes', 'at most', 13],
       ['wholeLife.reads', 'at most', 4],
     ],
   },
   burst: {
     about: '300 and 3,000 claims at once against the floor',
     goals: [
-      ['on1.small.readyToFloor', 'at most', 2.5],
-      ['on3.small.readyToFloor', 'at most', 3],
+      ['on1.small.readyToFloor', 'at most', 1.8],
+      ['on3.small.readyToFloor', 'at most', 2.2],
+      ['on3.large.readyToFloor', 'at most', 2.2],
       ['warmShare', 'at least', 1],
       ['largeToSmall', 'at most', 1.3],
     ],
+  },
+  fill: {
+    about: 'filling a pool of 1,000 against the same writes made bare, 32 at a time',
+    goals: [['on1.fillToBare', 'at most', 1.5]],
   },
   rest: {
     about: '300 bound claims: requests at rest, RSS, and the cost of a restart',
@@ -45,7 +50,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
     about: '10,000 bound claims: heap, CPU at rest, and the busiest of 4 replicas',
     goals: [
       ['heapKBPerClaim', 'at most', 40],
-      ['coreShareAtRest', 'at most', 0.1],
+      ['coreShareAtRest', 'at most', 0.02],
       ['busiestToAlone', 'at most', 0.6],
     ],
   },
