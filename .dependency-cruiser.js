@@ -18,6 +18,7 @@ export default {
     forbid('source-imports-no-spec', {}, { path: '^spec/' }),
     forbid('protocols-import-only-protocols', { path: '^protocols/' }, { path: '^(actors|bootstrap)/' }),
     forbid('actors-import-no-bootstrap', { path: '^actors/' }, { path: '^bootstrap/' }),
+    forbid('client-loads-no-operator', { path: '^bootstrap/client/' }, { pathNot: '^(bootstrap/client|protocols)/' }),
     forbid('no-actor-imports-another', { path: ACTOR }, { path: ACTOR, pathNot: '^actors/$1/' }),
     only('replica', 'rules', 'kernel', 'sharding'),
     only('framework', 'kernel', 'sharding'),

@@ -5,7 +5,22 @@ import { Command, CommanderError } from 'commander';
 import { messageOf } from '../protocols/runtime/log.js';
 import { printable } from './printable.js';
 
-const COMMANDS = ['run', 'status', 'explain', 'lint', 'render', 'plan', 'rollout', 'brake', 'pause', 'resume', 'load'];
+const COMMANDS = [
+  'claim',
+  'extend',
+  'release',
+  'run',
+  'status',
+  'explain',
+  'lint',
+  'render',
+  'plan',
+  'rollout',
+  'brake',
+  'pause',
+  'resume',
+  'load',
+];
 /** 1 is for a command that ran and found something wrong. */
 const COULD_NOT_RUN = 2;
 

@@ -8,7 +8,7 @@ import type { Extension } from './environment.js';
 import { ClaimError } from './errors.js';
 import { follow } from './follow.js';
 import type { Duration, WaitOptions } from './options.js';
-import { outputsOf, type Outputs } from './outputs.js';
+import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
 import type { Parameters } from './parameters.js';
 import { progressOf, progressOfSet, waiting, type Progress } from './progress.js';
 import type { Session } from './session.js';
@@ -23,7 +23,11 @@ export interface Seat {
   readonly endsAt?: Date;
   /** Empty until the seat is ready. */
   readonly outputs: Outputs;
+  /** The names of the secret ones among them. */
+  readonly secretOutputs: readonly string[];
 }
+
+const NO_CLAIM = waiting('NoClaim', 'It has ended, or has not been made yet');
 
 export class Booking implements AsyncDisposable {
   readonly #session: Session;
@@ -86,7 +90,7 @@ export class Booking implements AsyncDisposable {
         await this.#sendOtherReadings(progress, deadline);
       }
     });
-    return this;
+    return this.refresh({ signal });
   }
 
   /** Waits until every seat is ready, and reads their outputs. It rejects with a ClaimError if the set fails. */
@@ -109,10 +113,11 @@ export class Booking implements AsyncDisposable {
     const claims = new Map((await this.#claims(signal)).map((claim) => [claim.metadata.name, claim]));
     const read = async (name: string): Promise<Seat> => {
       const claim = claims.get(name);
-      if (!claim) return { name, progress: waiting('NoClaim', 'It has ended, or has not been made yet'), outputs: {} };
+      if (!claim) return { name, progress: NO_CLAIM, outputs: {}, secretOutputs: [] };
       const progress = progressOf(claim);
-      const outputs = progress.state === 'ready' ? await outputsOf(this.#session.api, claim, signal) : undefined;
-      return { name, progress, endsAt: dateOf(claim.status?.lifespan?.end), outputs: outputs ?? {} };
+      const outputs = (progress.state === 'ready' && (await outputsOf(this.#session.api, claim, signal))) || {};
+      const endsAt = dateOf(claim.status?.lifespan?.end);
+      return { name, progress, endsAt, outputs, secretOutputs: secretsAmong(outputs, claim) };
     };
     const names = Array.from({ length: this.#set.spec.count }, (_, index) => seatName(this.name, index));
     this.#seats = await Promise.all(names.map(read));

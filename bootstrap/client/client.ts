@@ -85,6 +85,7 @@ export class Client implements AsyncDisposable {
   readonly namespace: string;
   readonly #session: Session;
   readonly #closing = new AbortController();
+  #claimant: Promise<string | undefined> | undefined;
 
   /** For a connection that exists already. Otherwise use `connect`. */
   constructor({ api, names, runtime, namespace, onWarning, onClose }: ClientParts) {
@@ -115,6 +116,8 @@ export class Client implements AsyncDisposable {
     try {
       const environment = await this.create(provider, { ...options, lease });
       if (lease !== false) environment.hold();
+      if (options.until === 'accepted')
+        return await this.#orDispose(environment, options.signal, () => environment.accepted(options));
       const ready = (): Promise<Environment> => environment.ready(options);
       return await this.#orDispose(environment, options.signal, () =>
         lifespan === undefined ? ready() : withLifespanFromReady(this.#session, environment, lifespan, ready),
@@ -129,7 +132,8 @@ export class Client implements AsyncDisposable {
     const { namespace = this.namespace, lifespan, signal } = options;
     const parameters = new Parameters(options);
     const request = { provider, namespace, values: parameters.values, options };
-    const draft = await this.#draft(this.names.kinds.claim, signal, () => claimDraft(this.#session, request));
+    const claimant = await this.#prepare(this.names.kinds.claim, signal);
+    const draft = claimDraft(this.#session, { ...request, claimant });
     const { object, isCreated } = await obtain<Claim>(this.#session, draft, options);
     const environment = new Environment(this.#session, object, isCreated, isCreated ? parameters : undefined);
     if (isCreated) {
@@ -153,7 +157,9 @@ export class Client implements AsyncDisposable {
   /** Books seats, and waits until all are ready. If that fails or is called off, a set that it made is released. */
   async claimSet(provider: string, options: SetOptions): Promise<Booking> {
     const booking = await this.createSet(provider, options);
-    return this.#orDispose(booking, options.signal, () => booking.ready(options));
+    return this.#orDispose(booking, options.signal, () =>
+      options.until === 'accepted' ? booking.accepted(options) : booking.ready(options),
+    );
   }
 
   /** Makes the set, or attaches to the one of that name, and does not wait for it. */
@@ -161,7 +167,8 @@ export class Client implements AsyncDisposable {
     const { namespace = this.namespace, signal } = options;
     const parameters = new Parameters(options);
     const request = { provider, namespace, values: parameters.values, options };
-    const draft = await this.#draft(this.names.kinds.claimSet, signal, () => setDraft(this.#session, request));
+    const claimant = await this.#prepare(this.names.kinds.claimSet, signal);
+    const draft = setDraft(this.#session, { ...request, claimant });
     const { object, isCreated } = await obtain<ClaimSet>(this.#session, draft, options);
     if (isCreated) return new Booking(this.#session, object, true, parameters);
     const choice = object.spec.template.spec.provider;
@@ -192,10 +199,11 @@ export class Client implements AsyncDisposable {
     return Promise.resolve(this.close());
   }
 
-  /** The first answer sets the clock to the API server's, by which ends are judged. */
-  async #draft<T>(kind: Kind, signal: AbortSignal | undefined, draw: () => T): Promise<T> {
-    await this.api.resolve(kind, { signal }).finally(() => signal?.throwIfAborted());
-    return draw();
+  /** Gives the user's name. The first answer also sets the clock to the API server's, by which ends are judged. */
+  async #prepare(kind: Kind, signal: AbortSignal | undefined): Promise<string | undefined> {
+    this.#claimant ??= whoAmI(this.api).catch(() => (this.#claimant = undefined));
+    const answers = Promise.all([this.#claimant, this.api.resolve(kind, { signal })]);
+    return (await answers.finally(() => signal?.throwIfAborted()))[0];
   }
 
   async #find<T extends KubernetesObject>(
@@ -230,3 +238,13 @@ export class Client implements AsyncDisposable {
 
 const taken = (object: KubernetesObject, difference: string): ClaimError =>
   new ClaimError('AlreadyExists', `${titleOf(object)} exists already, with ${difference}`);
+
+/** Any user may ask this. */
+async function whoAmI(api: KubernetesApi): Promise<string | undefined> {
+  const { status } = await api.create({
+    apiVersion: 'authentication.k8s.io/v1',
+    kind: 'SelfSubjectReview',
+    metadata: {},
+  });
+  return (status as { userInfo?: { username?: string } } | undefined)?.userInfo?.username;
+}

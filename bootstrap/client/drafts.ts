@@ -16,6 +16,8 @@ export interface Request<Options> {
   readonly provider: string;
   readonly namespace: string;
   readonly values: JsonObject;
+  /** The user's name, if the API server gave it. */
+  readonly claimant?: string;
   readonly options: Options;
 }
 
@@ -77,13 +79,17 @@ function specOf({ provider, values, options: { pools, waitTimeout } }: Request<R
 /** The name is drawn here and not by the server, so that a create whose answer was lost can be sent again. */
 function metadataOf(session: Session, request: Request<RequestOptions>, what: string, most: number): DraftMetadata {
   const { names, runtime, id } = session;
-  const { provider, namespace, options } = request;
+  const { provider, namespace, claimant, options } = request;
   const stem = checkName('provider', provider).slice(0, most - 2 * SUFFIX_BYTES - 1);
   const name = options.name ?? `${stem.replace(/[.-]+$/, '')}-${runtime.random.hex(SUFFIX_BYTES)}`;
   return {
     name: checkName(what, name, most),
     namespace: checkName('namespace', namespace, 63),
     labels: { ...options.labels, [clientLabel(names)]: id },
-    annotations: { ...options.annotations, [requestAnnotation(names)]: runtime.random.hex(8) },
+    annotations: {
+      ...options.annotations,
+      ...(claimant && { [names.keys.claimant]: claimant }),
+      [requestAnnotation(names)]: runtime.random.hex(8),
+    },
   };
 }

@@ -10,7 +10,7 @@ import { ClaimError } from './errors.js';
 import { follow } from './follow.js';
 import { renewLease } from './lease.js';
 import type { Duration, ParameterOptions, WaitOptions } from './options.js';
-import { outputsOf, type Outputs } from './outputs.js';
+import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
 import { Parameters } from './parameters.js';
 import { isObserved, progressOf, waiting, type Progress } from './progress.js';
 import type { Session } from './session.js';
@@ -79,6 +79,11 @@ export class Environment implements AsyncDisposable {
     return this.#outputs;
   }
 
+  /** The names of the secret ones among them. */
+  get secretOutputs(): readonly string[] {
+    return secretsAmong(this.#outputs, this.#claim);
+  }
+
   /** Renews the claim's lease, if it has one, until it is released or disposed of, or the process ends. */
   hold(): void {
     this.#stopRenewing ??= renewLease(this.#session, this.#claim, !this.isCreated);
@@ -87,6 +92,13 @@ export class Environment implements AsyncDisposable {
   /** The claim now, and after each change. It ends when the claim has gone. */
   async *watch(options: WaitOptions = {}): AsyncGenerator<Claim> {
     for await (const claim of follow(this.#session, this.#claim, options)) yield (this.#claim = claim);
+  }
+
+  /** Waits until the operator has looked at the claim, and rejects with a ClaimError if it refuses it. */
+  async accepted({ signal }: WaitOptions = {}): Promise<this> {
+    await this.#answer(signal, () => true);
+    while (this.progress.state === 'failed') await this.#sendOtherReadings(this.progress, signal);
+    return this.progress.state === 'ready' ? this.ready({ signal }) : this;
   }
 
   /** Waits until the claim is ready, and reads its outputs. It rejects with a ClaimError if the claim fails. */

@@ -16,13 +16,13 @@ const LONGEST_INTERVAL_MS = 3_600_000;
  */
 export function renewLease(session: Session, claim: Claim, isDue: boolean): () => void {
   const { api, names, runtime, closed } = session;
-  const leaseMs = parseDuration((claim.spec as { lease?: { duration?: string } }).lease?.duration ?? '');
+  const leaseMs = parseDuration(claim.spec.lease?.duration ?? '');
   if (!leaseMs) return () => undefined;
   const { name, uid } = claim.metadata;
   let isFailing = false;
 
   async function renew(): Promise<void> {
-    const annotations = { [`${names.domain}/lease-renewed`]: new Date(runtime.clock.now()).toISOString() };
+    const annotations = { [names.keys.leaseRenewed]: new Date(runtime.clock.now()).toISOString() };
     try {
       await api.patch(referenceTo(claim), { metadata: { uid, annotations } });
       isFailing = false;

@@ -29,6 +29,8 @@ export interface RequestOptions extends ParameterOptions, WaitOptions {
   readonly pools?: readonly string[];
   /** How long it may wait in a queue before it fails. */
   readonly waitTimeout?: Duration;
+  /** With `accepted`, `claim` and `claimSet` wait only until the operator has found nothing wrong with the request. */
+  readonly until?: 'ready' | 'accepted';
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
 }

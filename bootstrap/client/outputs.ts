@@ -5,7 +5,7 @@ import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import { ClaimError } from './errors.js';
 
-/** Every value is text, as in the Secret. One that is not text in the provider comes as JSON. */
+/** Every value is text, as in the Secret. */
 export type Outputs = Readonly<Record<string, string>>;
 
 interface Secret extends KubernetesObject {
@@ -15,15 +15,8 @@ interface Secret extends KubernetesObject {
 /** The claim's outputs, the secret ones included. Undefined while its Secret is missing or is not its own. */
 export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: AbortSignal): Promise<Outputs | undefined> {
   const { name: claimName, namespace, uid } = claim.metadata;
-  const { outputs = {}, outputSecretName: name } = (claim.status ?? {}) as {
-    outputs?: object;
-    outputSecretName?: string;
-  };
-  const shown = Object.entries(outputs).map(([key, value]): [string, string] => [
-    key,
-    typeof value === 'string' ? value : JSON.stringify(value),
-  ]);
-  if (!name) return Object.fromEntries(shown);
+  const { outputs: shown = {}, outputSecretName: name } = claim.status ?? {};
+  if (!name) return shown;
 
   const reference = { apiVersion: 'v1', kind: 'Secret', name, namespace };
   const secret = await api.get<Secret>(reference, { signal }).catch((error: unknown) => {
@@ -35,5 +28,9 @@ export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: Abort
     key,
     Buffer.from(value, 'base64').toString(),
   ]);
-  return Object.fromEntries([...shown, ...stored]);
+  return { ...shown, ...Object.fromEntries(stored) };
 }
+
+/** The names of those that the claim's status does not show. */
+export const secretsAmong = (outputs: Outputs, { status }: Claim): string[] =>
+  Object.keys(outputs).filter((name) => !Object.hasOwn(status?.outputs ?? {}, name));

@@ -40,12 +40,12 @@ export function withConnectionFlags(command: Command): Command {
 }
 
 export function withInstallationFlags(command: Command): Command {
-  return command
-    .option(
-      '--operator-namespace <name>',
-      "the operator's namespace (default: $OPERATOR_NAMESPACE, then that of the providers)",
-    )
-    .option('--domain <group>', 'the API group (default: $OPERATOR_DOMAIN, then poolboy.gpte.redhat.com)');
+  const help = "the operator's namespace (default: $OPERATOR_NAMESPACE, then that of the providers)";
+  return withDomainFlag(command.option('--operator-namespace <name>', help));
+}
+
+export function withDomainFlag(command: Command): Command {
+  return command.option('--domain <group>', 'the API group (default: $OPERATOR_DOMAIN, then poolboy.gpte.redhat.com)');
 }
 
 export function targetOf(flags: TargetFlags): ConnectOptions {
