@@ -1,9 +1,10 @@
 import { keyOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Codec } from './compressor.js';
+import { hiddenLabelOf } from './shard-label.js';
 
 /**
- * One version of one object in a store. Objects of another replica's share are compressed, which takes a
- * fraction of the memory and still lets this replica take them over without listing. The digest holds the few
+ * One version of one object in a store. Objects that another replica owns are compressed, which takes a
+ * fraction of the memory. The digest holds the few
  * fields that routing and counting need, so that neither decompresses anything.
  */
 export class Cached<T extends KubernetesObject, Digest = undefined> {
@@ -11,6 +12,8 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
   readonly uid: string;
   readonly version: string;
   readonly createdAt: number;
+  /** Its shard label, which the object itself does not show. */
+  readonly label: string | undefined;
   #body: T | string;
   #codec?: Codec;
 
@@ -22,6 +25,7 @@ export class Cached<T extends KubernetesObject, Digest = undefined> {
     this.uid = object.metadata.uid;
     this.version = object.metadata.resourceVersion;
     this.createdAt = Date.parse(object.metadata.creationTimestamp);
+    this.label = hiddenLabelOf(object);
     this.#body = object;
   }
 

@@ -52,6 +52,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly needs?: readonly { readonly loaded: Promise<void> }[];
   /** Objects with one shard key share a replica. By default each object is its own. */
   readonly shardKey?: (cached: Cached<T, Digest>) => string;
+  /** Whether the stores hold what that object's actor will read. It starts at a `rebalance` after they do. */
+  readonly mayStart?: (cached: Cached<T, Digest>) => boolean;
   /** Only the actor's own turns can reach it. */
   readonly memory?: () => Memory;
   readonly reconcile: (turn: Turn<T, Memory>) => Promise<Result | void>;

@@ -132,7 +132,8 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
 
   #isWanted(cached: Cached<T, Digest>): boolean {
     const { uid } = cached;
-    return this.#state === 'running' && !this.#actors.has(uid) && !this.#retiring.has(uid) && this.#host.owns(cached);
+    if (this.#state !== 'running' || this.#actors.has(uid) || this.#retiring.has(uid)) return false;
+    return this.#host.owns(cached) && this.#host.options.mayStart?.(cached) !== false;
   }
 
   #changed({ before, after, author }: Change<T, Digest>): void {

@@ -25,6 +25,8 @@ export interface KernelOptions {
 export interface Part {
   /** Runs once the stores have loaded. The replica announces itself when it resolves. */
   load?(): Promise<void>;
+  /** Whether it is still reading what it could not read before the replica was announced. */
+  readonly isLoading?: boolean;
   /** Runs once the controllers have drained. */
   stop?(): Promise<void> | void;
 }
@@ -91,7 +93,7 @@ export class Kernel implements ControllerServices {
 
   /** It has loaded, and can work. */
   get isReady(): boolean {
-    return this.#state === 'ready' && this.#health.canWork;
+    return this.#state === 'ready' && this.#health.canWork && !this.#parts.some(({ isLoading }) => isLoading);
   }
 
   get isStopping(): boolean {
@@ -130,6 +132,11 @@ export class Kernel implements ControllerServices {
     const controller = new Controller({ api, group, runtime, system, events, graceMs }, options);
     this.#controllers.push(controller);
     return controller;
+  }
+
+  /** Starts the actors that had to wait for their stores. */
+  rebalance(): void {
+    for (const controller of this.#controllers) void controller.rebalance();
   }
 
   /** An actor that stands for no object. Its mailbox has no bound, since what a watch tells it must not be lost. */

@@ -26,9 +26,13 @@ import {
 import { inSlices } from '../../protocols/runtime/clock.js';
 import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
+import type { Shards } from '../sharding/shards.js';
 import { Cached } from './cached.js';
 import { Compressor } from './compressor.js';
-import { guardOf } from './patch.js';
+import { LabelWrites } from './label-writes.js';
+import { guarded, guardOf } from './patch.js';
+import { Selection } from './selection.js';
+import { hiddenLabelOf, isDelivered, withHiddenLabel, type ShardLabel } from './shard-label.js';
 import { WatchLag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
@@ -48,6 +52,18 @@ export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly onTrouble?: (error: ApiError | undefined) => void;
   /** Whether refused requests start the watch again. The server checks the right to watch only at the start. */
   readonly rechecksRights?: boolean;
+  /** Given if the store is to receive only some shards. It then has one watch, and no label selector of its own. */
+  readonly sharing?: Sharing<T, Digest>;
+}
+
+export interface Sharing<T extends KubernetesObject, Digest> {
+  readonly label: ShardLabel;
+  /** The shards to start with. */
+  readonly shards: Shards;
+  /** The label that an object should have. It rides on any write but one to a subresource. */
+  wanted(cached: Cached<T, Digest>): string | undefined;
+  /** More shards have been listed. */
+  grown(): void;
 }
 
 /** An object appeared, changed or went. A namesake with a new uid is one going and another appearing (R3). */
@@ -58,6 +74,8 @@ export interface Change<T extends KubernetesObject, Digest = undefined> {
   readonly after?: Cached<T, Digest>;
   /** The `author` of the write that made this change, so that an actor can tell its own echo. */
   readonly author?: unknown;
+  /** Without `after`: it still exists, in another replica's share. Where that cannot be told, this is not set. */
+  readonly hasLeft?: boolean;
 }
 
 export interface Authored {
@@ -82,6 +100,9 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   readonly loaded: Promise<void>;
   isLoaded = false;
   trouble: ApiError | undefined;
+  /** Only with `sharing`. */
+  readonly selection?: Selection<T>;
+  readonly labelWrites?: LabelWrites;
   readonly #api: KubernetesApi;
   readonly #runtime: Runtime;
   readonly #options: StoreOptions<T, Digest>;
@@ -106,6 +127,18 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       if (cached && options.keepsWhole?.(cached) === false) cached.compress(codec);
     });
     this.loaded = new Promise((resolve) => (this.#markLoaded = resolve));
+    const { sharing, kind, scope, abridge } = options;
+    if (!sharing) return;
+    this.labelWrites = new LabelWrites(runtime, kind);
+    this.selection = new Selection<T>(
+      {
+        ...{ api, runtime, kind, scope, abridge, label: sharing.label },
+        found: (object) => this.#found(object),
+        shed: () => this.#shed(),
+        grown: () => sharing.grown(),
+      },
+      sharing.shards,
+    );
   }
 
   get kind(): Kind {
@@ -130,22 +163,37 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       const covers = (key: string): boolean =>
         namespaces.length === 1 || (nameOf(key).namespace ?? namespaces[0]) === namespace;
       let list = 0;
+      let listed = new Set<string>();
       return this.#api.watch<T>(
         this.kind,
-        { ...scope, namespace },
+        { ...scope, namespace, ...(this.selection && { labelSelector: this.selection.selector }) },
         {
-          listing: () => void (list = ++this.#listsBegun),
+          listing: () => {
+            [list, listed] = [++this.#listsBegun, new Set()];
+            this.selection?.listBegan();
+          },
           abridge: this.#options.abridge,
-          listed: (items) => {
-            this.#listed(items, list, covers);
+          page: (items) => {
+            for (const object of items) {
+              const key = keyOf(object.metadata);
+              listed.add(key);
+              if (covers(key)) this.#sighted(key, { type: 'LISTED', object: this.#abridged(object), list });
+            }
+          },
+          listed: () => {
+            for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()]))
+              if (!listed.has(key) && covers(key)) this.#sighted(key, { type: 'LISTED', list });
+            listed.clear();
             unlisted.delete(namespace);
             if (unlisted.size > 0) return;
             this.isLoaded = true;
             this.#markLoaded();
+            this.selection?.listEnded();
           },
           changed: (type, object) => {
             const key = keyOf(object.metadata);
             this.#lastEventAt = this.#runtime.clock.monotonic();
+            this.selection?.watched(key);
             if (covers(key)) this.#sighted(key, { type, object: this.#abridged(object) });
           },
           trouble: (error) => {
@@ -162,11 +210,13 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       reconnect: () => watches.forEach((watch) => watch.reconnect?.()),
       stop: () => watches.forEach((watch) => watch.stop()),
     };
+    this.selection?.follow(watches[0]);
   }
 
   stop(): void {
     this.#watch?.stop();
     this.#watch = undefined;
+    this.selection?.follow(undefined);
     this.#compressor.stop();
     for (const lag of this.#lags.values()) lag.timer?.cancel();
   }
@@ -206,6 +256,11 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#entries.delete(key);
   }
 
+  /** Whether the watch is sent that object, which a request through this store has answered with. */
+  receives(object: T): boolean {
+    return !this.selection || isDelivered(hiddenLabelOf(object), this.selection.shards);
+  }
+
   /** A live read. */
   read({ name, namespace }: Name, options: CallOptions & Authored = {}): Promise<T | undefined> {
     const call = (): Promise<T | undefined> => this.#api.get<T>({ ...this.kind, name, namespace }, options);
@@ -213,7 +268,8 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   create(draft: Draft<T> & { metadata: Name }, options: CallOptions & Authored = {}): Promise<T> {
-    return this.#track(keyOf(draft.metadata), () => this.#api.create<T>(draft, options), options);
+    const call = (): Promise<T> => this.#sendBody(draft as T, (body) => this.#api.create<T>(body, options));
+    return this.#track(keyOf(draft.metadata), call, options);
   }
 
   /** Undefined if the object is gone, or went with its last finalizer. */
@@ -223,21 +279,40 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     options: WriteOptions & Authored = {},
   ): Promise<T | undefined> {
     const { name, namespace } = object.metadata;
-    const send = (): Promise<T> => this.#api.patch<T>({ ...this.kind, name, namespace }, patch, options);
+    const write = (sent: typeof patch): Promise<T> =>
+      this.#api.patch<T>({ ...this.kind, name, namespace }, sent, options);
+    const label = options.subresource ? undefined : this.#options.sharing?.label;
+    const send = (): Promise<T> =>
+      label ? this.#labelled(object, (value, had) => write(label.inPatch(patch, object, had, value))) : write(patch);
     const call = (): Promise<T | undefined> => afterWrite(this.#api, object, send(), options);
     return this.#track(keyOf(object.metadata), call, { ...options, guard: guardOf(patch) });
   }
 
   /** As `patch`, with the whole of the next body, which carries the version that guards it. */
   replace(object: T, next: T, options: WriteOptions & Authored = {}): Promise<T | undefined> {
-    const call = (): Promise<T | undefined> => afterWrite(this.#api, object, this.#api.replace(next, options), options);
+    const write = (body: T): Promise<T> => this.#api.replace(body, options);
+    const send = (): Promise<T> => (options.subresource ? write(next) : this.#sendBody(next, write));
+    const call = (): Promise<T | undefined> => afterWrite(this.#api, object, send(), options);
     return this.#track(keyOf(object.metadata), call, { ...options, guard: next.metadata.resourceVersion });
   }
 
   /** Server-side apply. */
   apply(draft: Draft<T> & { metadata: Name }, options: ApplyOptions & Authored = {}): Promise<T> {
     const guard = (draft.metadata as { resourceVersion?: string }).resourceVersion;
-    return this.#track(keyOf(draft.metadata), () => this.#api.apply<T>(draft, options), { ...options, guard });
+    const call = (): Promise<T> => this.#sendBody(draft as T, (body) => this.#api.apply<T>(body, options));
+    return this.#track(keyOf(draft.metadata), call, { ...options, guard });
+  }
+
+  /** Sets or removes the shard label, and nothing else. */
+  relabel(object: T, value: string | undefined, options: CallOptions & Authored): Promise<T | undefined> {
+    const { name, namespace, resourceVersion } = object.metadata;
+    const patch = guarded(
+      { metadata: { labels: { [this.#options.sharing!.label.key]: value ?? null } } },
+      resourceVersion,
+    );
+    const send = (): Promise<T> => this.#api.patch<T>({ ...this.kind, name, namespace }, patch, options);
+    const call = (): Promise<T | undefined> => afterWrite(this.#api, object, send(), options);
+    return this.#track(keyOf(object.metadata), call, { ...options, guard: resourceVersion });
   }
 
   /** Deletes that uid and no other (R76). Gives the object if it lingers as terminating. */
@@ -262,6 +337,18 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     return answer;
   }
 
+  #sendBody(body: T, write: (body: T) => Promise<T>): Promise<T> {
+    const label = this.#options.sharing?.label;
+    return label ? this.#labelled(body, (value) => write(label.inBody(body, value))) : write(body);
+  }
+
+  #labelled(body: T, write: (value: string | undefined, had: string | undefined) => Promise<T>): Promise<T> {
+    const { sharing, digest } = this.#options;
+    const had = this.#entries.get(keyOf(body.metadata))?.label;
+    const wanted = sharing!.wanted(new Cached(withHiddenLabel({ ...body }, had), digest?.(body) as Digest));
+    return this.labelWrites!.send(body.metadata.namespace, { had, wanted }, (value) => write(value, had));
+  }
+
   async #track<R extends T | undefined>(key: string, call: () => Promise<R>, request: Request): Promise<R> {
     const lag = this.#lags.get(key) ?? new WatchLag<T>();
     const [before, changes] = [this.#entries.get(key), lag.changes];
@@ -271,11 +358,13 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       const answer = await call();
       this.#refusals = 0;
       const current = this.#entries.get(key);
-      const selected = answer && this.#options.selects?.(answer) === false ? undefined : answer;
+      if (answer) this.#options.sharing?.label.hide(answer);
+      const selected =
+        answer && (this.#options.selects?.(answer) === false || !this.receives(answer)) ? undefined : answer;
       if (selected?.metadata.resourceVersion === current?.version) return answer;
       // A guarded write makes the very next version. Otherwise only a read can order two answers that overlapped.
       const follows = (cached?: Cached<T, Digest>): boolean => cached !== undefined && cached.version === request.guard;
-      if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, selected, request);
+      if (lag.changes === changes || follows(current)) this.#takeIn(key, lag, selected, request, answer);
       else if (!request.isRead && !(answer && follows(before))) await this.#reread(key, request);
       return answer;
     } catch (error) {
@@ -295,18 +384,23 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#watch?.reconnect?.();
   }
 
-  #takeIn(key: string, lag: WatchLag<T>, answer: T | undefined, { author, isRead }: Request): void {
+  #takeIn(key: string, lag: WatchLag<T>, answer: T | undefined, { author, isRead }: Request, live?: T): void {
     const current = this.#entries.get(key);
     const uid = answer?.metadata.uid ?? current!.uid;
     // The watch may have shown this version long ago, when the store had no use for it.
-    const mayHavePassed = isRead && !current && !lag.expected && this.#options.keeps;
+    const isUnlisted = answer && this.selection && !isDelivered(hiddenLabelOf(answer), this.selection.listed);
+    const mayHavePassed = isRead && !current && !lag.expected && (this.#options.keeps ?? isUnlisted);
     if (!mayHavePassed) lag.expect(uid, answer?.metadata.resourceVersion, current?.uid, this.#listsBegun);
     lag.changes++;
+    if (!answer && live && this.selection && live.metadata.uid === uid) return this.#drop(current!, author, true);
     this.#apply(key, current?.uid === uid ? 'MODIFIED' : 'ADDED', answer && this.#abridged(answer), author);
   }
 
   #abridged(object: T): T {
-    return this.#options.abridge?.(object) ?? object;
+    const { sharing, abridge } = this.#options;
+    sharing?.label.hide(object);
+    const kept = abridge?.(object) ?? object;
+    return kept === object ? kept : withHiddenLabel(kept, hiddenLabelOf(object));
   }
 
   /** If it fails, the write has succeeded all the same, and the watch will show it. */
@@ -317,12 +411,16 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     }
   }
 
-  #listed(items: T[], list: number, covers: (key: string) => boolean): void {
-    const listed = new Map(items.map((object) => [keyOf(object.metadata), this.#abridged(object)]));
-    for (const key of new Set([...this.#entries.keys(), ...this.#lags.keys()])) {
-      if (!listed.has(key) && covers(key)) this.#sighted(key, { type: 'LISTED', list });
-    }
-    for (const [key, object] of listed) if (covers(key)) this.#sighted(key, { type: 'LISTED', object, list });
+  /** What the store holds, or has an answer about, is at least as sure to become current as what a list says. */
+  #found(object: T): void {
+    const key = keyOf(object.metadata);
+    if (!this.#entries.has(key) && !this.#lags.get(key)?.expected)
+      this.#apply(key, 'LISTED', this.#abridged(object), undefined);
+  }
+
+  #shed(): Promise<void> {
+    const lost = [...this.#entries.values()].filter(({ label }) => !isDelivered(label, this.selection!.shards));
+    return inSlices(lost, (cached) => this.#entries.get(cached.key) === cached && this.#drop(cached, undefined, true));
   }
 
   #sighted(key: string, sighting: Sighting<T>): void {
@@ -356,22 +454,31 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   }
 
   #applySighting(key: string, { type, object }: Sighting<T>): void {
-    if (object && type !== 'DELETED') this.#apply(key, type, object, undefined);
-    else this.#apply(key, 'DELETED', undefined, undefined);
+    if (object && type !== 'DELETED') return this.#apply(key, type, object, undefined);
+    const before = this.#entries.get(key);
+    // The event carries the last state that was selected. With a finalizer, an object is terminating before it goes.
+    const hasLeft = this.selection && object?.metadata.finalizers?.length && !isTerminating(object);
+    if (before) this.#drop(before, undefined, Boolean(hasLeft) && object!.metadata.uid === before.uid);
+  }
+
+  #drop(before: Cached<T, Digest>, author: unknown, hasLeft = false): void {
+    this.#entries.delete(before.key);
+    this.#announce({ key: before.key, type: 'DELETED', before, author, ...(hasLeft && { hasLeft }) });
   }
 
   #apply(key: string, type: Change<T>['type'], object: T | undefined, author: unknown): void {
     const { digest, keeps } = this.#options;
     let before = this.#entries.get(key);
     if (before && before.uid !== object?.metadata.uid) {
-      this.#entries.delete(key);
-      this.#announce({ key, type: 'DELETED', before, author });
+      this.#drop(before, author);
       before = undefined;
     }
     if (!object) return;
+    if (!this.receives(object)) return before && this.#drop(before, author, true);
     // After etcd is restored its versions are given out again, so in a list the same version may be another body.
-    if (before?.version === object.metadata.resourceVersion && (type !== 'LISTED' || equal(before.object, object)))
-      return;
+    // A body that came in a message has lost its label.
+    const isSame = before?.version === object.metadata.resourceVersion && before.label === hiddenLabelOf(object);
+    if (isSame && (type !== 'LISTED' || equal(before!.object, object))) return;
     if (keeps && !keeps(object)) return this.forget(key);
     const after = new Cached(object, digest?.(object) as Digest);
     this.#entries.set(key, after);

@@ -1,6 +1,7 @@
 // What the kernel needs from sharding. An object's *shard key* is a string; objects with one shard key share a replica.
 // Owning a shard key only avoids wasted work: safety rests on guarded writes alone.
 import type { MessageType } from '../../protocols/messages/message.js';
+import type { Shards } from './shards.js';
 
 export interface OwnershipListener {
   /**
@@ -22,6 +23,8 @@ export interface AskOptions {
 export interface ReplicaGroup {
   /** False for every shard key until `join`, while paused, and from the start of `leave`. */
   owns(shardKey: string): boolean;
+  /** The shards that it owns. Undefined unless objects are divided among replicas. */
+  readonly shards?: Shards | undefined;
   /** Returns a function that ends the subscription. */
   subscribe(listener: OwnershipListener): () => void;
 

@@ -92,6 +92,10 @@ export class ShardedGroup implements ReplicaGroup {
     return this.#ownerOf(shardOf(shardKey)) === HERE;
   }
 
+  get shards(): Shards | undefined {
+    return this.#options.bus && this.#owned;
+  }
+
   get hasPeers(): boolean | undefined {
     const { bus, election } = this.#options;
     // A standby does not announce itself, so there may always be one.

@@ -49,11 +49,22 @@ export interface Scope {
   readonly fieldSelector?: string;
 }
 
+export interface ListOptions<T> extends CallOptions {
+  /** Applied to each item as it is read, so that the list never holds more than the caller will keep. */
+  readonly abridge?: (object: T) => T;
+  /** Is given the items a page at a time, and the list itself stays empty. A list that has to start again repeats some. */
+  readonly eachPage?: (items: T[]) => void;
+  /** Any state from that version on will do, so the server may answer from its cache. */
+  readonly notOlderThan?: string;
+}
+
 export interface WatchSink<T extends KubernetesObject> {
   /** A list is about to be requested. It will be at least as recent as anything answered before this call. */
   listing(): void;
   /** Applied to each item of a list as it is read, so that the list never holds more than the sink will keep. */
   readonly abridge?: (object: T) => T;
+  /** If given, it takes the items a page at a time, and `listed` gets none. A list that starts again calls `listing`. */
+  page?(items: T[]): void;
   /** The whole collection. Comes first, and again whenever the watch cannot be resumed. */
   listed(items: T[]): void;
   changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: T): void;
@@ -66,6 +77,10 @@ export interface Watch {
   readonly isAlive: boolean;
   /** Starts it again now, from the last version seen, without waiting for a silence or a backoff to end. */
   reconnect?(): void;
+  /** The version that it has reached, once it has listed. */
+  readonly version?: string;
+  /** Goes on from that version under another label selector. Nothing is said of what the change itself adds or drops. */
+  reselect?(labelSelector: string | undefined): void;
   stop(): void;
 }
 
@@ -89,7 +104,7 @@ export interface KubernetesApi {
   /** A live read. Undefined if the object does not exist; a kind that is not served is an error. */
   get<T extends KubernetesObject>(reference: ObjectReference, options?: CallOptions): Promise<T | undefined>;
   /** A live read of all pages. */
-  list<T extends KubernetesObject>(kind: Kind, scope?: Scope, options?: CallOptions): Promise<T[]>;
+  list<T extends KubernetesObject>(kind: Kind, scope?: Scope, options?: ListOptions<T>): Promise<T[]>;
   create<T extends KubernetesObject>(object: Draft<T>, options?: Omit<WriteOptions, 'subresource'>): Promise<T>;
   replace<T extends KubernetesObject>(object: T, options?: WriteOptions): Promise<T>;
   /**

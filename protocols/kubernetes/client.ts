@@ -9,6 +9,7 @@ import type {
   CallOptions,
   DeleteOptions,
   KubernetesApi,
+  ListOptions,
   ReachabilitySink,
   ResourceInfo,
   Scope,
@@ -75,7 +76,7 @@ export class KubernetesClient implements KubernetesApi {
     return this.#call<T>(reference, { verb: 'get', repeatable: true }, options).catch(absentIfNotFound);
   }
 
-  async list<T extends KubernetesObject>(kind: Kind, scope: Scope = {}, options: CallOptions = {}): Promise<T[]> {
+  async list<T extends KubernetesObject>(kind: Kind, scope: Scope = {}, options: ListOptions<T> = {}): Promise<T[]> {
     const { items } = await this.#sender.retrying({ ...options, repeatable: true }, () =>
       this.#discovery.using(kind, (info) => listPages<T>(this.#sender, info, scope, options)),
     );

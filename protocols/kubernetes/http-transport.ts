@@ -99,7 +99,10 @@ export class HttpTransport implements Transport {
           if (isOver) return;
           if (stream && code === 200) stream.data(decoder!.write(chunk));
           else if ((length += chunk.length) > LONGEST_ANSWER) failAsTooLong();
-          else chunks.push(chunk);
+          else {
+            chunks.push(chunk);
+            listener.progressed?.();
+          }
         },
         onResponseEnd: () => {
           if (isOver) return;

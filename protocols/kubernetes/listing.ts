@@ -1,5 +1,6 @@
 // Reads a collection in pages (R62).
-import type { CallOptions, ResourceInfo, Scope } from './api.js';
+import { nextTurn } from '../runtime/clock.js';
+import type { ListOptions, ResourceInfo, Scope } from './api.js';
 import { ApiError } from './errors.js';
 import type { KubernetesObject } from './object.js';
 import { parsePage } from './page-items.js';
@@ -30,8 +31,7 @@ export async function listPages<T extends KubernetesObject>(
   sender: Sender,
   info: ResourceInfo,
   { namespace, labelSelector, fieldSelector }: Scope,
-  options: CallOptions,
-  abridge?: (object: T) => T,
+  { abridge, eachPage, notOlderThan, restarting, ...options }: ListOptions<T> & { readonly restarting?: () => void },
 ): Promise<Listing<T>> {
   const subject = subjectOf('list', info, namespace);
   const path = collectionPath(info, namespace);
@@ -41,23 +41,37 @@ export async function listPages<T extends KubernetesObject>(
   let token: string | undefined;
   let limit = PAGE_SIZE;
   for (let restarts = 0; ;) {
-    const query = { labelSelector, fieldSelector, limit: String(limit), continue: token };
-    const fetch = (): Promise<unknown> => sender.send(subject, { method: 'GET', path, query }, { ...options, parse });
+    const from = notOlderThan && !token && { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
+    const query = { labelSelector, fieldSelector, limit: String(limit), continue: token, ...from };
+    const fetch = (): Promise<unknown> =>
+      sender.send(subject, { method: 'GET', path, query }, { ...options, parse, isLong: true });
     let page: Page;
     try {
       page = (await (token ? sender.retrying({ ...options, repeatable: true }, fetch) : fetch())) as Page;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
+      // A cache may ignore the limit, or be behind. The newest state is not older either.
+      if (from && (error.reason === 'AnswerTooLarge' || error.code === 504)) {
+        notOlderThan = undefined;
+        continue;
+      }
       if (error.reason === 'AnswerTooLarge' && limit > 1) {
         limit = Math.ceil(limit / 5);
         continue;
       }
       if (!token || error.code !== 410 || ++restarts > MOST_RESTARTS) throw error;
       [items, token] = [[], undefined];
+      restarting?.();
       continue;
     }
     if (!page.metadata || (page.items !== null && !Array.isArray(page.items))) throw garbled(subject);
-    for (const item of page.items ?? []) items.push(received<T>(item, info, subject));
+    const taken = (page.items ?? []).map((item) => received<T>(item, info, subject));
+    if (!eachPage) for (const item of taken) items.push(item);
+    // A server that ignores the limit sends everything at once, and the event loop must go on turning.
+    for (let at = 0; eachPage && at < taken.length; at += PAGE_SIZE) {
+      if (at > 0) await nextTurn();
+      eachPage(taken.slice(at, at + PAGE_SIZE));
+    }
     token = page.metadata.continue;
     if (!token) return { items, resourceVersion: page.metadata.resourceVersion ?? '' };
   }

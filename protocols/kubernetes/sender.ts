@@ -26,6 +26,8 @@ export interface SendOptions extends CallOptions {
   /** It waits for no slot: requests that hang must not hold up the one that finds out why. */
   readonly isProbe?: boolean;
   readonly timeoutMs?: number;
+  /** The answer may be long, so the deadline is on silence and not on the whole of it. */
+  readonly isLong?: boolean;
   /** In place of `JSON.parse`, for the body of a success. */
   readonly parse?: (text: string) => unknown;
 }
@@ -127,14 +129,19 @@ export class Sender {
         if (this.#closed) return;
         stopListening?.();
         startedAt = clock.monotonic();
-        deadline = clock.after(timeoutMs, () => {
+        let heardAt: number | undefined;
+        const expire = (): void => {
+          const left = heardAt === undefined ? 0 : heardAt + timeoutMs - clock.monotonic();
+          if (left >= 1) return void (deadline = clock.after(left, expire));
           exchange?.cancel();
           // Whatever swallowed this request has probably swallowed the kept connections too.
           this.transport.closeIdle();
           failed(new TransportError(`no answer within ${timeoutMs / 1000} s`));
-        });
+        };
+        deadline = clock.after(timeoutMs, expire);
         exchange = this.transport.request(request, {
           failed,
+          progressed: options.isLong ? () => void (heardAt = clock.monotonic()) : undefined,
           answered: (response) => {
             finish(response.code);
             for (const warning of response.warnings ?? []) options.onWarning?.(warning);

@@ -41,6 +41,8 @@ export class TransportError extends Error {
 export interface ResponseListener {
   answered(response: HttpResponse): void;
   failed(error: TransportError): void;
+  /** Some more of the answer has come. */
+  progressed?(): void;
 }
 
 /** `answered` is a refusal here. It, `failed` and `ended` are each the last call. */

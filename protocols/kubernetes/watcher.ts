@@ -51,11 +51,14 @@ export class Watcher<T extends KubernetesObject> implements Watch {
   /** Whether a stream has opened but not yet shown that it stays open. */
   #unproven = false;
   #isAlive = true;
+  #isStreaming = false;
+  /** Whether the stream was ended to change its selector, which is no break. */
+  #isReselecting = false;
 
   constructor(
     private readonly parts: WatcherParts,
     private readonly kind: Kind,
-    private readonly scope: Scope,
+    private scope: Scope,
     private readonly sink: WatchSink<T>,
     private readonly stopped: () => void,
   ) {
@@ -81,6 +84,17 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     this.#interruption.abort();
   }
 
+  get version(): string | undefined {
+    return this.#version;
+  }
+
+  reselect(labelSelector: string | undefined): void {
+    this.scope = { ...this.scope, labelSelector };
+    if (!this.#isStreaming) return;
+    this.#isReselecting = true;
+    this.#interruption.abort();
+  }
+
   #nextSignal(): AbortSignal {
     if (!this.#stopping.signal.aborted) this.#interruption = new AbortController();
     return this.#interruption.signal;
@@ -92,6 +106,9 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     while (!signal.aborted) {
       const outcome = await discovery.using(this.kind, (info) => this.#follow(info)).catch(asOutcome);
       if (signal.aborted) return;
+      const wasReselected = this.#isReselecting && outcome === 'stopped';
+      this.#isReselecting = false;
+      if (wasReselected) continue;
       const reason =
         outcome === 'stopped'
           ? 'silent'
@@ -118,14 +135,22 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     }
     this.#isInDoubt = false;
     if (this.#version === undefined) {
-      this.#tell((sink) => sink.listing());
-      await listPages<T>(sender, info, this.scope, { signal, flow: 'watch' }, this.sink.abridge).then(
-        ({ items, resourceVersion }) => {
-          [this.#version, this.#hasListed] = [resourceVersion, true];
-          this.#tell((sink) => sink.listed(items));
-        },
-      );
+      const listing = (): void => this.#tell((sink) => sink.listing());
+      const eachPage = this.sink.page && ((items: T[]): void => this.#tell((sink) => sink.page!(items)));
+      const { scope } = this;
+      // A list that starts again keeps its selector, so after a change of that it is begun afresh.
+      const restarting = (): void => {
+        if (scope !== this.scope) throw new ApiError('The list has expired', 410, 'Expired');
+        listing();
+      };
+      listing();
+      const options = { signal, flow: 'watch', abridge: this.sink.abridge, eachPage, restarting };
+      await listPages<T>(sender, info, scope, options).then(({ items, resourceVersion }) => {
+        [this.#version, this.#hasListed] = [resourceVersion, true];
+        this.#tell((sink) => sink.listed(items));
+      });
     }
+    this.#isStreaming = true;
     let proof: Timer | undefined;
     return streamEvents<T>(sender, runtime, {
       info,
@@ -145,7 +170,10 @@ export class Watcher<T extends KubernetesObject> implements Watch {
         this.#proven();
         this.#tell((sink) => sink.changed(type, object));
       },
-    }).finally(() => proof?.cancel());
+    }).finally(() => {
+      proof?.cancel();
+      this.#isStreaming = false;
+    });
   }
 
   #proven(): void {
