@@ -13,6 +13,7 @@ import type { Change, Store } from '../kernel/store.js';
 import type { Turn } from '../kernel/turn.js';
 import { watch } from '../kernel/watch.js';
 import { Tasks } from './background/tasks.js';
+import { cacheOver } from './cache.js';
 import { ObjectMemory, type Host } from './cycle.js';
 import { Applied } from './declarative/applied.js';
 import { Interests } from './declarative/interests.js';
@@ -53,7 +54,9 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
     this.kernel = kernel;
     this.runtime = kernel.runtime;
     this.store = stores.require<T>(kind, settings.selector, (key) => kernel.group.owns(key));
-    this.#caches = watched.map(({ kind, selector }) => stores.require(kind, selector));
+    this.#caches = watched.map(({ kind, selector, trim }) =>
+      trim ? stores.trimmed(kind, selector, trim) : stores.require(kind, selector),
+    );
     const tasks = (this.tasks = new Tasks(this, () => core));
     const interests = (this.interests = new Interests(stores, kind));
     this.applied = new Applied(definition.prefix, definition.declaration?.kinds ?? [], stores);
@@ -135,9 +138,6 @@ export class RunningController<T extends KubernetesObject, Memo> implements Host
   #cacheOf<D extends KubernetesObject>(kind: KindOf<D>): Cache<D> {
     const store = [...this.#caches, this.store].find((one) => isSameKind(one.kind, kind)) as Store<D> | undefined;
     if (!store) throw new TypeError(`${this.definition.name} has no cache of ${kind.kind}: declare it with watch()`);
-    return {
-      get: (name, namespace) => frozen(store.get(keyOf({ name, namespace }))),
-      list: () => [...store.entries()].map(({ object }) => frozen(object)),
-    };
+    return cacheOver(store);
   }
 }

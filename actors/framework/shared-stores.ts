@@ -2,7 +2,7 @@
 import { aborted } from '../../protocols/kubernetes/errors.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Kernel } from '../kernel/kernel.js';
-import type { Store } from '../kernel/store.js';
+import type { Store, StoreOptions } from '../kernel/store.js';
 import { isSelected, selectorText, type Selector } from './object/filters.js';
 
 export interface Lease<D extends KubernetesObject = KubernetesObject> {
@@ -43,12 +43,37 @@ export class SharedStores {
     return this.#lease<D>(kind, undefined, false, selector, keepsWhole).store;
   }
 
+  /** As `require`, but shared with nobody, since it does not hold whole objects. */
+  trimmed<D extends KubernetesObject>(kind: Kind, selector: Selector | undefined, trim: (object: D) => D): Store<D> {
+    return this.#kernel.store<D>({ ...this.#optionsOf(kind, undefined, selector), abridge: trim });
+  }
+
+  /** Has `require` give a store that the kernel has already, rather than watch its kind a second time. */
+  lend<D extends KubernetesObject>(store: Store<D>): this {
+    const lent = store as unknown as Store<KubernetesObject>;
+    this.#shared.set(this.idOf(store.kind), { store: lent, waiting: new Set(), leases: 1 });
+    return this;
+  }
+
   lease(kind: Kind, namespace: string | undefined): Lease {
     return this.#lease(kind, namespace, true);
   }
 
   #scopeOf(namespace: string | undefined): readonly string[] | undefined {
     return namespace && this.#namespaces?.includes(namespace) === false ? [namespace] : this.#namespaces;
+  }
+
+  #optionsOf(
+    { apiVersion, kind }: Kind,
+    namespace: string | undefined,
+    selector: Selector | undefined,
+  ): Pick<StoreOptions<KubernetesObject, undefined>, 'kind' | 'scope' | 'selects' | 'namespaces'> {
+    return {
+      kind: { apiVersion, kind },
+      scope: { labelSelector: selectorText(selector) },
+      selects: selector && ((object) => isSelected(object, selector)),
+      namespaces: this.#scopeOf(namespace),
+    };
   }
 
   #lease<D extends KubernetesObject>(
@@ -64,10 +89,7 @@ export class SharedStores {
       const waiting = new Set<() => void>();
       const tell = (): void => waiting.forEach((look) => look());
       const store = this.#kernel.store({
-        kind: { apiVersion, kind },
-        scope: { labelSelector: selectorText(selector) },
-        selects: selector && ((object) => isSelected(object, selector)),
-        namespaces: this.#scopeOf(namespace),
+        ...this.#optionsOf({ apiVersion, kind }, namespace, selector),
         optional,
         keepsWhole: keepsWhole && (({ key }) => keepsWhole(key)),
         onTrouble: tell,

@@ -25,6 +25,7 @@ import type {
   TaskHandler,
   TaskOptions,
   WatchedKind,
+  WatchOptions,
 } from './definition.js';
 import type { RetryOptions } from './outcome.js';
 
@@ -146,15 +147,15 @@ export class ControllerBuilder<T extends KubernetesObject, Memo> {
   watch<D extends KubernetesObject>(
     kind: KindOf<D>,
     wakes?: (object: Readonly<D>, lookups: Lookups) => readonly Name[],
-    { selector }: { readonly selector?: Selector } = {},
+    { selector, trim }: WatchOptions<D> = {},
   ): this {
     expressionsOf(selector);
-    this.#definition.watched.push({ kind, selector, wakes: wakes as WatchedKind['wakes'] });
+    this.#definition.watched.push({ kind, selector, trim, wakes } as WatchedKind);
     return this;
   }
 
   /** A `watch` in which an object wakes its controller, such as the one that gave it to `adopt`. */
-  owns(kind: Kind, options?: { readonly selector?: Selector }): this {
+  owns<D extends KubernetesObject>(kind: KindOf<D>, options?: WatchOptions<D>): this {
     return this.watch(kind, (object) => namesOfController(object, this.#definition.kind), options);
   }
 

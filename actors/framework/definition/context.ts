@@ -1,7 +1,13 @@
 // What handlers are given (R6).
 import type { PatchOperation } from '../../../protocols/json/diff.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
-import type { CallOptions, KubernetesApi, Scope, WriteOptions } from '../../../protocols/kubernetes/api.js';
+import type {
+  CallOptions,
+  DeleteOptions,
+  KubernetesApi,
+  Scope,
+  WriteOptions,
+} from '../../../protocols/kubernetes/api.js';
 import type { Draft, KubernetesObject, ObjectReference } from '../../../protocols/kubernetes/object.js';
 import type { Clock } from '../../../protocols/runtime/clock.js';
 import type { LogFields, Logger } from '../../../protocols/runtime/log.js';
@@ -14,10 +20,17 @@ import type { Patch } from '../object/object-patch.js';
 import type { Child } from '../object/ownership.js';
 import type { RetryOptions } from './outcome.js';
 
-/** The cached objects of a watched kind. A miss is not proof of absence: use `api.get` before acting on one. */
+/** The cached objects of a watched kind. A miss is not proof of absence: use `read` before acting on one. */
 export interface Cache<D extends KubernetesObject> {
   readonly get: (name: string, namespace?: string) => Readonly<D> | undefined;
   readonly list: () => Readonly<D>[];
+  /** This and the next three are requests, as those of `api` are, whose answers the cache shows at once. */
+  readonly read: (name: string, namespace?: string, options?: CallOptions) => Promise<Readonly<D> | undefined>;
+  readonly create: (draft: Draft<D>, options?: CallOptions) => Promise<Readonly<D>>;
+  /** Writes the difference, unless the object has changed meanwhile. Undefined if it has gone. */
+  readonly update: (object: Readonly<D>, next: D, options?: CallOptions) => Promise<Readonly<D> | undefined>;
+  /** Deletes that object and no namesake. */
+  readonly delete: (object: Readonly<D>, options?: DeleteOptions) => Promise<void>;
 }
 
 /** A line is a message, with or without fields before it. */

@@ -77,9 +77,14 @@ export interface Name {
 /** What a function that runs outside any cycle may read. */
 export type Lookups = Pick<ObjectContext<KubernetesObject, unknown>, 'cache' | 'find'>;
 
-export interface WatchedKind {
-  readonly kind: Kind;
+export interface WatchOptions<D> {
   readonly selector?: Selector;
+  /** What to cache in place of each object. Keep its identity, its version, and the labels of the selector. */
+  readonly trim?: (object: D) => D;
+}
+
+export interface WatchedKind extends WatchOptions<KubernetesObject> {
+  readonly kind: Kind;
   readonly wakes?: (object: KubernetesObject, lookups: Lookups) => readonly Name[];
 }
 
