@@ -8,6 +8,7 @@ import { addPools } from '../actors/pool/actor.js';
 import { addScalings } from '../actors/pool/scaling-actor.js';
 import { addProviders } from '../actors/provider/actor.js';
 import { Replica, type Settings } from '../actors/replica/replica.js';
+import { addClaimSets } from '../actors/set/actor.js';
 import { addSupervisor } from '../actors/supervisor/actor.js';
 import { addEventDelivery } from '../actors/usage/actor.js';
 import { addMeter } from '../actors/usage/meter.js';
@@ -17,6 +18,7 @@ export function addWarmPools(kernel: Kernel, settings: Settings): Replica {
   const replica = new Replica(kernel, settings);
   addSupervisor(replica);
   addClaims(replica);
+  addClaimSets(replica);
   addHandles(replica);
   addPools(replica);
   addScalings(replica);

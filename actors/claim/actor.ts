@@ -18,6 +18,7 @@ import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
 import { OversizeClaims } from './oversize.js';
 import { MATCHING, withdraw } from './search.js';
+import { watchSets } from './seat.js';
 import { reconcileUnbound } from './unbound.js';
 export const MAX_SPEC_DEPTH = 100;
 
@@ -37,6 +38,7 @@ export function addClaims(replica: Replica): void {
     watches: [
       replica.watchProviders(),
       ...replica.access.watches(),
+      watchSets(replica),
       watch(handles, ({ before, after }) => {
         const key = after?.digest.claim ?? before?.digest.claim;
         return key !== undefined && !isCoveredByReport(replica, before, after) && { key, priority: 'normal' as const };

@@ -20,12 +20,15 @@ import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/cla
 import { requestedEnd } from '../rules/handle/lifespan.js';
 import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
+import { governingProviders } from '../rules/provider/entries.js';
 import { pauseOf } from '../rules/provider/paused.js';
+import { withDeferredStart } from '../rules/set/gate.js';
 import { Clearance, holdOf, requireAccess, reserveToResume } from './clearance.js';
 import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
 import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
+import { gateOfClaim } from './seat.js';
 
 /** A handover takes less than this, and is not worth a status write. */
 const SILENCE_BEFORE_WARNING_MS = 10_000;
@@ -40,8 +43,9 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
   turn.wakeAt(end);
   const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
+  const gate = await gateOfClaim(replica, turn);
   const start = instantOf(fresh.spec.lifespan?.start);
-  if (!earlier && start !== undefined && start > context.now) {
+  if (!earlier && gate.start === undefined && start !== undefined && start > context.now) {
     turn.wakeAt(start);
     return holdUntilStart(replica, turn, context, withoutChoice(fresh), start);
   }
@@ -51,7 +55,9 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     assignProviders(context, () => replica.allProviders(turn)),
   );
   if (assigned.hold) return hold(replica, turn, assigned.claim, assigned.hold);
-  if (earlier) return resume(replica, turn, context, assigned.claim, earlier);
+  const deferred = (claim: Claim): Claim =>
+    withDeferredStart(claim, gate.start, () => governingProviders(context, claim), context.now);
+  if (earlier) return resume(replica, turn, context, deferred(assigned.claim), earlier);
   const deferral = tenantTime.deferral(fresh);
   if (deferral) return deferral;
   const refusal = await requireAccess(replica, turn, context, assigned.claim).catch(holdOf);
@@ -71,9 +77,11 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   const problems: Problem[] = [];
   const request = attempt(problems, () => matchRequestOf(context, admitted.claim));
   if (!request) return hold(replica, turn, admitted.claim, problems[0]!);
+  const valid = withWantedEntries(admitted.claim, request.entries);
+  if (gate.wait) return hold(replica, turn, valid, gate.wait);
   const clearance = await Clearance.of(replica, turn, context, request).catch(holdOf);
   if (!(clearance instanceof Clearance)) return hold(replica, turn, admitted.claim, clearance);
-  return bind(replica, turn, context, withWantedEntries(admitted.claim, request.entries), request, clearance);
+  return bind(replica, turn, context, deferred(valid), request, clearance);
 }
 
 /** Whatever would refuse the claim at its start is shown now (C2). */

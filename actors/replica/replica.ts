@@ -1,4 +1,5 @@
 // What the actors of one replica share: the stores, the settings, and the way templates are given their context.
+import type { ClaimSet } from '../../protocols/api/claim-set.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ResourceWatch, Scaling } from '../../protocols/api/resources.js';
 import type { PostEvent } from '../../protocols/events/cloud-events.js';
@@ -55,6 +56,8 @@ export class Replica {
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
   readonly providers: Store<Provider>;
+  /** It never loads while the CRD or the grant is missing, so nothing but the sets' own controller may wait for it. */
+  readonly claimSets: Store<ClaimSet>;
   readonly scalings: Store<Scaling>;
   readonly watches: Store<ResourceWatch>;
   /** By the name of the handle that they have committed to. */
@@ -96,6 +99,7 @@ export class Replica {
     });
     this.pools = kernel.store({ kind: kinds.pool, scope });
     this.providers = kernel.store({ kind: kinds.provider, scope });
+    this.claimSets = kernel.store({ kind: kinds.claimSet, optional: true });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
     this.claimsByHandle = new StoreIndex(this.claims, ({ digest }) => digest.handle);

@@ -26,7 +26,9 @@ export function kindRecogniser(
     if (!groups.has(group) && !group.includes('poolboy')) return undefined;
     const name = KIND_NAMES.get(object.kind);
     if (name) return { name };
-    const misspeltFor = closest(object.kind, KIND_NAMES.keys());
+    // Catalogues have kinds of their own, such as ResourceClaimTest, that are only a few letters from a set's.
+    const candidates = [...KIND_NAMES.keys()].filter((kind) => !kind.endsWith('Set') || /sets?$/i.test(object.kind));
+    const misspeltFor = closest(object.kind, candidates);
     return misspeltFor ? { misspeltFor } : undefined;
   };
 }

@@ -11,17 +11,13 @@ export const MAX_SET_NAME_LENGTH = 59;
 
 export const seatName = (set: string, index: number): string => `${set}-${index}`;
 
-/** The time in which an `allOrNothing` set is the only one that takes seats under its caps. */
+/** An `allOrNothing` set's turn under its caps. At most one set under a cap is past `Asking`. */
 export interface Admission {
-  /** Seats below this index may bind. */
-  count: number;
-  /** How many were bound at `progressAt`, which is when the last of them was. */
-  bound: number;
-  progressAt: string;
-  /** There was room for all, so they go ahead of claims that came later. */
-  hadRoom?: boolean;
-  /** It did not get them all, and is giving back those that it got. */
-  isGivingBack?: boolean;
+  readonly phase: 'Asking' | 'Taking' | 'GivingBack';
+  /** The indexes of the seats that it is for, as `0-2,4`. */
+  readonly seats: string;
+  /** There was room for all of them, so they go ahead of claims that came later. */
+  readonly hadRoom?: boolean;
 }
 
 export interface Backoff {
@@ -49,6 +45,8 @@ export interface ClaimSetStatus {
   /** Seats below this index may bind. */
   admitted?: number;
   admission?: Admission;
+  /** With `allOrNothing`: the caps that `admitted` and `admission` hold for. */
+  caps?: string[];
   /** The indexes of the seats that have been made, as `0-2,4`. After the start none of them is made again. */
   made?: string;
   /** Rounds of replacing failed seats, and of giving seats back. */

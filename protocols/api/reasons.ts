@@ -8,6 +8,8 @@ export const REASONS = [
   'Provisioning', 'WaitingForClaim', 'WaitingForLinkedResource', 'Filling', 'Replacing', 'Kept',
   // A claim waits for a handle.
   'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored', 'LimitReached',
+  // A set, or one of its seats.
+  'WaitingForSet', 'WaitingForRoom', 'NeverFits', 'NameTaken', 'Ended',
   // A claim has to be changed.
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
   'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied',

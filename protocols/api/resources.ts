@@ -191,6 +191,8 @@ export interface PoolStatus {
   readyHandles?: number;
   /** Outdated handles that are deleted and not yet replaced; -1 while a replacement is ahead. */
   replacementsDue?: number;
+  /** How long its ready members took to get so: the median, as last measured. */
+  secondsToReady?: number;
   selector?: string;
   /** With `schedules` or `autoscale`: the minimum in force, and where it comes from. */
   target?: { size: number; reason: 'MinAvailable' | 'Schedule' | 'Autoscale'; message: string };
@@ -288,6 +290,8 @@ export interface ProviderSpec {
   matchIgnore?: string[];
   /** Ours: templates, by name, for what a claimant needs in order to use the environment. */
   outputs?: JsonObject;
+  /** Ours: how long before its start a set may take seats. */
+  maxLeadTime?: string;
   override?: JsonObject;
   parameters?: Parameter[];
   /** Ours: stops building, trimming, updates and expiry. */

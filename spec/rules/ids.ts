@@ -2,7 +2,7 @@
 
 import type { Node } from 'typescript';
 
-const PREFIX = '(?:PL|[CDHIKOPQRSTUVW])';
+const PREFIX = '(?:PL|[BCDHIKOPQRSTUVW])';
 const ID = `${PREFIX}[1-9]\\d*`;
 /** Between the words of a range there may be a line break, and the mark that continues a comment. */
 const GAP = '\\s+(?:(?://|[*#])\\s*)?';

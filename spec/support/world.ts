@@ -22,7 +22,7 @@ export const DOMAIN = 'poolboy.gpte.redhat.com';
 export const THING = { apiVersion: 'example.com/v1', kind: 'Thing' };
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 
-const CRDS = ['claims', 'handles', 'pools', 'poolscalings', 'providers', 'watches'].map((plural) =>
+const CRDS = ['claims', 'claimsets', 'handles', 'pools', 'poolscalings', 'providers', 'watches'].map((plural) =>
   parse(readFileSync(new URL(`../../deploy/crds/resource${plural}.yaml`, import.meta.url), 'utf8')),
 );
 
@@ -106,7 +106,7 @@ export class World {
     return new Date(this.clock.now() + ms).toISOString().replace(/\.\d+/, '');
   }
 
-  /** Claims go in the namespace `team`, and the other kinds in the operator's. */
+  /** Claims and sets go in the namespace `team`, and the other kinds in the operator's. */
   async create(kind: KindName, name: string, spec: object, metadata: object = {}): Promise<any> {
     const { namespace, ...type } = this.reference(kind, name);
     const created = this.server.create({
@@ -187,6 +187,6 @@ export class World {
   }
 
   reference(kind: KindName, name: string) {
-    return this.settings.names.reference(kind, name, kind === 'claim' ? 'team' : undefined);
+    return this.settings.names.reference(kind, name, kind.startsWith('claim') ? 'team' : undefined);
   }
 }

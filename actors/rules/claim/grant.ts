@@ -2,7 +2,7 @@
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
-import { limitOf, requestedEnd, type Durations } from '../handle/lifespan.js';
+import { limitOf, notBeforeStart, requestedEnd, type Durations } from '../handle/lifespan.js';
 import { attempt } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { ProviderError } from '../provider/errors.js';
@@ -25,7 +25,8 @@ export function grantOf(context: Context, claim: Claim, handle: Handle, interval
   const { status, spec, metadata } = claim;
   const since = instantOf(status?.lifespan?.firstReady ?? status?.lifespan?.start ?? spec.lifespan?.start);
   const durations = limitsOf(context, claim, handle);
-  const limit = limitOf(durations, since ?? Date.parse(metadata.creationTimestamp), context.now);
+  const began = notBeforeStart(claim, since ?? Date.parse(metadata.creationTimestamp));
+  const limit = limitOf(durations, began, notBeforeStart(claim, context.now));
   const current = instantOf(handle.spec.lifespan?.end) ?? Infinity;
   const changeTo = (end: number): Grant => (end === current ? {} : { end: toTimestamp(end), isShorter: end < current });
   if (!limit || requested <= limit.at) return changeTo(requested);

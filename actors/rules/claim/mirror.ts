@@ -5,7 +5,7 @@ import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
 import { singleUnitDuration } from '../../../protocols/templates/durations.js';
-import { cappedDefaultMs, durationsOf, requestedEnd } from '../handle/lifespan.js';
+import { cappedDefaultMs, durationsOf, notBeforeStart, requestedEnd } from '../handle/lifespan.js';
 import { isCovered, isReady } from '../handle/status.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
@@ -17,11 +17,13 @@ import { withStatus } from './conditions.js';
 
 /** The claim's commitment to a handle that is bound to it (C23). */
 export function committed(context: Context, claim: Claim, handle: Handle, at: number): Claim {
-  const start = toTimestamp(at);
   return withStatus(claim, {
     cappedPool: undefined,
     resourceHandle: context.names.reference('handle', handle.metadata.name),
-    lifespan: { start, firstReady: isReady(handle) ? start : undefined },
+    lifespan: {
+      start: toTimestamp(notBeforeStart(claim, at)),
+      firstReady: isReady(handle) ? toTimestamp(at) : undefined,
+    },
   });
 }
 
@@ -102,6 +104,8 @@ export function withFirstReadiness(
   const ready = withStatus(claim, { lifespan: { ...lifespan, firstReady: toTimestamp(now) } });
   // Its spec is its manifest's, so it gets the time back through `endAfterProvisioning`.
   if (isDeclared) return ready;
+  // A seat that is ready before its start has lost no time.
+  if (notBeforeStart(claim, now) > now) return ready;
   const requested = requestedEnd(claim);
   if (!length || (requested !== undefined && requested !== (instantOf(lifespan?.start) ?? NaN) + length.ms))
     return ready;

@@ -33,6 +33,7 @@ const WAITS = [
   'ApprovalPending',
   'WaitingForHandle',
   'WaitingForPool',
+  'WaitingForSet',
   'HandleIgnored',
   'LimitReached',
   'WaitingForRestore',

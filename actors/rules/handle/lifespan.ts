@@ -66,6 +66,11 @@ export function requestedEnd(claim: Claim): number | undefined {
   return requested === undefined ? undefined : wholeSeconds(requested);
 }
 
+/** That time, or the start of the claim's lifespan if that is still to come, as for a seat that is booked (B5). */
+export function notBeforeStart({ status }: Claim, time: number): number {
+  return Math.max(time, instantOf(status?.lifespan?.start) ?? time);
+}
+
 /** The end that binding at `at` gives, cut back to the limit. Without a request, the first of `fallbacks` counts. */
 export function firstEnd(
   claim: Claim,
@@ -74,6 +79,7 @@ export function firstEnd(
   fallbacks: readonly LifespanSetting[],
 ): number | undefined {
   const length = fallbacks.map((setting) => durations[setting]).find(Boolean);
-  const wanted = requestedEnd(claim) ?? (length && at + length.ms);
-  return wanted === undefined ? undefined : Math.min(wanted, limitOf(durations, at, at)?.at ?? Infinity);
+  const start = notBeforeStart(claim, at);
+  const wanted = requestedEnd(claim) ?? (length && start + length.ms);
+  return wanted === undefined ? undefined : Math.min(wanted, limitOf(durations, start, start)?.at ?? Infinity);
 }

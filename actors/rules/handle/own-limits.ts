@@ -8,7 +8,7 @@ import type { Context } from '../provider/context.js';
 import { governingProviders } from '../provider/entries.js';
 import { limitsLifespan } from '../provider/guards.js';
 import { handleDuration, lifespanMs, providerDuration, type Duration } from '../provider/lifespan.js';
-import { durationsOf, firstEnd, limitOf } from './lifespan.js';
+import { durationsOf, firstEnd, limitOf, notBeforeStart } from './lifespan.js';
 
 const LIMITS = ['maximum', 'relativeMaximum'] as const;
 
@@ -88,7 +88,8 @@ function tightened(
 }
 
 function cutBack(context: Context, handle: Handle, claim: Claim, since: number, now: number): Handle {
-  const limit = limitOf(durationsOf(context, handle, claim, LIMITS), since, now);
+  const limits = durationsOf(context, handle, claim, LIMITS);
+  const limit = limitOf(limits, notBeforeStart(claim, since), notBeforeStart(claim, now));
   const isWithin = !limit || (instantOf(handle.spec.lifespan?.end) ?? Infinity) <= limit.at;
   return isWithin ? handle : withLifespan(handle, { end: toTimestamp(limit.at) });
 }

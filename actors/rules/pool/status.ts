@@ -35,6 +35,15 @@ function listed(members: readonly Member[]): readonly Member[] {
   return members.filter((member) => chosen.has(member));
 }
 
+/** The median, which a member that has lapsed and recovered does not move. One that waits for a claim tells nothing. */
+function secondsToReady(members: readonly Member[]): number | undefined {
+  const times = members
+    .map(({ isUsable, readinessSince = 0, createdAt }) => (isUsable ? readinessSince - createdAt : 0))
+    .filter((ms) => ms > 0)
+    .sort((a, b) => a - b);
+  return times.length > 0 ? Math.round(times[times.length >> 1]! / 1000) : undefined;
+}
+
 export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): PoolStatus {
   const { metadata, spec, status } = pool;
   const { state, target, bookkeeping, pause } = facts;
@@ -58,6 +67,7 @@ export function statusOf(names: Names, pool: Pool, facts: Facts, now: number): P
     resourceHandleCount: { available: members.length, ready: countOf(members, ({ ready }) => ready === true) },
     resourceHandles: listed(members).map(({ name, healthy, ready }) => ({ name, healthy, ready })),
     outdated,
+    secondsToReady: secondsToReady(members) ?? status?.secondsToReady,
     selector: `${names.keys.poolName}=${metadata.name}`,
     target: spec.autoscale || spec.schedules?.length ? target : undefined,
     total: isCapped ? state.total : undefined,

@@ -8,6 +8,16 @@
 - apiGroups: [{{ quote $s.domain }}]
   resources: [resourceclaims/status]
   verbs: [patch, update]
+{{- /* A set makes claims. */}}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaims]
+  verbs: [create]
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaimsets]
+  verbs: [get, list, patch, watch]
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaimsets/status]
+  verbs: [patch]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
@@ -39,8 +49,11 @@
 {{- $labels := dict (print "rbac.authorization.k8s.io/aggregate-to-" $role) "true" }}
 {{ include "poolkeeper.role" (dict "s" $s "suffix" (print "-aggregate-to-" $role) "labels" $labels) }}
 - apiGroups: [{{ quote $s.domain }}]
-  resources: [resourceclaims]
+  resources: [resourceclaims, resourceclaimsets]
   verbs: {{ $verbs }}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaimsets/scale]
+  verbs: {{ eq $role "admin" | ternary "[get, patch, update]" "[get]" }}
 {{- if and $.Values.quotaPools.enabled $.Values.quotaPools.aggregateRoles }}
 - apiGroups: [capsule.clastix.io]
   resources: [resourcepoolclaims]
@@ -52,8 +65,11 @@
 {{- $toEdit := empty .Values.rbac.aggregateTenantToEdit | ternary (dict) (dict "rbac.authorization.k8s.io/aggregate-to-edit" "true") }}
 {{ include "poolkeeper.role" (dict "s" $s "suffix" "-tenant" "labels" $toEdit) }}
 - apiGroups: [{{ quote $s.domain }}]
-  resources: [resourceclaims]
+  resources: [resourceclaims, resourceclaimsets]
   verbs: [create, delete, get, list, patch, update, watch]
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [resourceclaimsets/scale]
+  verbs: [get, patch, update]
 
 {{- if .Values.deploy }}
 {{ include "poolkeeper.binding" (dict "s" $s) }}

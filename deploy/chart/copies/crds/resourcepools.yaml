@@ -376,6 +376,9 @@ spec:
                     ready:
                       description: Unbound handles whose status.ready is true, which needs a readinessCheck on every part.
                       type: integer
+                secondsToReady:
+                  description: The median time that its handles took to get ready, as last measured.
+                  type: integer
                 readyHandles:
                   description: Unbound handles that are as ready as they can be without a claim.
                   type: integer

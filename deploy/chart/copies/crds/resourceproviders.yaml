@@ -343,6 +343,12 @@ spec:
                     pendingMessage:
                       description: Shown on the claim while it waits.
                       type: string
+                maxLeadTime:
+                  description: >-
+                    How long before its start a ResourceClaimSet may take seats, such as 30m. That time does not count
+                    against their lifespans. Absent means 2h.
+                  type: string
+                  pattern: ^([0-9]+[dhms] ?)+$
                 costPerHour:
                   description: >-
                     What one environment costs by the hour, in a unit of your choice, for the usage counters and records.

@@ -1,0 +1,59 @@
+// What a set's status lets one of its seats do (B3, B5). Only the operator writes that status.
+import type { ClaimSet } from '../../../protocols/api/claim-set.js';
+import type { Names } from '../../../protocols/api/names.js';
+import type { Claim, Provider } from '../../../protocols/api/resources.js';
+import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
+import { toTimestamp } from '../../../protocols/kubernetes/object.js';
+import { withStatus } from '../claim/conditions.js';
+import type { Wait } from '../problems.js';
+import { indexesIn } from './indexes.js';
+import { maxLeadMs } from './lead-time.js';
+import { isActive, seatIndexOf } from './ownership.js';
+
+export const WAITING_FOR_SET = 'WaitingForSet';
+
+export interface Gate {
+  /** The set's start, once its lead time has begun. Until then the claim's own start counts. */
+  readonly start?: number;
+  /** Why the seat may not bind yet. */
+  readonly wait?: Wait;
+  /** The caps under which it has a place already, and since when. It goes ahead of the claims that wait under them. */
+  readonly place?: { readonly caps: readonly string[]; readonly since: number };
+}
+
+/** `set` is the one of that `name`, which the claim gives as its owner. */
+export function gateOf(names: Names, claim: Claim, name: string, set: ClaimSet | undefined, now: number): Gate {
+  const because = (cause: string): Wait => ({ reason: WAITING_FOR_SET, message: `ResourceClaimSet ${name} ${cause}` });
+  const index = set && seatIndexOf(names, set, claim);
+  if (!set || index === undefined || index >= set.spec.count) return { wait: because('has no such seat') };
+  if (!isActive(names, set)) return { wait: because('is being deleted, or is labelled ignore') };
+  const { admitted = 0, admission, caps } = set.status ?? {};
+  const start = instantOf(set.status?.start);
+  const isTaking = admission?.phase === 'Taking' && indexesIn(admission.seats).has(index);
+  if (start === undefined || (index >= admitted && !isTaking))
+    return { start, wait: because('has not begun to take this seat. Its Ready condition says why') };
+  const hasPlace = isTaking ? admission.hadRoom : now < start;
+  return { start, place: caps && hasPlace ? { caps, since: Date.parse(set.metadata.creationTimestamp) } : undefined };
+}
+
+/** All of a set that `gateOf` reads. */
+export function gateFactsOf(names: Names, set: ClaimSet | undefined): unknown {
+  const { start, admitted, admission } = set?.status ?? {};
+  const taking = admission?.phase === 'Taking' && admission.seats;
+  return set && [set.metadata.uid, isActive(names, set), set.spec.count, start ?? '', admitted ?? 0, taking];
+}
+
+/**
+ * The unbound claim with the time at which its lifespan is to begin, if that is later than its binding. The claim's own
+ * providers bound it, whatever the set's template says.
+ */
+export function withDeferredStart(
+  claim: Claim,
+  booked: number | undefined,
+  providers: () => Provider[],
+  now: number,
+): Claim {
+  const start = booked === undefined ? now : Math.min(booked, wholeSeconds(now + maxLeadMs(providers())));
+  if (start > now) return withStatus(claim, { lifespan: { start: toTimestamp(start) } });
+  return claim.status?.lifespan ? withStatus(claim, { lifespan: undefined }) : claim;
+}

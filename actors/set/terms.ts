@@ -1,0 +1,46 @@
+// Asks a set's providers and pools what they give its seats.
+import type { Pool } from '../../protocols/api/resources.js';
+import { canonicalDuration } from '../../protocols/templates/durations.js';
+import type { Replica } from '../replica/replica.js';
+import { guardsAmong } from '../rules/access/terms.js';
+import { assignProviders, runStages } from '../rules/claim/admission.js';
+import { Problem } from '../rules/problems.js';
+import { governingProviders } from '../rules/provider/entries.js';
+import { limitCapOf, poolCapOf, poolsNamedBy, poolsServing } from '../rules/set/caps.js';
+import { maxLeadMs, wantedLeadMs } from '../rules/set/lead-time.js';
+import type { SetTerms } from '../rules/set/plan.js';
+import type { Seat } from '../rules/set/seats.js';
+import { faultsOfSet, isOutdated, seatDraft } from '../rules/set/template.js';
+import { callOf, type SetCycle } from './context.js';
+
+/** Throws what would refuse every seat. */
+export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: readonly Seat[]): Promise<SetTerms> {
+  const { names, access } = replica;
+  const { body: set, namespace = '' } = cycle;
+  const faults = faultsOfSet(names, set);
+  if (faults[0]) throw new Problem('InvalidSpec', faults.map(({ message }) => message).join('; '));
+  const caller = { call: callOf(cycle), dependOn: () => {}, wakeIn: cycle.requeue };
+  const context = replica.context();
+  const assign = assignProviders(context, () => replica.allProviders(caller));
+  const { claim: draft, hold } = runStages(seatDraft(names, set, 0), assign);
+  if (hold) throw new Problem(hold.reason, hold.message);
+
+  const providers = governingProviders(context, draft);
+  // Which links apply follows from templates, which a seat has rendered already.
+  const rendered = seats.find(({ claim }) => claim?.status?.resources && !isOutdated(names, set, claim))?.claim;
+  const linked = rendered?.status?.resources?.map(({ provider }) => context.provider(provider?.name ?? '')) ?? [];
+  const pools = poolsServing(names, draft, providers, cycle.cache<Pool>(names.kinds.pool).list());
+  const sole = poolsNamedBy(names, draft).length === 1 ? pools : [];
+  const { limits } = await access.termsFor(caller, namespace, guardsAmong([...providers, ...linked, ...sole]));
+
+  const [wanted, allowed] = [wantedLeadMs(set, pools), maxLeadMs(providers)];
+  if (wanted > allowed && set.spec.leadTime && set.spec.start && !set.status?.start) {
+    const message = `spec.leadTime asks for ${set.spec.leadTime}, and the provider's maxLeadTime allows ${canonicalDuration(allowed)}`;
+    cycle.post({ type: 'Warning', reason: 'LeadTimeLimited', message });
+  }
+  return {
+    caps: [...poolCapOf(names, draft, providers, pools), ...limits.map((limit) => limitCapOf(names, limit, namespace))],
+    leadMs: Math.min(wanted, allowed),
+    isPaused: providers.some(({ spec }) => spec.paused),
+  };
+}
