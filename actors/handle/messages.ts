@@ -5,6 +5,7 @@ import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { isTerminating } from '../../protocols/kubernetes/object.js';
 import type { BindReply, BindRequest, Failed, UpdateRequest } from '../../protocols/messages/handle.js';
 import type { Replica } from '../replica/replica.js';
+import { namingOf, poolsNamedBy } from '../rules/claim/pools.js';
 import { arePair, recordedClaimUid } from '../rules/handle/pairing.js';
 import { hasServedClaim, isAnnotatedFor, recordedReferences } from '../rules/handle/references.js';
 import { boundHandle, following, withEnd } from '../rules/handle/spec.js';
@@ -31,7 +32,7 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   if (reply) return reply;
   const { context, keepSeed } = seeded(replica, turn);
   const { provider, now } = context;
-  const wanted = { ...request, pool: request.claim.metadata.annotations?.[names.keys.poolName] };
+  const wanted = { ...request, ...namingOf(poolsNamedBy(names, request.claim)) };
   if (!isEligible(names, provider, handle, wanted, now)) return { outcome: 'refused' };
   // Its status may not show yet that an object is being deleted.
   const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));

@@ -2,7 +2,7 @@
 import type { Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { hasFinalizer } from '../../protocols/kubernetes/metadata.js';
-import { isTerminating } from '../../protocols/kubernetes/object.js';
+import { isTerminating, nameOf } from '../../protocols/kubernetes/object.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { receive } from '../kernel/controller-options.js';
 import type { Change } from '../kernel/store.js';
@@ -33,9 +33,12 @@ export function addPools(replica: Replica): void {
       replica.watchProviders(),
       watch(handles, (change) => poolsConcerned(replica, change)),
       watch(claims, ({ before, after }) => {
-        const awaited = [before?.digest.awaitedPool, after?.digest.awaitedPool];
-        return awaited[0] !== awaited[1] && awaited.map(keyOfPool);
+        const [was, is] = [before, after].map(
+          (claim) => (claim?.digest.ticket?.hasOrdered && claim.digest.ticket.terms) || undefined,
+        );
+        return !equal(was, is) && [...(was?.pools ?? []), ...(is?.pools ?? [])].map(keyOfPool);
       }),
+      watch(pools, ({ key }) => inventory.claims.fallbacksOf(nameOf(key).name).map(keyOfPool)),
       watch(scalings, ({ after }) => keyOfPool(after?.object.spec.resourcePool.name)),
       ...watchDemand(replica),
     ],

@@ -1,22 +1,20 @@
 // What the caches say of a pool: its handles, its scalings, and the claims that wait for it.
-import type { Claim, Handle, Pool } from '../../protocols/api/resources.js';
+import type { Handle, Pool } from '../../protocols/api/resources.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
-import { StoreIndex } from '../kernel/store-index.js';
-import type { ClaimDigest } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
-import { recordedClaimUid } from '../rules/handle/pairing.js';
 import { isUsable } from '../rules/handle/status.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
 import { healthOf } from '../rules/provider/views.js';
 import type { CachedMember, PoolTurn } from './memory.js';
+import { WaitingClaims } from './waiting-claims.js';
 
 export class PoolInventory {
   readonly #replica: Replica;
-  readonly #claimsByPool: StoreIndex<Claim, ClaimDigest>;
+  readonly claims: WaitingClaims;
 
   constructor(replica: Replica) {
     this.#replica = replica;
-    this.#claimsByPool = new StoreIndex(replica.claims, ({ digest }) => digest.awaitedPool);
+    this.claims = new WaitingClaims(replica);
   }
 
   members({ object, memory }: PoolTurn): CachedMember[] {
@@ -51,17 +49,8 @@ export class PoolInventory {
       .some(({ object }) => isUsable(object) && healthOf(object) !== false);
   }
 
-  /** A claim whose handle is bound waits no longer, though its status may not say so yet. */
   waiting({ metadata, spec }: Pool): number {
-    if (spec.maxTotal === undefined) return 0;
-    const { names, handlesByClaim } = this.#replica;
-    return this.#claimsByPool
-      .find(metadata.name)
-      .filter(({ key, uid }) =>
-        handlesByClaim
-          .find(key)
-          .every(({ digest, object }) => digest.isTerminating || recordedClaimUid(names, object) !== uid),
-      ).length;
+    return spec.maxTotal === undefined ? 0 : this.claims.count(metadata.name);
   }
 
   /** A crash can fall between making a handle and counting it, so a count is at least the handles that exist. */

@@ -1,6 +1,7 @@
 // Keeps `maxClaims` exact. Owning a claim proves nothing while NATS is partitioned, so a claim has room only once a
 // guarded write has put it in its namespace's ledger. The caches can say "full" without a request, but never "free".
 import type { Names } from '../../protocols/api/names.js';
+import type { QueuePosition } from '../../protocols/api/queue.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
 import { conflict, isAlreadyExists, isConflict, isNotFound } from '../../protocols/kubernetes/errors.js';
@@ -20,13 +21,16 @@ import {
   ledgerOf,
   ledgerReference,
   reservationFor,
+  roomUnder,
   subjectsInForce,
   type Holders,
   type Ledger,
 } from '../rules/access/ledger.js';
-import { limitReached, subjectsOf, type ClaimLimit } from '../rules/access/terms.js';
+import { LimitReached, subjectsOf, type ClaimLimit } from '../rules/access/terms.js';
 import { recordedClaimUid } from '../rules/handle/pairing.js';
 import { cached } from '../rules/provider/context.js';
+import { LimitLines } from '../rules/queue/limit-lines.js';
+import type { StoredTicket, Ticket } from '../rules/queue/ticket.js';
 import type { CachedHandle, ClaimDigest, HandleDigest } from './digests.js';
 import type { Namespaces } from './namespaces.js';
 
@@ -45,12 +49,17 @@ const MAX_ATTEMPTS = 8;
 export class ClaimLimits {
   /** Namespaces in which a claim that was in another's way has gone. */
   readonly freed = new Feed<string>();
+  /** The keys of claims that may have room now: those whose turn it is, and those that were refused and are in no line. */
+  readonly admitted = new Feed<string>();
   readonly #host: LimitsHost;
   readonly #namespaces: Namespaces;
   /** By namespace. One reservation at a time, so that a burst does not conflict with itself. */
   readonly #queues = new Map<string, Limiter>();
   /** By namespace, the names of the claims for which others wait. */
   readonly #awaited = new Map<string, Set<string>>();
+  /** By namespace, the keys of the claims that were refused and show no place in a line. */
+  readonly #refused = new Map<string, Set<string>>();
+  readonly #lines = new LimitLines();
   /** Another replica's handle is compressed, and is counted for every claim that waits. */
   readonly #factsOf = cached(({ object }: CachedHandle) => ({
     subjects: subjectsOf(object),
@@ -66,6 +75,22 @@ export class ClaimLimits {
   /** Throws LimitReached if the caches show that there is no room. */
   check(claim: Claim, limits: readonly ClaimLimit[]): void {
     if (limits.length > 0) this.#requireRoom(claim, limits, this.#cachedHolders(claim, false));
+  }
+
+  /** The same, and also if the room that there is belongs to claims that are ahead of it (C62). */
+  checkTurn(claim: Claim, ticket: Ticket, limits: readonly ClaimLimit[]): void {
+    if (limits.length === 0) return;
+    const { name, namespace = '' } = claim.metadata;
+    const holders = this.#cachedHolders(claim, false);
+    this.#requireRoom(claim, limits, holders);
+    holders.delete(name);
+    const taken = limits.find((limit) => !this.#lines.admits(ticket, limit.subject, roomUnder(limit, holders)));
+    if (taken) throw new LimitReached([taken], namespace);
+  }
+
+  positionOf(ticket: Ticket): QueuePosition {
+    this.#index();
+    return this.#lines.positionOf(ticket);
   }
 
   /** Throws LimitReached, or gives the claim room. An unbound one keeps it only by committing from this very version. */
@@ -150,7 +175,10 @@ export class ClaimLimits {
    * come goes before a newcomer. It must not block a claim with a reservation or a handle of its own, or each could wait
    * for the other.
    */
-  #cachedHolders({ metadata: { name, namespace = '' } }: Claim, isUnreserved: boolean): Holders {
+  #cachedHolders(
+    { metadata: { name, namespace = '' } }: { metadata: { name: string; namespace?: string } },
+    isUnreserved: boolean,
+  ): Holders {
     const { claims } = this.#host;
     const bound = this.#index().find(namespace);
     const isNewcomer = isUnreserved && !bound.some(({ digest }) => digest.claim === keyOf({ name, namespace }));
@@ -168,7 +196,10 @@ export class ClaimLimits {
     const full = fullLimit(limits, holders, name);
     if (!full) return;
     this.#awaited.set(namespace, new Set([...(this.#awaited.get(namespace) ?? []), ...full.others]));
-    throw limitReached(full.limit, namespace);
+    const key = keyOf({ name, namespace });
+    if (!this.#host.claims.entry(key)?.digest.ticket?.terms.limits)
+      this.#refused.set(namespace, (this.#refused.get(namespace) ?? new Set()).add(key));
+    throw new LimitReached([full.limit], namespace);
   }
 
   /** Made on first use, so that an installation without limits neither indexes nor listens. */
@@ -178,16 +209,46 @@ export class ClaimLimits {
     this.#byNamespace = new StoreIndex(handles, ({ digest: { claim, isTerminating } }) =>
       claim === undefined || isTerminating ? undefined : nameOf(claim).namespace,
     );
-    claims.subscribe(({ key, after }) => (!after || after.digest.wantsHandle) && this.#mayHaveLeft(key));
-    handles.subscribe(
-      ({ before, after }) =>
-        before?.digest.claim && (!after || after.digest.isTerminating) && this.#mayHaveLeft(before.digest.claim),
-    );
+    for (const { digest } of claims.entries()) if (digest.ticket) this.#lines.add(digest.ticket);
+    claims.subscribe(({ key, before, after }) => {
+      this.#follow(key, before?.digest.ticket, after?.digest.ticket);
+      if (!after || after.digest.wantsHandle) this.#mayHaveLeft(key);
+    });
+    handles.subscribe(({ before, after }) => {
+      if (!before?.digest.claim || (after && !after.digest.isTerminating)) return;
+      this.#mayHaveLeft(before.digest.claim);
+      this.#admit(nameOf(before.digest.claim).namespace!);
+    });
     return this.#byNamespace;
   }
 
   #mayHaveLeft(claim: string): void {
     const { name, namespace = '' } = nameOf(claim);
-    if (this.#awaited.get(namespace)?.has(name) && this.#awaited.delete(namespace)) this.freed.publish(namespace);
+    if (!this.#awaited.get(namespace)?.has(name)) return;
+    const refused = this.#refused.get(namespace) ?? [];
+    this.#awaited.delete(namespace);
+    this.#refused.delete(namespace);
+    this.freed.publish(namespace);
+    for (const key of refused) this.admitted.publish(key);
+    this.#admit(namespace);
+  }
+
+  #follow(claim: string, was: StoredTicket | undefined, is: StoredTicket | undefined): void {
+    if (equal(was, is)) return;
+    const namespace = nameOf(claim).namespace!;
+    if (was) this.#lines.delete(was);
+    if (is) this.#lines.add(is);
+    if (is?.terms.limits) this.#refused.get(namespace)?.delete(claim);
+    this.#admit(namespace);
+  }
+
+  /** Wakes only as many of a line as there is room for. */
+  #admit(namespace: string): void {
+    const limits = this.#lines.limitsOf(namespace);
+    if (limits.length === 0) return;
+    const holders = this.#cachedHolders({ metadata: { name: '', namespace } }, false);
+    for (const limit of limits)
+      for (const { claim } of this.#lines.admitted(namespace, limit.subject, roomUnder(limit, holders)))
+        this.admitted.publish(claim);
   }
 }

@@ -10,6 +10,8 @@ import { WAITING_FOR_POOL } from '../rules/claim/capped.js';
 import { isDeclared } from '../rules/claim/declared.js';
 import { recordedReferences, refusedIndexes } from '../rules/handle/references.js';
 import { membershipOf, type Membership } from '../rules/pool/member.js';
+import { holdingKey } from '../rules/queue/positions.js';
+import { namespaceOf, ticketOf, type StoredTicket } from '../rules/queue/ticket.js';
 import { revisionsUsedBy } from '../rules/rollout/pins.js';
 import { referenceKey } from './reference-keys.js';
 
@@ -19,8 +21,10 @@ export interface ClaimDigest {
   readonly wantsHandle: boolean;
   /** It has a handle, or has been told to wait for one. */
   readonly hasAsked: boolean;
-  /** The capped pool that is to build it a handle. */
-  readonly awaitedPool?: string;
+  /** While it shows that it waits in a queue. */
+  readonly ticket?: StoredTicket;
+  /** The position that it has recorded. */
+  readonly position?: number;
   /** A manifest says what its spec is, so the operator leaves that alone. */
   readonly isDeclared: boolean;
   /** The name of the handle that it has committed to, while it still needs that. */
@@ -50,7 +54,6 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
   const { metadata, status } = claim;
   const wantsHandle = !status?.resourceHandle && !isTerminating(claim);
   const reason = conditionOf(status?.conditions, 'Bound')?.reason;
-  const awaitsPool = wantsHandle && reason === WAITING_FOR_POOL && !names.isIgnored(claim);
   return {
     shardKey: claimShardKey(keyOf(metadata)),
     wantsHandle,
@@ -59,7 +62,8 @@ export function digestClaim(claim: Claim, names: Names): ClaimDigest {
     handle: isTerminating(claim) || status?.resourceHandle?.detached ? undefined : status?.resourceHandle?.name,
     awaitsRestore: awaitsRestore(names, claim),
     brake: brakeMarkOf(names, claim),
-    awaitedPool: awaitsPool ? metadata.annotations?.[names.keys.poolName] : undefined,
+    ticket: ticketOf(names, claim),
+    position: status?.queue?.position,
   };
 }
 
@@ -82,3 +86,9 @@ export function digestHandle(names: Names, handle: Handle): HandleDigest {
 }
 
 export type CachedHandle = Cached<Handle, HandleDigest>;
+
+/** The namespace and pool whose holdings a handle counts towards (C60). */
+export function holderOf(handle: CachedHandle | undefined): string | undefined {
+  const { claim, pool, isTerminating } = handle?.digest ?? {};
+  return claim === undefined || isTerminating ? undefined : holdingKey(namespaceOf({ claim }), pool);
+}

@@ -8,10 +8,11 @@ import { Match, Withdraw, type MatchReply, type MatchRequest } from '../../proto
 import type { Timer } from '../../protocols/runtime/clock.js';
 import type { Mailbox, ReplyTo } from '../kernel/mailbox.js';
 import { watch } from '../kernel/watch.js';
-import type { CachedHandle } from '../replica/digests.js';
+import { holderOf, type CachedHandle } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { isRolling } from '../rules/pool/limits.js';
-import { Matcher, type KnownClaims } from './matcher.js';
+import { Matcher } from './matcher.js';
+import { QueueWatch, type ClaimView } from './queue-watch.js';
 import { Rollouts } from './rollouts.js';
 type Message =
   | { readonly type: 'match'; readonly request: MatchRequest; readonly replyTo: ReplyTo<MatchReply> }
@@ -20,16 +21,19 @@ type Message =
   /** The spec of that pool has changed, or without one, that of a provider. */
   | { readonly type: 'build-changed'; readonly pool?: string }
   | { readonly type: 'ownership-changed'; readonly isHere: boolean }
-  | { readonly type: 'reservation-lapsed' };
+  | { readonly type: 'claim-changed'; readonly before?: ClaimView; readonly after?: ClaimView }
+  /** The handle of that claim has gone. */
+  | { readonly type: 'handle-released'; readonly claim: string }
+  | { readonly type: 'reservation-lapsed' | 'notices-due' };
 
 /** Only matches are refused beyond it. A change to a handle must not be lost. */
 const MAILBOX_CAPACITY = 10_000;
 
 export function addSupervisor(replica: Replica): void {
-  const { kernel, handles, pools, providers } = replica;
+  const { kernel, claims, handles, pools, providers } = replica;
   const { group, runtime } = kernel;
   const isHere = (): boolean => group.owns(SUPERVISOR_SHARD_KEY);
-  const supervisor = new Supervisor(replica, () => mailbox.send({ type: 'reservation-lapsed' }));
+  const supervisor = new Supervisor(replica, (message) => mailbox.send(message));
 
   const mailbox: Mailbox<Message> = kernel.actor<Message>({
     watches: [
@@ -39,6 +43,18 @@ export function addSupervisor(replica: Replica): void {
         ({ key, before, after }) =>
           (isUnbound(before) || isUnbound(after)) && isHere() && { type: 'handle-changed', key },
       ),
+      watch(handles, ({ before, after }) => {
+        const isReleased = holderOf(before) !== undefined && holderOf(after) === undefined;
+        return (
+          isReleased &&
+          Boolean(supervisor.matcher?.waiting) && { type: 'handle-released', claim: before!.digest.claim! }
+        );
+      }),
+      watch(claims, ({ before, after }) => {
+        const isQueued = before?.digest.ticket ?? after?.digest.ticket;
+        const isDone = before?.digest.wantsHandle && !after?.digest.wantsHandle && supervisor.matcher?.waiting;
+        return Boolean(isQueued ?? isDone) && isHere() && { type: 'claim-changed', before, after };
+      }),
       watch(pools, ({ before, after }) => {
         const [was, is] = [before?.object, after?.object];
         const hasRollout = [was, is].some((pool) => pool && isRolling(pool.spec));
@@ -77,13 +93,14 @@ class Supervisor {
   matcher?: Matcher;
   readonly #replica: Replica;
   readonly #rollouts: Rollouts;
-  readonly #onLapse: () => void;
+  readonly #send: (message: Message) => void;
+  #queueWatch?: QueueWatch;
   #timer?: Timer;
 
-  constructor(replica: Replica, onLapse: () => void) {
+  constructor(replica: Replica, send: (message: Message) => void) {
     this.#replica = replica;
     this.#rollouts = new Rollouts(replica);
-    this.#onLapse = onLapse;
+    this.#send = send;
   }
 
   receive(message: Message): void {
@@ -94,6 +111,12 @@ class Supervisor {
         return this.matcher?.withdraw(message.uid);
       case 'handle-changed':
         return this.#observe(message.key);
+      case 'claim-changed':
+        return this.#queueWatch?.observe(message.before, message.after);
+      case 'handle-released':
+        return this.#queueWatch?.released(message.claim);
+      case 'notices-due':
+        return this.#queueWatch?.notify();
       case 'build-changed':
         for (const pool of this.#rollouts.forget(message.pool))
           for (const { key } of this.#replica.membersByPool.find(pool)) this.#observe(key);
@@ -101,7 +124,8 @@ class Supervisor {
       case 'ownership-changed':
         if (message.isHere) return this.#takeOver();
         this.#timer?.cancel();
-        this.matcher = undefined;
+        this.#queueWatch?.stop();
+        this.matcher = this.#queueWatch = undefined;
     }
   }
 
@@ -110,7 +134,10 @@ class Supervisor {
     for (const { claim } of this.matcher?.serveQueue() ?? []) group.tell(Offered, claimShardKey(claim), { claim });
     this.#timer?.cancel();
     const lapse = this.matcher?.nextLapse;
-    if (lapse !== undefined) this.#timer = runtime.clock.after(lapse - runtime.clock.monotonic(), this.#onLapse);
+    if (lapse !== undefined)
+      this.#timer = runtime.clock.after(lapse - runtime.clock.monotonic(), () =>
+        this.#send({ type: 'reservation-lapsed' }),
+      );
   }
 
   #match(request: MatchRequest, { resolve, reject }: ReplyTo<MatchReply>): void {
@@ -125,15 +152,11 @@ class Supervisor {
 
   #takeOver(): void {
     if (this.matcher) return;
-    const { kernel, handles, claims, names, settings } = this.#replica;
-    const known: KnownClaims = {
-      waiting: [...claims.entries()].flatMap(({ uid, createdAt, digest: { awaitedPool: pool } }) =>
-        pool === undefined ? [] : { uid, createdAt, pool },
-      ),
-      wantsHandle: ({ claim, uid }) => claims.entry(claim)?.uid === uid && claims.entry(claim)!.digest.wantsHandle,
-    };
+    const { kernel, handles, claims, names, settings, access } = this.#replica;
     const { provider } = this.#replica.context();
-    this.matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs, known);
+    this.matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs, access.holdings);
+    this.#queueWatch = new QueueWatch(this.#replica, this.matcher, () => this.#send({ type: 'notices-due' }));
+    for (const cached of claims.entries()) this.#queueWatch.observe(undefined, cached);
     for (const cached of handles.entries()) if (isUnbound(cached)) this.#observe(cached.key);
   }
 

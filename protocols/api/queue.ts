@@ -8,7 +8,7 @@ export interface PoolTerms {
 
 /** All that decides a claim's turn, besides its age and what its namespace holds. */
 export interface QueueTerms {
-  /** When the operator first saw the claim, to the millisecond. It orders claims that were made in the same second. */
+  /** When the operator first saw the claim, to the microsecond. It orders claims that were made in the same second. */
   since: string;
   /** The provider of its first entry. Only for a claim that has no handle built, and so takes its turn for one. */
   provider?: string;
@@ -19,6 +19,8 @@ export interface QueueTerms {
   /** From its providers' access rules. */
   priority?: number;
   poolTerms?: Record<string, PoolTerms>;
+  /** Of a seat whose set has been given room, in milliseconds. It goes before other claims of its priority. */
+  admittedAt?: number;
   /** The `maxClaims` that it waits for room under, by subject, as `ResourceProvider sandbox`. */
   limits?: Record<string, number>;
 }

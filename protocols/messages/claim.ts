@@ -22,3 +22,10 @@ export const Offered: MessageType<{ readonly claim: string }> = {
   version: 1,
   accepts: shape<{ claim: string }>({ claim: text }),
 };
+
+/** From the supervisor, to a claim in a queue: the position that it has recorded is far off. Not answered. */
+export const Moved: MessageType<{ readonly claim: string }> = {
+  name: 'claim.moved',
+  version: 1,
+  accepts: Offered.accepts,
+};

@@ -1,3 +1,4 @@
+import type { QueuePosition, QueueTerms } from '../api/queue.js';
 import type { Entry } from '../api/resources.js';
 import type { MessageType } from './message.js';
 import { boolean, entry, listOf, number, optional, shape, text } from './shape.js';
@@ -11,12 +12,18 @@ export interface MatchRequest {
   readonly entries: readonly (Entry & { generated?: string[] })[];
   /** Consider only this pool's handles. */
   readonly pool?: string;
+  /** In place of `pool`, which is then one of them: consider these pools' handles, best first. */
+  readonly pools?: readonly string[];
   /** The providers with approval or access rules that the claim reaches, and has been admitted to. */
   readonly guarded?: readonly string[];
   /** Pools that refuse the claim's namespace, or have no room for it. */
   readonly closedPools?: readonly string[];
   /** No handle will be made for the claim, so keep it in the queue for the next one that suits. */
   readonly waits: boolean;
+  /** What decides its turn in that queue. */
+  readonly terms?: QueueTerms;
+  /** Goes into the terms. */
+  readonly admittedAt?: number;
   /** The handle last offered, which would not be bound. */
   readonly refused?: string;
   /** Handles that failed to bind to this claim. They are not offered, nor are those that say they cannot be bound. */
@@ -35,7 +42,8 @@ export interface Miss {
   readonly message: string;
 }
 
-export type MatchReply = { readonly offer: Offer } | { readonly offer?: undefined; readonly miss: Miss };
+export type MatchReply =
+  { readonly offer: Offer } | { readonly offer?: undefined; readonly miss: Miss; readonly place?: QueuePosition };
 
 /** From a claim. Answered with a handle that is now reserved for it, or why there is none. Asking twice is safe. */
 export const Match: MessageType<MatchRequest, MatchReply> = {
@@ -47,9 +55,11 @@ export const Match: MessageType<MatchRequest, MatchReply> = {
     createdAt: number,
     entries: listOf(entry),
     pool: optional(text),
+    pools: optional(listOf(text)),
     guarded: optional(listOf(text)),
     closedPools: optional(listOf(text)),
     waits: boolean,
+    terms: optional(shape<QueueTerms>({ since: text, pools: optional(listOf(text)), priority: optional(number) })),
     refused: optional(text),
     passOver: optional(listOf(text)),
   }),

@@ -52,8 +52,13 @@ function requestFor({ spec }: Handle): MatchRequest {
 
 /** Gives a function that times a batch of matches, in microseconds each, and then replaces the handles it took. */
 export function stock(names: Names, provider: Provider, model: Handle, size: number): () => number {
-  const claims = { waiting: [], wantsHandle: () => true };
-  const matcher = new Matcher(names, () => provider, quietRuntime.clock, 60_000, claims);
+  const matcher = new Matcher(
+    names,
+    () => provider,
+    quietRuntime.clock,
+    60_000,
+    () => 0,
+  );
   let made = 0;
   const add = () => {
     const name = `guid-${made++}`;

@@ -7,6 +7,7 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { KubernetesObject, ObjectReference } from '../../../protocols/kubernetes/object.js';
+import { poolsNamedBy } from '../claim/pools.js';
 import { arePair, wasRestored } from '../handle/pairing.js';
 import { isPoolSubject, poolSubject, subjectsOf, type ClaimLimit } from './terms.js';
 
@@ -50,15 +51,20 @@ export function isInForce(names: Names, { uid, version }: Reservation, claim: Cl
   return wasRestored(names, claim) && (isBound || !reason || reason === 'WaitingForRestore' || reason === 'Held');
 }
 
-/** Without a pool that the claim tried, and in the end had no handle from. One that it names always counts. */
+/** Without a pool that the claim tried, and in the end had no handle from. Those that it names count for a cold build. */
 export function subjectsInForce(names: Names, { subjects }: Reservation, claim: Claim, handle?: Handle): string[] {
   if (!handle || !arePair(claim, handle)) return [...subjects];
-  const pools = [...subjectsOf(handle), poolSubject(claim.metadata.annotations?.[names.keys.poolName] ?? '')];
+  const named = handle.spec.resourcePool ? [] : poolsNamedBy(names, claim);
+  const pools = [...subjectsOf(handle), ...named.map(poolSubject)];
   return subjects.filter((subject) => !isPoolSubject(subject) || pools.includes(subject));
 }
 
 export function addHolder(holders: Holders, claim: string, subjects: readonly string[]): void {
   holders.set(claim, new Set([...(holders.get(claim) ?? []), ...subjects]));
+}
+
+export function roomUnder({ subject, maxClaims }: ClaimLimit, holders: Holders): number {
+  return maxClaims - [...holders.values()].filter((subjects) => subjects.has(subject)).length;
 }
 
 /** The first limit that leaves that claim no room, and the claims that are in its way. */

@@ -102,7 +102,17 @@ function listedTwice(subject: string, namespace: string): Problem {
 }
 
 /** It gives no count, so that claims that wait are not written to whenever another comes or goes. */
-export function limitReached({ subject, maxClaims }: ClaimLimit, namespace: string): Problem {
+export class LimitReached extends Problem {
+  /** @param limits room under any one of them would do */
+  constructor(
+    readonly limits: readonly ClaimLimit[],
+    namespace: string,
+  ) {
+    super('LimitReached', limits.map((limit) => describeLimit(limit, namespace)).join(', and '));
+  }
+}
+
+function describeLimit({ subject, maxClaims }: ClaimLimit, namespace: string): string {
   const claims = maxClaims === 1 ? '1 claim' : `${maxClaims} claims`;
-  return new Problem('LimitReached', `${subject} allows the namespace ${namespace} ${claims} at once`);
+  return `${subject} allows the namespace ${namespace} ${claims} at once`;
 }

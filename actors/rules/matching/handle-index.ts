@@ -12,6 +12,7 @@ import {
   endsTooSoon,
   fitOf,
   meritOf,
+  preferenceFor,
   rankOf,
   whyClosed,
   type ProviderLookup,
@@ -63,7 +64,7 @@ export class HandleIndex {
     const seen = isSame ? old.seen : this.#seen++;
     const item: Item = {
       offer: { name, uid, home: handleShardKey(handle) },
-      group: this.#groupOf(handle),
+      group: this.#groupFor(handle),
       seen,
       merit: meritOf(handle, seen, isSuperseded),
       end: instantOf(handle.spec.lifespan?.end),
@@ -103,21 +104,34 @@ export class HandleIndex {
     return item.isHealthy;
   }
 
+  *groups(): Iterable<Group> {
+    for (const siblings of this.#groups.values()) yield* siblings.values();
+  }
+
+  groupOf(name: string): Group | undefined {
+    return this.#items.get(name)?.group;
+  }
+
+  /** The best of that group's handles that the request does not pass over, whether or not they fit. */
+  topOf(group: Group, request: Wanted | undefined, now: number): Offer | undefined {
+    return topOf(group, request, now)?.offer;
+  }
+
   /** The groups that could serve the request, going by their first provider and their origin alone. */
   groupsFor(provider: ProviderLookup, request: Wanted): Group[] {
-    const { entries, pool } = request;
-    const groups = this.#groups.get(entries[0]?.provider.name ?? '')?.values() ?? [];
-    return [...groups].filter((group) => (!pool || group.pool === pool) && !whyClosed(provider, group, request));
+    const groups = this.#groups.get(request.entries[0]?.provider.name ?? '')?.values() ?? [];
+    return [...groups].filter(
+      (group) => preferenceFor(request, group.pool) >= 0 && !whyClosed(provider, group, request),
+    );
   }
 
   best(provider: ProviderLookup, request: Wanted, now: number): Offer | undefined {
     let best: { offer: Offer; rank: Rank } | undefined;
     for (const group of this.groupsFor(provider, request)) {
-      while (endsTooSoon(group.ranked.at(-1)?.end, now)) move(group.ranked.at(-1)!, 'expiring');
-      const top = topOf(group, request);
+      const top = topOf(group, request, now);
       const fit = top && fitOf(provider, group.entries, request.entries);
       if (!fit) continue;
-      const rank = rankOf(fit, top.merit);
+      const rank = rankOf([preferenceFor(request, group.pool), ...fit], top.merit);
       if (!best || compareRanks(rank, best.rank) < 0) best = { offer: top.offer, rank };
     }
     return best?.offer;
@@ -126,14 +140,13 @@ export class HandleIndex {
   /** The offer for that handle, if it would still serve the request. */
   offerOf(name: string, provider: ProviderLookup, request: Wanted, now: number): Offer | undefined {
     const item = this.#items.get(name);
-    if (!item?.isHealthy || endsTooSoon(item.end, now) || (request.pool && request.pool !== item.group.pool))
-      return undefined;
+    if (!item?.isHealthy || endsTooSoon(item.end, now) || preferenceFor(request, item.group.pool) < 0) return undefined;
     if (whyClosed(provider, item.group, request)) return undefined;
     if (isPassedOver(item, request)) return undefined;
     return fitOf(provider, item.group.entries, request.entries) && item.offer;
   }
 
-  #groupOf({ spec }: Handle): Group {
+  #groupFor({ spec }: Handle): Group {
     const entries = (spec.resources ?? []).map(({ name, provider, template }) => ({
       name,
       provider: { name: provider.name },
@@ -159,9 +172,11 @@ export class HandleIndex {
 const isPassedOver = ({ offer, isUnbindable }: Item, { passOver }: Wanted): boolean =>
   passOver !== undefined && (isUnbindable || passOver.includes(offer.name));
 
-function topOf({ ranked }: Group, request: Wanted): Item | undefined {
+function topOf({ ranked }: Group, request: Wanted | undefined, now: number): Item | undefined {
+  while (endsTooSoon(ranked.at(-1)?.end, now)) move(ranked.at(-1)!, 'expiring');
   let index = ranked.length - 1;
-  while (index >= 0 && isPassedOver(ranked[index]!, request)) index--;
+  while (index >= 0 && (endsTooSoon(ranked[index]!.end, now) || (request && isPassedOver(ranked[index]!, request))))
+    index--;
   return ranked[index];
 }
 

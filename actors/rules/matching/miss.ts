@@ -13,7 +13,7 @@ const MAX_PATHS = 5;
 export function explainMiss(
   provider: ProviderLookup,
   groups: readonly Group[],
-  request: Pick<MatchRequest, 'entries' | 'pool'>,
+  request: Pick<MatchRequest, 'entries' | 'pool' | 'pools'>,
 ): Miss {
   const verdicts = groups
     .slice(0, MAX_GROUPS)
@@ -33,7 +33,8 @@ export function explainMiss(
     const reasons = new Set(verdicts.map(({ group, why }) => `the handles ${describe(group)} do not fit: ${why}`));
     return { reason: 'TemplateMismatch', message: cutMiddle([...reasons].join('; '), 800) };
   }
-  const owner = request.pool ? `ResourcePool ${cutMiddle(request.pool, 80)} has` : 'there is';
+  const named = request.pools ? `the ResourcePools ${cutMiddle(request.pools.join(', '), 200)} have` : undefined;
+  const owner = named ?? (request.pool ? `ResourcePool ${cutMiddle(request.pool, 80)} has` : 'there is');
   return {
     reason: 'NoUnboundHandles',
     message: `${owner} no unbound handle for ResourceProvider ${request.entries[0]?.provider.name}`,

@@ -29,7 +29,13 @@ export function endsTooSoon(end: number | undefined, now: number): boolean {
 }
 
 /** What of a request decides which handles can serve it. */
-export type Wanted = Pick<MatchRequest, 'entries' | 'pool' | 'guarded' | 'closedPools' | 'passOver'>;
+export type Wanted = Pick<MatchRequest, 'entries' | 'pool' | 'pools' | 'guarded' | 'closedPools' | 'passOver'>;
+
+/** How far down the claim's list of pools that one is: 0 if it names none, and -1 if it does not take that pool's handles. */
+export function preferenceFor(wanted: Pick<Wanted, 'pool' | 'pools'>, pool: string | undefined): number {
+  if (wanted.pools) return wanted.pools.indexOf(pool ?? '');
+  return !wanted.pool || wanted.pool === pool ? 0 : -1;
+}
 
 /** Why handles that this pool made for this provider are not for the claim, whatever their entries (H6 g, h). */
 export function whyClosed(
@@ -57,7 +63,7 @@ export function isEligible(
   return (
     isFree(names, handle) &&
     healthOf(handle) !== false &&
-    (!request.pool || request.pool === handle.spec.resourcePool?.name) &&
+    preferenceFor(request, handle.spec.resourcePool?.name) >= 0 &&
     !whyClosed(provider, originOf(handle), request) &&
     !endsTooSoon(instantOf(handle.spec.lifespan?.end), now) &&
     fitOf(provider, handle.spec.resources ?? [], request.entries) !== undefined

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Matcher, RESERVATION_MS, type KnownClaims } from '../../../actors/supervisor/matcher.js';
+import { Matcher, RESERVATION_MS } from '../../../actors/supervisor/matcher.js';
 import { ManualClock } from '../../../protocols/testing/manual-clock.js';
 import { SECOND } from '../../support/world.js';
 import { Stock } from '../pool/stock.js';
@@ -7,9 +7,9 @@ import { entry, handleOf, NAMES, NOW, provider, stamp } from './handles.js';
 
 const PATIENCE_MS = 180_000;
 
-function setUp(known: Partial<KnownClaims> = {}) {
+function setUp(holdings: Record<string, number> = {}) {
   const clock = new ManualClock(NOW);
-  const matcher = new Matcher(NAMES, provider, clock, PATIENCE_MS, { waiting: [], wantsHandle: () => true, ...known });
+  const matcher = new Matcher(NAMES, provider, clock, PATIENCE_MS, (namespace) => holdings[namespace] ?? 0);
   return {
     clock,
     matcher,
@@ -94,12 +94,12 @@ describe('the line', () => {
   });
 
   it('drops a claim that has gone without a word, or has long been silent', async () => {
-    const { add, ask, served, clock, matcher } = setUp({ wantsHandle: ({ uid }) => uid !== 'gone' });
+    const { add, ask, served, clock, matcher } = setUp();
     ask('gone', waiting(1));
     ask('silent', waiting(2));
     add('h');
     served();
-    await clock.advance(RESERVATION_MS);
+    matcher.dismiss('gone');
     expect(served()).toEqual(['silent']);
     await clock.advance(PATIENCE_MS);
     expect([served(), matcher.waiting]).toEqual([[], 0]);
@@ -109,7 +109,8 @@ describe('the line', () => {
     ['asks', 'old'],
     ['does not ask', 'young'],
   ])('of a new supervisor waits a while for an older claim, which %s', async (_, winner) => {
-    const { add, ask, served, clock, matcher } = setUp({ waiting: [{ uid: 'old', pool: 'warm', createdAt: 1 }] });
+    const { add, ask, served, clock, matcher } = setUp();
+    matcher.expect({ claim: 'team/old', uid: 'old', createdAt: 1, terms: { since: '', pools: ['warm'] } });
     add('h');
     served();
     expect(ask('young', waiting(2))).not.toBe('h');

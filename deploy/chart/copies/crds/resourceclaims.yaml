@@ -307,6 +307,10 @@ spec:
                     pool:
                       description: The pool that the position is counted for.
                       type: string
+                    admittedAt:
+                      description: When its set was given room, in milliseconds since 1970. It goes before other claims of its priority.
+                      type: integer
+                      format: int64
                     poolTerms:
                       description: What the access rules of each pool give its namespace.
                       type: object
