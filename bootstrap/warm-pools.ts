@@ -2,6 +2,7 @@
 import { addClaims } from '../actors/claim/actor.js';
 import { addHandles } from '../actors/handle/actor.js';
 import type { Kernel } from '../actors/kernel/kernel.js';
+import { addLabeller } from '../actors/labeller/actor.js';
 import { addResourceWatches } from '../actors/managed/resource-watches.js';
 import { addSweeper } from '../actors/managed/sweeper.js';
 import { addPools } from '../actors/pool/actor.js';
@@ -25,6 +26,7 @@ export function addWarmPools(kernel: Kernel, settings: Settings): Replica {
   addProviders(replica);
   addResourceWatches(replica);
   addSweeper(replica);
+  addLabeller(replica);
   addMeter(replica);
   addEventDelivery(replica);
   return replica;

@@ -46,6 +46,11 @@ export function addHandles(replica: Replica): void {
           replica.handlesByClaim.find(key).map((handle) => handle.key)
         );
       }),
+      // A handle from a backup that is older than its binding learns of its claim once that is seen to lack it.
+      watch(claims, ({ before, after }) => {
+        const named = !before && after?.digest.handle ? handles.entry(replica.key(after.digest.handle)) : undefined;
+        return named?.digest.claim === undefined && named?.key;
+      }),
       watch(objects.coverage, (kind) => ({ where: (handle: CachedHandle) => hasObjectOf(handle, kind) })),
     ],
     receives: [
@@ -76,6 +81,7 @@ export function addHandles(replica: Replica): void {
     needs: [claims, pools, providers],
     limiter: replica.reconciles,
     shardKey: ({ digest }) => digest.shardKey,
+    mayStart: ({ digest }) => digest.claim === undefined || replica.share.mayStart(digest.shardKey),
     flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
     belongsTo: ({ object }) => belongingOfHandle(object, replica.context().provider),

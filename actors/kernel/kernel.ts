@@ -26,7 +26,7 @@ export interface Part {
   /** Runs once the stores have loaded. The replica announces itself when it resolves. */
   load?(): Promise<void>;
   /** Whether it is still reading what it could not read before the replica was announced. */
-  readonly isLoading?: boolean;
+  isLoading?(): boolean;
   /** Runs once the controllers have drained. */
   stop?(): Promise<void> | void;
 }
@@ -93,7 +93,7 @@ export class Kernel implements ControllerServices {
 
   /** It has loaded, and can work. */
   get isReady(): boolean {
-    return this.#state === 'ready' && this.#health.canWork && !this.#parts.some(({ isLoading }) => isLoading);
+    return this.#state === 'ready' && this.#health.canWork && !this.#parts.some((part) => part.isLoading?.());
   }
 
   get isStopping(): boolean {

@@ -1,10 +1,18 @@
-// No precondition can stop a frozen replica's late create. So every replica remembers the handles that it saw
+// No precondition can stop a frozen replica's late create. So each replica remembers the handles that it saw
 // deleted, and removes an object that is created for one of them afterwards. Any other object without a handle may
 // have been restored ahead of it, or left on purpose: that is reported, and never deleted.
 import type { State } from '../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../protocols/api/time.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
-import { isTerminating, referenceTo, type Metadata, type ObjectReference } from '../../protocols/kubernetes/object.js';
+import {
+  isTerminating,
+  keyOf,
+  nameOf,
+  referenceTo,
+  type Metadata,
+  type ObjectReference,
+} from '../../protocols/kubernetes/object.js';
+import { claimShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Counter } from '../../protocols/runtime/metrics.js';
@@ -44,7 +52,7 @@ interface Seen {
 
 type Message =
   | { readonly type: 'creating'; readonly definition: Definition; readonly at: number }
-  /** A write of ours has shown that the handle is alive. */
+  /** A write of ours, or its move to another share, has shown that the handle is alive. */
   | { readonly type: 'handle-written'; readonly uid: string }
   | {
       readonly type: 'handle-deleted';
@@ -57,13 +65,26 @@ type Message =
   | { readonly type: 'sweep'; readonly reference: ObjectReference; readonly late?: State };
 
 export function addSweeper(replica: Replica): void {
-  const { kernel, handles, objects } = replica;
+  const { kernel, handles, objects, share } = replica;
   const sweeper = new Sweeper(replica, (message) => mailbox.send(message));
   const mailbox: Mailbox<Message> = kernel.actor<Message>({
     watches: [
       watch(objects.creations, (definition) => ({ type: 'creating', definition, at: replica.now })),
       watch(objects.changes, ({ before, after }) => !before && after && { type: 'appeared', state: after.object }),
-      watch(handles, ({ before, after, author }) => {
+      // An object without a label was here before its shard was.
+      watch(share.grown, () =>
+        objects
+          .stores()
+          .flatMap((store) =>
+            [...store.entries()]
+              .filter(
+                ({ key, label }) => label === undefined && !objects.isReferenced({ ...store.kind, ...nameOf(key) }),
+              )
+              .map(({ object }) => ({ type: 'appeared', state: object }) as const),
+          ),
+      ),
+      watch(handles, ({ before, after, author, hasLeft }) => {
+        if (hasLeft) return { type: 'handle-written', uid: before!.uid };
         if (after) return author !== undefined && { type: 'handle-written', uid: after.uid };
         // Watches of different kinds have no order, so the late object may have been seen already.
         const seen = before!.digest.references
@@ -114,7 +135,7 @@ class Sweeper {
         return this.#handleDeleted(message.metadata, message.seen, message.at);
       case 'appeared': {
         const { state } = message;
-        return this.#isOrphan(state)
+        return this.#isOrphan(state) && (this.#isLate(state) || this.#wouldSeeHandleOf(state))
           ? this.#schedule(referenceTo(state), this.#isLate(state) ? state : undefined)
           : undefined;
       }
@@ -141,6 +162,15 @@ class Sweeper {
     return isOurs && annotations[names.keys.kept] === undefined && handles.entry(this.#replica.key(name)) === undefined;
   }
 
+  /** An object without a shard label reaches every replica, and its bound handle only one. */
+  #wouldSeeHandleOf({ metadata: { annotations = {} } }: State): boolean {
+    const { names, share, kernel } = this.#replica;
+    const [name, namespace] = [annotations[names.keys.claimName], annotations[names.keys.claimNamespace]];
+    if (name === undefined) return true;
+    const shardKey = claimShardKey(keyOf({ name, namespace }));
+    return share.holds(shardKey) || kernel.group.owns(shardKey);
+  }
+
   #handleDeleted(metadata: Metadata, seen: readonly Seen[], now: number): void {
     const { kernel, objects } = this.#replica;
     const time = kernel.runtime.clock.monotonic();
@@ -163,7 +193,8 @@ class Sweeper {
     this.#deleted.set(metadata.uid, { since: since ?? wholeSeconds(now), suspects, spared, until });
     if (since === undefined && suspects.size === 0) return;
     for (const { reference, state } of seen) {
-      if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state))) this.#schedule(reference);
+      if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state)))
+        this.#schedule(reference, state && this.#isLate(state) ? state : undefined);
     }
   }
 
@@ -191,15 +222,17 @@ class Sweeper {
   }
 
   async #sweep(reference: ObjectReference, late: State | undefined): Promise<void> {
-    const { names, handles, kernel, objects } = this.#replica;
+    const { names, handles, kernel, objects, share } = this.#replica;
     this.#timers.delete(referenceKey(reference));
     if (objects.isReferenced(reference)) return;
-    const seen = objects.isWatched(reference) ? objects.peek(reference) : await objects.read(reference, CALL);
+    // Its shard may have moved on to a replica that never knew the handle.
+    const isInSight = objects.isWatched(reference) && !(late && share.isDivided);
+    const seen = isInSight ? objects.peek(reference) : await objects.read(reference, CALL);
     if (!this.#isOrphan(seen)) return;
     const name = seen.metadata.annotations![names.keys.handleName]!;
     const isLate = seen.metadata.uid === late?.metadata.uid || this.#isLate(seen);
+    if ((isLate || share.isDivided) && (await handles.read({ name, namespace: names.namespace }, CALL))) return;
     if (isLate) {
-      if (await handles.read({ name, namespace: names.namespace }, CALL)) return;
       const live = await objects.read(reference, CALL);
       // Another handle may have adopted it since (P41).
       if (!this.#isOrphan(live) || live.metadata.annotations?.[names.keys.handleName] !== name) return;

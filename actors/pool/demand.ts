@@ -1,10 +1,11 @@
-// Tells each autoscaled pool of its claims, and of how long its handles take. Every replica watches all claims and
-// handles, so this needs neither NATS nor a request, and costs next to nothing where no pool is autoscaled.
+// Tells each autoscaled pool of its claims, and of how long its handles take. A claim is reported by the replica
+// that owns it. This needs no request, and costs next to nothing where no pool is autoscaled.
 import type { Claim, Pool } from '../../protocols/api/resources.js';
 import type { LocalMessage } from '../../protocols/messages/message.js';
+import { Claimed } from '../../protocols/messages/pool.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { StoreIndex } from '../kernel/store-index.js';
-import { watch, type Wake, type Watch } from '../kernel/watch.js';
+import { Feed, watch, type Wake, type Watch } from '../kernel/watch.js';
 import type { Replica } from '../replica/replica.js';
 import { matchRequestOf } from '../rules/claim/request.js';
 import { isUsable } from '../rules/handle/status.js';
@@ -39,11 +40,18 @@ export function watchDemand(replica: Replica): Watch<Wake>[] {
   const { kernel, claims, handles, pools } = replica;
   const index = new StoreIndex(pools, ({ object }) => object.spec.autoscale && 'autoscaled');
   const autoscaled = (): Pool[] => index.find('autoscaled').map(({ object }) => object);
+  const isAutoscaled = (name: string | undefined): name is string =>
+    name !== undefined && pools.get(replica.key(name))?.spec.autoscale !== undefined;
   const isOurs = (name: string | undefined): name is string =>
-    name !== undefined &&
-    pools.get(replica.key(name))?.spec.autoscale !== undefined &&
-    kernel.group.owns(poolShardKey(name));
+    isAutoscaled(name) && kernel.group.owns(poolShardKey(name));
   const tell = (pool: string, event: DemandEvent): Wake => ({ key: replica.key(pool), type: Demand, body: [event] });
+
+  const reports = new Feed<Claimed>();
+  kernel.group.serve(Claimed, (claimed) => reports.publish(claimed));
+  claims.subscribe(({ before, after }) => {
+    const isNews = before && after?.digest.hasAsked && !before.digest.hasAsked;
+    if (isNews && index.count('autoscaled') > 0 && kernel.group.owns(after.digest.shardKey)) report(after.object);
+  });
 
   return [
     watch(handles, ({ key, before, after }) => {
@@ -54,16 +62,16 @@ export function watchDemand(replica: Replica): Watch<Wake>[] {
       if (!before && !after.object.status) return tell(pool, { ...event, is: 'new' });
       return isUsable(after.object) && tell(pool, { ...event, is: 'ready' });
     }),
-    watch(claims, ({ before, after }) => {
-      if (!after?.digest.hasAsked || before?.digest.hasAsked || !claims.isLoaded) return undefined;
-      if (!autoscaled().some(({ metadata }) => isOurs(metadata.name))) return undefined;
-      const claim = after.object;
-      const { resourcePool, resourceHandle } = claim.status ?? {};
-      const pool = resourcePool?.name ?? poolThatMissed(claim);
-      const handle = resourcePool && resourceHandle && handles.get(replica.key(resourceHandle.name));
-      return isOurs(pool) && tell(pool, { at: replica.now, isHit: handle !== undefined && isUsable(handle) });
-    }),
+    watch(reports, ({ pool, isHit }) => isOurs(pool) && tell(pool, { at: replica.now, isHit })),
   ];
+
+  function report(claim: Claim): void {
+    const { resourcePool, resourceHandle } = claim.status ?? {};
+    const pool = resourcePool?.name ?? poolThatMissed(claim);
+    const handle = resourcePool && resourceHandle && handles.get(replica.key(resourceHandle.name));
+    if (isAutoscaled(pool))
+      kernel.group.tell(Claimed, poolShardKey(pool), { pool, isHit: handle !== undefined && isUsable(handle) });
+  }
 
   /** Of several pools that could have served the claim, only the first by name grows for it. */
   function poolThatMissed(claim: Claim): string | undefined {

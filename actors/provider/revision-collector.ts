@@ -8,6 +8,8 @@ import { isNewOnly, revisionName, snapshotOf } from '../rules/rollout/revisions.
 
 /** A revision goes when two looks in a row find no use for it. In between, a handle's write that names it can land. */
 const INTERVAL_MS = 10_000;
+/** How long a live list is believed about the handles of other shares, which the cache lacks. */
+const RELIST_MS = 600_000;
 const SHARD_KEY = 'revisions';
 
 export function addRevisionCollector(replica: Replica): void {
@@ -15,6 +17,7 @@ export function addRevisionCollector(replica: Replica): void {
   const { clock, log } = kernel.runtime;
   let timer: Timer | undefined;
   let suspects = new Set<string>();
+  let elsewhere = { needed: new Set<string>(), until: -Infinity };
 
   function start(): void {
     if (!kernel.isStopping) timer ??= clock.after(INTERVAL_MS, () => void look());
@@ -37,6 +40,7 @@ export function addRevisionCollector(replica: Replica): void {
   async function collect(): Promise<void> {
     const context = replica.context();
     const used = new Set([...handles.entries()].flatMap(({ digest }) => digest.revisions ?? []));
+    if (clock.monotonic() < elsewhere.until) for (const name of elsewhere.needed) used.add(name);
     for (const { object } of providers.entries())
       if (isNewOnly(object)) used.add(revisionName(snapshotOf(context, object)));
     const unused = [...revisions.store.entries()]
@@ -48,8 +52,11 @@ export function addRevisionCollector(replica: Replica): void {
 
     // The cache of handles may be behind, and what it lacks proves nothing.
     const call = { priority: 'background' } as const;
-    const live = await kernel.api.list<Handle>(names.kinds.handle, { namespace: names.namespace }, call);
-    const needed = new Set(live.flatMap((handle) => revisionsUsedBy(names, handle)));
+    const needed = new Set<string>();
+    const eachPage = (live: Handle[]): void =>
+      live.flatMap((handle) => revisionsUsedBy(names, handle)).forEach((name) => needed.add(name));
+    await kernel.api.list<Handle>(names.kinds.handle, { namespace: names.namespace }, { ...call, eachPage });
+    if (replica.share.isDivided) elsewhere = { needed, until: clock.monotonic() + RELIST_MS };
     for (const metadata of due) if (!needed.has(metadata.name)) await revisions.store.delete(metadata, call);
   }
 }

@@ -4,7 +4,7 @@ import type { Handle, State } from '../../protocols/api/resources.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
 import type { JsonObject } from '../../protocols/json/value.js';
 import type { ApplyOptions, CallOptions, DeleteOptions, KubernetesApi } from '../../protocols/kubernetes/api.js';
-import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
+import { isKindNotServed, isStale } from '../../protocols/kubernetes/errors.js';
 import {
   keyOf,
   nameOf,
@@ -18,12 +18,15 @@ import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Authored, Change, Store } from '../kernel/store.js';
 import { Feed } from '../kernel/watch.js';
+import { isAnnotatedFor } from '../rules/handle/references.js';
 import type { Definition } from '../rules/provider/definition.js';
 import type { CachedHandle, HandleDigest } from './digests.js';
 import type { Instruments } from './instruments.js';
 import { isCurrent, ManagedWatches } from './managed-watches.js';
 import { parseReferenceKey, referenceKey } from './reference-keys.js';
 import { ScopesInUse } from './scopes-in-use.js';
+import { labelOfObject } from './shard-labels.js';
+import { LOAD_PATIENCE_MS, type Share } from './share.js';
 
 export type ObjectCall = CallOptions & Authored;
 
@@ -35,10 +38,8 @@ interface Parts {
   readonly names: Names;
   readonly handles: Store<Handle, HandleDigest>;
   readonly instruments: Instruments;
+  readonly share: Share;
 }
-
-/** One kind that cannot be listed must not keep the replica from serving the others. */
-const LOAD_PATIENCE_MS = 20_000;
 
 export class ManagedObjects {
   readonly scopes: ScopesInUse;
@@ -53,11 +54,15 @@ export class ManagedObjects {
   readonly #instruments: Instruments;
   readonly #handlesByObject: StoreIndex<Handle, HandleDigest>;
   readonly #watches: ManagedWatches;
+  readonly #owns: (handle: CachedHandle) => boolean;
+  /** By reference key, the objects of this replica's handles that a wrong shard label keeps from its watches. */
+  readonly #astray = new Set<string>();
 
-  constructor({ kernel, handles, names, instruments }: Parts, refreshIntervalMs: number) {
+  constructor({ kernel, handles, names, instruments, share }: Parts, refreshIntervalMs: number) {
     this.#api = kernel.api;
     this.#names = names;
     this.#instruments = instruments;
+    this.#owns = ({ digest }) => kernel.group.owns(digest.shardKey);
     this.scopes = new ScopesInUse(handles);
     this.#handlesByObject = new StoreIndex(handles, ({ digest }) => digest.references);
     this.#watches = new ManagedWatches(kernel, this.scopes, {
@@ -65,14 +70,16 @@ export class ManagedObjects {
       // An object can be seen before the status that refers to it, so one with our annotation is kept too.
       keeps: (state) =>
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
-      keepsWhole: (kind, key) =>
-        this.#handlesOf({ ...kind, ...nameOf(key) }).some(({ digest }) => kernel.group.owns(digest.shardKey)),
+      keepsWhole: (kind, key) => this.#handlesOf({ ...kind, ...nameOf(key) }).some(this.#owns),
+      share,
+      labelOf: (cached) => labelOfObject({ names, handles }, cached),
       changed: (kind, change) =>
         this.changes.publish({ ...change, handles: this.#handlesOf({ ...kind, ...nameOf(change.key) }) }),
       coverageChanged: (kind) => this.coverage.publish(kind),
     });
     handles.subscribe(({ before, after }) => {
       if (after && before?.digest.shardKey !== after.digest.shardKey) this.#recompress(after);
+      if (!after) for (const key of before!.digest.references) this.#astray.delete(key);
     });
     kernel.add({
       load: async () => void (await settlesWithin(kernel.runtime.clock, LOAD_PATIENCE_MS, this.#watches.start())),
@@ -86,7 +93,16 @@ export class ManagedObjects {
 
   /** Whether a healthy watch would report a change to that object. */
   isWatched(reference: ObjectReference): boolean {
-    return isCurrent(this.#watches.storeFor(reference));
+    const isAstray = this.#astray.size > 0 && this.#astray.has(referenceKey(reference)) && !this.peek(reference);
+    return !isAstray && isCurrent(this.#watches.storeFor(reference));
+  }
+
+  stores(): Store<State>[] {
+    return this.#watches.stores();
+  }
+
+  storeFor(reference: ObjectReference): Store<State> {
+    return this.#watches.storeFor(reference);
   }
 
   /** From the cache. A miss proves nothing. */
@@ -95,8 +111,12 @@ export class ManagedObjects {
     return isCurrent(store) ? store.get(keyOf(reference)) : undefined;
   }
 
-  read(reference: ObjectReference, call: ObjectCall): Promise<State | undefined> {
-    return this.#timed('get_object', () => this.#watches.storeFor(reference).read(reference, call));
+  async read(reference: ObjectReference, call: ObjectCall): Promise<State | undefined> {
+    const store = this.#watches.storeFor(reference);
+    const state = await this.#timed('get_object', () => store.read(reference, call));
+    if (state && !store.receives(state)) return this.#reclaim(store, state, call);
+    if (this.#astray.size > 0) this.#astray.delete(referenceKey(reference));
+    return state;
   }
 
   /** A live read through whichever version is served. Fails with KindNotServed only if none is. */
@@ -141,6 +161,18 @@ export class ManagedObjects {
 
   delete(state: State, call: DeleteOptions): Promise<State | undefined> {
     return this.#timed('delete_object', () => this.#watches.storeFor(referenceTo(state)).delete(state.metadata, call));
+  }
+
+  /** Takes off a label that sends one of our objects to another replica. If it stays on, the object is polled. */
+  async #reclaim(store: Store<State>, state: State, call: ObjectCall): Promise<State | undefined> {
+    const reference = referenceTo(state);
+    const ours = this.#handlesOf(reference).filter(this.#owns);
+    if (ours.length > 0) this.#astray.add(referenceKey(reference));
+    if (!ours.some(({ object }) => isAnnotatedFor(this.#names, state, object))) return state;
+    return store.relabel(state, undefined, call).catch((error: unknown) => {
+      if (isStale(error)) throw error;
+      return state;
+    });
   }
 
   #timed<T>(method: string, work: () => Promise<T>): Promise<T> {

@@ -5,9 +5,11 @@ import { isKindNotServed } from '../../protocols/kubernetes/errors.js';
 import type { Kind } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
+import type { Cached } from '../kernel/cached.js';
 import { Store, type Change, type StoreOptions } from '../kernel/store.js';
 import { scopeKey, type WatchScope } from './reference-keys.js';
 import type { ScopesInUse } from './scopes-in-use.js';
+import type { Share } from './share.js';
 
 export const MAX_NAMESPACES_PER_KIND = 16;
 /** Where no cluster-wide watch is granted. Objects beyond it are read live on each reconcile. */
@@ -15,6 +17,8 @@ export const MAX_WATCHES = 256;
 
 export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps'> {
   readonly keepsWhole: (kind: Kind, key: string) => boolean;
+  readonly share: Share;
+  readonly labelOf: (cached: Cached<State>) => string | undefined;
   /** How long a watch outlives its last use. */
   readonly lingerMs: number;
   readonly changed: (kind: Kind, change: Change<State>) => void;
@@ -72,6 +76,10 @@ export class ManagedWatches {
     for (const watched of this.#watched.values()) this.#close(watched);
   }
 
+  stores(): Store<State>[] {
+    return [...this.#watched.values()].map(({ store }) => store);
+  }
+
   /** The store to go through for objects in that scope. Trust its contents only if `isCurrent` says so. */
   storeFor(scope: WatchScope): Store<State> {
     const [narrow, broad] = [this.#find(scope)?.store, this.#find(wide(scope))?.store];
@@ -99,13 +107,14 @@ export class ManagedWatches {
   }
 
   #open(scope: WatchScope): void {
-    const { keeps, keepsWhole, changed, coverageChanged } = this.#options;
+    const { keeps, keepsWhole, changed, coverageChanged, share, labelOf } = this.#options;
     const kind = wide(scope);
     let markTried!: () => void;
     const tried = new Promise<void>((resolve) => (markTried = resolve));
     let wasUnserved = false;
     const settled = (): void => {
       markTried();
+      share.reconsider();
       if (this.#find(scope)?.store !== store) return;
       if (!scope.namespace && store.trouble?.code === 403) {
         for (const needed of this.#scopesInUse.scopes())
@@ -124,7 +133,9 @@ export class ManagedWatches {
       keeps,
       keepsWhole: ({ key }) => keepsWhole(kind, key),
       onTrouble: settled,
+      sharing: share.sharing(labelOf),
     });
+    share.add(store, { isRequired: false });
     store.subscribe((change) => changed(kind, change));
     void store.loaded.then(settled);
     this.#watched.set(scopeKey(scope), { scope, store, tried });
@@ -149,6 +160,7 @@ export class ManagedWatches {
     watched.linger?.cancel();
     this.#kernel.dropStore(watched.store);
     this.#watched.delete(scopeKey(watched.scope));
+    this.#options.share.remove(watched.store);
   }
 }
 

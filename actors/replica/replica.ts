@@ -22,6 +22,8 @@ import { ManagedObjects } from './managed-objects.js';
 import { Outbox } from './outbox.js';
 import { Requesters } from './requesters.js';
 import { Revisions } from './revisions.js';
+import { labelOfClaim, labelOfHandle } from './shard-labels.js';
+import { Share } from './share.js';
 import { TenantTime } from './tenant-time.js';
 
 export interface Settings {
@@ -32,6 +34,8 @@ export interface Settings {
   readonly refreshIntervalMs: number;
   readonly etaEnabled: boolean;
   readonly strictTenancy: boolean;
+  /** Whether, with a bus, objects are labelled so that each replica receives only its share. */
+  readonly shardLabels: boolean;
   /** The `cluster_domain` label of Poolboy's metrics. */
   readonly clusterDomain: string;
   /** How long before its end a claim is warned; 0 for never. */
@@ -52,6 +56,8 @@ export class Replica {
   readonly tenantTime: TenantTime;
   /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
   readonly reconciles: Limiter;
+  /** Which claims, handles and managed objects the stores hold. */
+  readonly share: Share;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
   readonly pools: Store<Pool>;
@@ -85,18 +91,22 @@ export class Replica {
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
     this.reconciles = new Limiter(64, 1, 16, kernel.runtime);
     this.tenantTime = new TenantTime(kernel.runtime);
+    this.share = new Share(kernel, settings.shardLabels ? names.keys.shard : undefined);
     this.claims = kernel.store({
       kind: kinds.claim,
       abridge: (claim: Claim) => withinLimit(names, claim),
       digest: (claim: Claim) => digestClaim(claim, names),
       keepsWhole,
+      sharing: this.share.sharing<Claim, ClaimDigest>((claim) => labelOfClaim(this, claim)),
     });
     this.handles = kernel.store({
       kind: kinds.handle,
       scope,
       digest: (handle: Handle) => digestHandle(names, handle),
       keepsWhole,
+      sharing: this.share.sharing<Handle, HandleDigest>((handle) => labelOfHandle(this, handle)),
     });
+    for (const store of [this.claims, this.handles]) this.share.add(store, { isRequired: true });
     this.pools = kernel.store({ kind: kinds.pool, scope });
     this.providers = kernel.store({ kind: kinds.provider, scope });
     this.claimSets = kernel.store({ kind: kinds.claimSet, optional: true });

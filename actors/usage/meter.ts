@@ -157,7 +157,8 @@ class Meter {
   }
 
   #owns({ digest }: CachedHandle): boolean {
-    return this.#replica.kernel.group.owns(digest.shardKey);
+    const { kernel, share } = this.#replica;
+    return kernel.group.owns(digest.shardKey) && share.holds(digest.shardKey);
   }
 
   #periodOf({ object, digest }: CachedHandle): Sharded {

@@ -70,6 +70,8 @@ const KEYS = {
   foregroundDeletion: 'foreground-deletion',
   // On managed objects.
   kept: 'resource-kept',
+  // On claims, handles and managed objects, with NATS: which replica is sent them.
+  shard: 'shard',
 } as const;
 
 export type KindName = keyof typeof KINDS;

@@ -1,5 +1,5 @@
 import type { MessageType } from './message.js';
-import { number, shape, text } from './shape.js';
+import { boolean, number, shape, text } from './shape.js';
 
 export interface Count {
   readonly name: string;
@@ -12,4 +12,17 @@ export const SetCount: MessageType<Count> = {
   name: 'scaling.set-count',
   version: 1,
   accepts: shape<Count>({ name: text, uid: text, count: number }),
+};
+
+export interface Claimed {
+  readonly pool: string;
+  /** Whether the claim found a handle that was ready. */
+  readonly isHit: boolean;
+}
+
+/** From a claim's replica to an autoscaled pool, once the claim has a handle or has been told to wait. Not answered. */
+export const Claimed: MessageType<Claimed> = {
+  name: 'pool.claimed',
+  version: 1,
+  accepts: shape<Claimed>({ pool: text, isHit: boolean }),
 };
