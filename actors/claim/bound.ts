@@ -27,12 +27,14 @@ import type { Context } from '../rules/provider/context.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
+import { beginReading } from './rest.js';
 import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
 import { warnOfExpiry } from './usage.js';
 
 const HANDOVER_RETRY_MS = 250;
 
-export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Context): Promise<Result | void> {
+export async function reconcileBound(replica: Replica, turn: ClaimTurn, given: Context): Promise<Result | void> {
+  const { context: live, restIfIdle } = beginReading(replica, turn, given);
   const { names, finalizer, kernel, tenantTime } = replica;
   const before = turn.object;
   const handle = await handleOf(replica, turn);
@@ -120,6 +122,7 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, live: Co
     observeLatency(replica, turn, 'readySeconds', handle);
   const trouble = troubleOf(report?.handle);
   for (const { reason, message } of trouble ? [...problems, trouble] : problems) turn.warn(reason, message);
+  if (report) restIfIdle(handle);
   return resultOf(problems);
 }
 

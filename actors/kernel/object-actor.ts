@@ -4,7 +4,7 @@ import { isConflict, isStale } from '../../protocols/kubernetes/errors.js';
 import { nameOf, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { Refusal, type LocalMessage } from '../../protocols/messages/message.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
-import type { Timer } from '../../protocols/runtime/clock.js';
+import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import { PRIORITIES, type Lane, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
@@ -283,15 +283,56 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   }
 
   #arm(turn: Turn<T, Memory>, priority: Priority): void {
+    const { clock } = this.#host.runtime;
+    const { wakesAt, isAtRest, warnings, object } = turn;
+    const rest =
+      isAtRest && !warnings
+        ? { isAtRest, object, offsetMs: clockOffsetMs(clock), left: CHECKS_PER_RECONCILE }
+        : undefined;
+    this.#sleep(wakesAt, priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal', rest);
+  }
+
+  /** Until the time that the last reconcile asked for, or the next periodic one if that is sooner. */
+  #sleep(wakesAt: number, priority: Priority, rest: Rest<T> | undefined): void {
     const { options, runtime } = this.#host;
     const periodic = options.intervalMs ? untilResync(options.intervalMs, runtime) : Infinity;
-    const asked = turn.wakesAt - runtime.clock.monotonic();
+    const asked = wakesAt - runtime.clock.monotonic();
     if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
-    const next = asked > periodic ? 'background' : priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal';
-    if (asked <= 0) this.wake(next);
-    else this.#timer = runtime.clock.after(Math.min(asked, periodic), () => this.wake(next));
+    if (asked <= 0) return this.wake(priority);
+    this.#timer = runtime.clock.after(Math.min(asked, periodic), () => {
+      if (asked <= periodic) return this.wake(priority);
+      if (!rest || !this.#staysAtRest(rest)) return this.wake('background');
+      this.#host.reconcileEnded('success');
+      this.#sleep(wakesAt, 'normal', rest);
+    });
+  }
+
+  #staysAtRest(rest: Rest<T>): boolean {
+    // Deadlines are kept on the monotonic clock, so they are worked out again if the wall clock has been set.
+    const hasClockMoved = Math.abs(clockOffsetMs(this.#host.runtime.clock) - rest.offsetMs) > CLOCK_TOLERANCE_MS;
+    if (rest.left-- <= 0 || hasClockMoved || !this.#isActive || this.cached.object !== rest.object) return false;
+    try {
+      return rest.isAtRest();
+    } catch {
+      // The reconcile will meet the same error, and report it.
+      return false;
+    }
   }
 }
+
+/** What a reconcile that had nothing to do leaves in place of the periodic ones (O11). */
+interface Rest<T> {
+  readonly isAtRest: () => boolean;
+  readonly object: T;
+  readonly offsetMs: number;
+  left: number;
+}
+
+/** After this many checks there is a reconcile in any case, for whatever a check does not know of. */
+export const CHECKS_PER_RECONCILE = 19;
+const CLOCK_TOLERANCE_MS = 1000;
+
+const clockOffsetMs = (clock: Clock): number => clock.now() - clock.monotonic();
 
 const LONGEST_BEAT_MS = 250;
 

@@ -54,6 +54,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
   wakesAt = Infinity;
   warnings?: Set<string>;
   wantsReconcile = false;
+  isAtRest?: () => boolean;
   /** Turned on when a message waits behind this turn, so that its requests do not keep it waiting. */
   readonly boost = new PriorityBoost();
   readonly #host: TurnHost<T>;
@@ -150,6 +151,14 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
 
   wakeIn(ms: number): void {
     this.wakesAt = Math.min(this.wakesAt, this.#host.runtime.clock.monotonic() + ms);
+  }
+
+  /**
+   * Says that another reconcile would do nothing for as long as the check holds, so that the check can stand in for
+   * periodic ones. It must be quick, and must not keep the turn in memory. A warning or a failure cancels it.
+   */
+  restWhile(check: () => boolean): void {
+    this.isAtRest = check;
   }
 
   /** Logs and posts a Warning event, unless the last reconcile gave the same warning. */

@@ -10,6 +10,8 @@ interface Lookup {
   readonly serial: number;
   readonly until: number;
   readonly requester: Promise<Requester | undefined>;
+  /** Once it has come. Null if there is no requester. */
+  answer?: Requester | null;
 }
 
 export class Requesters {
@@ -39,11 +41,20 @@ export class Requesters {
     }
     const known = this.#lookups.get(namespace);
     if (known && known.serial > mark) return known.requester;
-    const lookup = { serial: ++this.#serial, until: time + this.#maxAgeMs, requester: this.#read(namespace) };
+    const lookup: Lookup = { serial: ++this.#serial, until: time + this.#maxAgeMs, requester: this.#read(namespace) };
     this.#lookups.delete(namespace);
     this.#lookups.set(namespace, lookup);
-    lookup.requester.catch(() => this.#lookups.get(namespace) === lookup && this.#lookups.delete(namespace));
+    lookup.requester.then(
+      (requester) => (lookup.answer = requester ?? null),
+      () => this.#lookups.get(namespace) === lookup && this.#lookups.delete(namespace),
+    );
     return lookup.requester;
+  }
+
+  /** Whether `of` would give that answer without a read. */
+  isStill(namespace: string, requester: Requester | undefined): boolean {
+    const known = this.#lookups.get(namespace);
+    return known?.answer === (requester ?? null) && known.until > this.#clock.monotonic();
   }
 
   async #read(namespace: string): Promise<Requester | undefined> {

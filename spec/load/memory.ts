@@ -5,6 +5,8 @@ import { COMPRESS_DELAY_MS } from '../../actors/kernel/compressor.js';
 import { inParallel, mebibytes, note, round, type Settings } from './rig/figures.js';
 import { Stand } from './rig/stand.js';
 
+const DEFAULT_INTERVAL_MS = 60_000;
+
 export function run({ quick, size = quick ? 300 : 10_000, seconds = quick ? 3 : 60, replicas = 4 }: Settings) {
   return Stand.use({ replicas: 1, inMemory: true, natsServers: 1 }, async (stand) => {
     const busiest = async () => Math.max(...(await stand.replicas.read(true)).map(({ heap }) => heap));
@@ -24,6 +26,8 @@ export function run({ quick, size = quick ? 300 : 10_000, seconds = quick ? 3 : 
     await untilIdle(stand);
     const bound = await busiest();
 
+    // The first periodic reconcile after a change is a full one, which finds that there is nothing to do.
+    if (!quick) await sleep(DEFAULT_INTERVAL_MS);
     note(`resting for ${seconds} s`);
     const [cost, cpuBefore] = [stand.meter(), await stand.replicas.cpuSeconds()];
     await sleep(1000 * seconds);
