@@ -43,3 +43,5 @@ export const STATE_STYLES: Readonly<Record<ClaimState, Style>> = {
   deleting: 'dim',
   ignored: 'dim',
 };
+
+export const SET_STYLES = { ready: 'green', waiting: 'yellow', failing: 'red', ended: 'dim' } as const;

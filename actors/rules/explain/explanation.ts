@@ -163,12 +163,16 @@ function adviceOn(
   const missing = named.find(({ name }) => !providers.includes(name));
   const guess = missing && closest(missing.name, providers);
   const claim = `resourceclaims.${names.domain} ${metadata.name} -n ${metadata.namespace}`;
+  const set = metadata.labels?.[names.keys.claimSet];
   const approval = JSON.stringify({ status: { approval: { state: 'approved' } } });
   return own(
     {
       ApprovalPending: `To approve it: kubectl patch ${claim} --subresource=status --type=merge -p '${approval}'`,
       ApprovalRejected: 'Delete the claim, or ask for the decision to be changed.',
-      NotStarted: 'It starts by itself. To start it sooner, change spec.lifespan.start.',
+      NotStarted: set
+        ? `Its set takes it a lead time before that. See: poolkeeper explain pkset/${set} -n ${metadata.namespace}`
+        : 'It starts by itself. To start it sooner, change spec.lifespan.start.',
+      WaitingForSet: set && `See: poolkeeper explain pkset/${set} -n ${metadata.namespace}`,
       WaitingForHandle: 'It takes the first matching handle that a pool makes. Older claims go first.',
       WaitingForPool: status?.cappedPool?.awaitedUntil
         ? 'To keep its cap, an administrator has to create the pool again under the same name.'

@@ -1,8 +1,10 @@
 // Static checks, shared by `poolkeeper lint` and the providers' own conditions.
+import type { ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { maskedMessage } from '../explain/masking.js';
+import { lintClaimSet } from './claim-set.js';
 import { lintClaim } from './claim.js';
 import type { Environment, Finding } from './finding.js';
 import { checkOpenings } from './openings.js';
@@ -52,6 +54,7 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
     if (kind === 'provider')
       return [...lintProvider(object as Provider, environment), ...checkOpenings(object as Provider, environment)];
     if (kind === 'pool') return lintPool(object as Pool, environment);
+    if (kind === 'claimSet') return [...lintClaimSet(object as ClaimSet, all<Pool>('pool'), environment)];
     if (kind === 'handle') return lintHandle(object as Handle, environment);
     return kind === 'claim' ? lintClaim(object as Claim, environment) : [];
   };

@@ -1,13 +1,16 @@
+import type { SetExplanation } from '../../../actors/rules/explain/claim-set.js';
 import { explanationOf, type ClaimEvent, type Facts } from '../../../actors/rules/explain/explanation.js';
 import { masked } from '../../../actors/rules/explain/masking.js';
 import { didYouMean } from '../../../actors/rules/lint/finding.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { NAMESPACE } from '../../../protocols/quota/names.js';
-import { openApi, type ConnectionFlags } from '../connection.js';
+import { openApi, type ConnectionFlags, type OpenApi } from '../connection.js';
 import { screenOf } from '../layout.js';
 import { printJson, type OutputFlags } from '../output.js';
 import { listIfAllowed, locateOperator, requireKind, type Reader } from '../reading.js';
+import { explainSet, setText } from './claim-set.js';
 import { explanationText } from './text.js';
 
 export interface ExplainFlags extends ConnectionFlags, OutputFlags {
@@ -18,17 +21,24 @@ export interface ExplainFlags extends ConnectionFlags, OutputFlags {
 
 /** `NAME`, `NAMESPACE/NAME`, or what `kubectl get -o name` prints. */
 const CLAIM = /^(?:(?:resourceclaims?(?:\.[-a-z0-9.]+)?|pkclaims?)\/|([-a-z0-9]+)\/)?([a-z0-9][-a-z0-9.]*)$/;
+const SET_PREFIX = /^(?:resourceclaimsets?(?:\.[-a-z0-9.]+)?|pksets?)\//;
 
 /** Gives the exit code. */
 export async function run(argument: string, flags: ExplainFlags): Promise<number> {
-  const [, prefix, name] = CLAIM.exec(argument.trim()) ?? [];
+  const [, prefix, name] = CLAIM.exec(argument.trim().replace(SET_PREFIX, '')) ?? [];
   if (!name) throw new Error(`"${argument}" is not the name of a claim; give NAME or NAMESPACE/NAME`);
   if (prefix && flags.namespace && prefix !== flags.namespace)
     throw new Error(`${argument} and -n ${flags.namespace} name different namespaces`);
 
   const open = await openApi(flags);
   try {
-    const facts = await readFacts(open, prefix || flags.namespace || open.namespace, name);
+    const namespace = prefix || flags.namespace || open.namespace;
+    const facts = await readSubject(open, namespace, name, SET_PREFIX.test(argument.trim()));
+    if ('seats' in facts) {
+      if (flags.output === 'json') printJson(facts);
+      else process.stdout.write(`${setText(screenOf(), facts).join('\n')}\n`);
+      return facts.state === 'failing' ? 1 : 0;
+    }
     const now = open.runtime.clock.now();
     const whole = explanationOf(facts, now, flags.eta);
     const explanation = flags.showSecrets ? whole : masked(whole, facts.claim.spec);
@@ -38,6 +48,27 @@ export async function run(argument: string, flags: ExplainFlags): Promise<number
   } finally {
     open.api.close();
   }
+}
+
+/** A bare name means the claim, and failing that the set. */
+async function readSubject(
+  open: OpenApi,
+  namespace: string,
+  name: string,
+  isSet: boolean,
+): Promise<Facts | SetExplanation> {
+  const readSet = (): Promise<SetExplanation | undefined> =>
+    explainSet(open, namespace, name, open.runtime.clock.now());
+  if (!isSet)
+    return readFacts(open, namespace, name).catch(async (error: unknown) => {
+      const set = error instanceof ApiError ? undefined : await readSet();
+      if (!set) throw error;
+      return set;
+    });
+  await requireKind(open, 'claimSet');
+  const set = await readSet();
+  if (!set) throw new Error(`there is no ResourceClaimSet ${name} in ${namespace} that you may read`);
+  return set;
 }
 
 interface Event extends KubernetesObject {

@@ -5,7 +5,7 @@ import type { Names } from '../../../protocols/api/names.js';
 import { isObject } from '../../../protocols/json/value.js';
 import type { Handle, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
-import { isKindNotServed } from '../../../protocols/kubernetes/errors.js';
+import { isForbidden, isKindNotServed } from '../../../protocols/kubernetes/errors.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { systemClock } from '../../../protocols/runtime/clock.js';
 import { commonest, inNamespace } from '../reading.js';
@@ -34,22 +34,24 @@ export async function lintCluster(
         object: { ...object, ...names.kinds[kind] },
       }));
     } catch (error) {
+      if (kind === 'claimSet' && (isKindNotServed(error) || isForbidden(error))) return [];
       if (!isKindNotServed(error)) throw error;
       throw new Error(`this cluster has no ${names.kinds[kind].kind} in ${names.domain}; is --domain right?`, {
         cause: error,
       });
     }
   };
-  const all = (await Promise.all((['provider', 'pool', 'handle', 'claim'] as const).map(list))).flat();
+  const all = (await Promise.all((['provider', 'pool', 'handle', 'claim', 'claimSet'] as const).map(list))).flat();
 
-  const placed = all.filter(({ kind }) => kind !== 'claim').map(({ object }) => object.metadata.namespace);
+  const isTenants = (kind: Subject['kind']): boolean => kind === 'claim' || kind === 'claimSet';
+  const placed = all.filter(({ kind }) => !isTenants(kind)).map(({ object }) => object.metadata.namespace);
   const namespace = options.isNamespaceGiven ? names.namespace : commonest(placed);
   if (placed.length > 0 && !placed.includes(namespace)) {
     throw new Error(
       `there is no provider, pool or handle in ${namespace}; is the operator's namespace ${commonest(placed)}?`,
     );
   }
-  const counts = ({ kind, object }: Subject) => kind === 'claim' || object.metadata.namespace === namespace;
+  const counts = ({ kind, object }: Subject) => isTenants(kind) || object.metadata.namespace === namespace;
   const isMove = all.some(hasMetPoolboy);
   const lint = linterOf(all.filter(counts), { ...options, isMove });
   const elsewhere = warning(

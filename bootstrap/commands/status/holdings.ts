@@ -1,5 +1,7 @@
 // Reads what `status` shows, once or through watches. Of claims and handles only summaries are kept.
+import { summariseSet } from '../../../actors/rules/explain/claim-set.js';
 import { summariseHandle } from '../../../actors/rules/explain/pool-level.js';
+import type { ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
@@ -33,11 +35,13 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
   const claims = widest ?? (namespace ? undefined : await list<Claim>('claim', claimNamespace));
   if (!claims && !pools)
     throw new Error(`you may list neither the claims in ${claimNamespace} nor the pools in ${names.namespace}; try -n`);
+  const sets = await list<ClaimSet>('claimSet', claimNamespace).catch(absentIfNotServed);
   return {
     names,
     claimNamespace,
     missingKinds: missing.map((kind) => names.kinds[kind].kind),
     claims: claims?.map((claim) => summariseClaim(names, claim)),
+    sets: sets?.map(summariseSet),
     handles: handles?.map((handle) => summariseHandle(names, handle)),
     pools,
     providers,
@@ -86,6 +90,7 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
   const handles = follow(names.kinds.handle, names.namespace, first.handles, (handle: Handle) =>
     summariseHandle(names, handle),
   );
+  const sets = follow(names.kinds.claimSet, claimNamespace, first.sets, summariseSet);
   const pools = follow(names.kinds.pool, names.namespace, first.pools, (pool: Pool) => pool);
   const providers = follow(names.kinds.provider, names.namespace, first.providers, (provider: Provider) => provider);
   const quotaPools = follow(QUOTA_POOL, undefined, first.quotaPools, summariseQuotaPool);
@@ -101,6 +106,7 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
       names,
       claimNamespace,
       claims: claims(),
+      sets: sets(),
       handles: handles(),
       pools: pools(),
       providers: providers(),

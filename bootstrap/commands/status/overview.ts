@@ -1,6 +1,7 @@
 // What `status` says, as data. This is also its JSON output.
 import { heldOf, type Held } from '../../../actors/rules/brake.js';
 import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../../actors/rules/claim/state.js';
+import type { SetSummary } from '../../../actors/rules/explain/claim-set.js';
 import { maskedMessage } from '../../../actors/rules/explain/masking.js';
 import { levelOf, type HandleSummary, type PoolLevel } from '../../../actors/rules/explain/pool-level.js';
 import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
@@ -24,6 +25,7 @@ export interface Holdings {
   /** The kinds whose CRD is not installed. */
   readonly missingKinds?: readonly string[];
   readonly claims?: readonly ClaimSummary[];
+  readonly sets?: readonly SetSummary[];
   readonly handles?: readonly HandleSummary[];
   readonly pools?: readonly Pool[];
   readonly providers?: readonly Provider[];
@@ -43,6 +45,8 @@ export interface Overview {
     /** The worst first, then the oldest. */
     readonly notReady: ClaimSummary[];
   } | null;
+  /** Absent if there are none, or the user may not list them. */
+  readonly sets?: readonly SetSummary[];
   readonly missingKinds: readonly string[];
   /** What the brake holds, as far as the user may see. */
   readonly held: readonly Held[];
@@ -80,6 +84,7 @@ export function overviewOf(holdings: Holdings, replicas: Replicas, now: number):
     pools?.some(({ state }) => state === 'failing') ||
     providers?.failing.length ||
     claims?.counts.failing ||
+    holdings.sets?.some(({ state }) => state === 'failing') ||
     troubleWith(replicas);
   const { domain, namespace } = holdings.names;
   return {
@@ -89,6 +94,7 @@ export function overviewOf(holdings: Holdings, replicas: Replicas, now: number):
     pools,
     providers,
     claims,
+    sets: holdings.sets?.length ? holdings.sets : undefined,
     missingKinds,
     held,
     stuckDeletions,

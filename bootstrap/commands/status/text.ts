@@ -4,6 +4,7 @@ import { SHARD_COUNT } from '../../../actors/sharding/shards.js';
 import { count, cutMiddle } from '../../../protocols/runtime/text.js';
 import { line, paragraph, sections, span, styled, table, type Cell, type Screen } from '../layout.js';
 import { STATE_STYLES, type Style } from '../output.js';
+import { setsText } from './claim-sets.js';
 import type { ClaimSummary, Overview } from './overview.js';
 import { quotaPoolsText } from './quota-pools.js';
 import { troubleWith, type Replicas } from './replicas.js';
@@ -20,6 +21,7 @@ export function statusText(screen: Screen, overview: Overview, now: number, all 
     providers(screen, overview),
     quotaPoolsText(screen, overview.quotaPools, all ? Infinity : MAX_CLAIMS),
     replicasText(screen, overview.replicas),
+    setsText(screen, overview.sets, all ? Infinity : MAX_CLAIMS),
     claims(screen, overview, now, all ? Infinity : MAX_CLAIMS),
   );
 }
