@@ -1,7 +1,7 @@
 // Each claim's actor: what wakes it, which messages it takes, and which reconcile it runs.
 import { nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
-import { Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
+import { Moved, Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
 import { keepLatest, receive, type Result } from '../kernel/controller-options.js';
 import { watch } from '../kernel/watch.js';
 import { belongingOfClaim } from '../replica/belonging.js';
@@ -12,6 +12,7 @@ import { withUnboundConditions } from '../rules/claim/conditions.js';
 import { isOutline } from '../rules/claim/size.js';
 import { maskedMessage } from '../rules/explain/masking.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
+import { Arrivals } from '../rules/queue/ticket.js';
 import { reconcileBound } from './bound.js';
 import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
@@ -24,6 +25,7 @@ export const MAX_SPEC_DEPTH = 100;
 
 export function addClaims(replica: Replica): void {
   const { kernel, names, settings, instruments, claims, handles, pools, providers } = replica;
+  const arrivals = new Arrivals();
   const namesakes = new Namesakes(replica);
   const oversize = new OversizeClaims(replica);
 
@@ -37,7 +39,7 @@ export function addClaims(replica: Replica): void {
     for: claims,
     watches: [
       replica.watchProviders(),
-      ...replica.access.watches(),
+      ...replica.access.watches('claims'),
       watchSets(replica),
       watch(handles, ({ before, after }) => {
         const key = after?.digest.claim ?? before?.digest.claim;
@@ -48,11 +50,12 @@ export function addClaims(replica: Replica): void {
         return isOurs && isForeground(after.object) && { key, type: DeletedInForeground, body: undefined };
       }),
       watch(pools, ({ before, after }) => concernsWaitingClaims(before?.object, after?.object) && { topic: MATCHING }),
-      // A new supervisor knows nothing of who waits, and a handle that did not answer may have a new owner.
+      // A new supervisor knows who waits but not what fits them, and a handle that did not answer may have a new owner.
       watch(kernel.placement, () => ({ topic: MATCHING })),
     ],
     receives: [
-      receive(Offered, { to: ({ claim }) => claim, merge: keepLatest, handle: (turn: ClaimTurn) => turn.requeue() }),
+      receive(Offered, { to: ({ claim }) => claim, merge: keepLatest, handle: takeOffer }),
+      receive(Moved, { to: ({ claim }) => claim, merge: keepLatest, handle: (turn: ClaimTurn) => turn.requeue() }),
       receive(DeletedInForeground, {
         merge: keepLatest,
         handle: (turn: ClaimTurn) => void (turn.memory.isForeground = true),
@@ -76,7 +79,7 @@ export function addClaims(replica: Replica): void {
     priority: (cached) => (!cached.digest.wantsHandle ? 'normal' : isOutline(cached.object) ? 'background' : 'urgent'),
     belongsTo: ({ object }) => belongingOfClaim(object),
     intervalMs: settings.claimsIntervalMs,
-    memory: (): ClaimMemory => ({ seenAt: replica.now }),
+    memory: (): ClaimMemory => ({ arrival: arrivals.next(replica.now), seenAt: replica.now }),
     describe: (error) => problemOf(error).message,
     forLog: (message, { spec }) => maskedMessage(message, spec),
   });
@@ -100,6 +103,12 @@ function isCoveredByReport({ kernel, names }: Replica, before?: CachedHandle, af
   if (!kernel.group.owns(after.digest.shardKey)) return true;
   const [was, is] = [before.object, after.object];
   return was.metadata.generation === is.metadata.generation && names.isIgnored(was) === names.isIgnored(is);
+}
+
+/** The supervisor may know the claim from its status alone, and has to be told if the handle is not wanted. */
+function takeOffer(turn: ClaimTurn): void {
+  if (!turn.object.status?.resourceHandle) (turn.memory.search ??= {}).hasAsked = true;
+  turn.requeue();
 }
 
 function takeReport(turn: ClaimTurn, report: Snapshot): void {

@@ -20,6 +20,8 @@ export interface Search {
 
 export interface ClaimMemory extends BrakeMemory {
   readonly seenAt: number;
+  /** The same in microseconds, and different for each claim of this replica. */
+  readonly arrival: number;
   search?: Search;
   /** A live list has shown that no handle was restored along with this claim. */
   hasListedHandles?: boolean;

@@ -1,4 +1,5 @@
 // Finds an unbound claim a handle: its own earlier one, the best warm one, or a new one (C20).
+import type { QueuePosition } from '../../protocols/api/queue.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { wholeSeconds } from '../../protocols/api/time.js';
 import { isAlreadyExists } from '../../protocols/kubernetes/errors.js';
@@ -33,6 +34,12 @@ export interface Found {
   readonly at?: number;
   /** Why it had to be built. */
   readonly miss?: Miss;
+}
+
+/** No handle is to be had yet. */
+export interface Queued {
+  readonly miss: Miss;
+  readonly place?: QueuePosition;
 }
 
 /** A long run of refusals means that the supervisor's watch is behind. Let it catch up. */
@@ -108,7 +115,7 @@ export async function obtainHandle(
     first,
     clearance,
   }: { claim: Claim; request: MatchRequest; first: MatchReply; clearance: Clearance },
-): Promise<Found | Miss> {
+): Promise<Found | Queued> {
   const search = (turn.memory.search ??= {});
   let answer = first;
   let passOver: string[] | undefined;
@@ -153,8 +160,8 @@ export async function obtainHandle(
   const { miss } = answer;
   if (!search.hasCountedMiss) replica.instruments.misses.inc({ reason: miss.reason });
   search.hasCountedMiss = true;
-  if (request.waits && !search.name) return miss;
-  const { maxLifespan } = await clearance.reserve();
+  if (request.waits && !search.name) return { miss, place: answer.place };
+  const { maxLifespan } = await clearance.reserveToBuild();
   return { ...(await createHandle(replica, turn, context, claim, request, maxLifespan)), miss };
 }
 

@@ -8,6 +8,7 @@ import type { Replica } from '../replica/replica.js';
 import { guardsAmong } from '../rules/access/terms.js';
 import { buildsFor, poolTermsOf } from '../rules/claim/pools.js';
 import type { Context } from '../rules/provider/context.js';
+import { sinceOfArrival } from '../rules/queue/ticket.js';
 import type { ClaimTurn } from './memory.js';
 
 export const poolNamed = (replica: Replica, name: string | undefined): Pool | undefined =>
@@ -23,7 +24,7 @@ export async function openPools(replica: Replica, turn: ClaimTurn, named: readon
 }
 
 export function sinceOf({ object, memory }: ClaimTurn): string {
-  return object.status?.queue?.since ?? new Date(memory.seenAt).toISOString();
+  return object.status?.queue?.since ?? sinceOfArrival(memory.arrival);
 }
 
 /** For a claim that has to take its turn for a handle. */

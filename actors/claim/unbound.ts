@@ -3,7 +3,6 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer, withMetadata } from '../../protocols/kubernetes/metadata.js';
 import { Refusal } from '../../protocols/messages/message.js';
-import type { MatchRequest, Miss } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
@@ -22,12 +21,14 @@ import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { governingProviders } from '../rules/provider/entries.js';
 import { pauseOf } from '../rules/provider/paused.js';
+import { queueStatusOf } from '../rules/queue/positions.js';
+import { earlierTimeout, timedOut, waitDeadlineOf, waitTimeoutProblem } from '../rules/queue/timeout.js';
 import { withDeferredStart } from '../rules/set/gate.js';
-import { Clearance, holdOf, requireAccess, reserveToResume } from './clearance.js';
+import { Clearance, holdOf, requireAccess, reserveToResume, type Hold } from './clearance.js';
 import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
-import { earlierHandle, match, obtainHandle, withdraw, type Found } from './search.js';
+import { earlierHandle, match, MATCHING, obtainHandle, withdraw, type Found, type Queued } from './search.js';
 import { gateOfClaim } from './seat.js';
 
 /** A handover takes less than this, and is not worth a status write. */
@@ -43,6 +44,8 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
     return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
   turn.wakeAt(end);
   const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
+  const lateness = earlier ? undefined : (waitTimeoutProblem(fresh) ?? earlierTimeout(fresh, replica.now));
+  if (lateness) return hold(replica, turn, fresh, lateness);
   const gate = await gateOfClaim(replica, turn);
   const start = instantOf(fresh.spec.lifespan?.start);
   if (!earlier && gate.start === undefined && start !== undefined && start > context.now) {
@@ -79,9 +82,11 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   if (!request) return hold(replica, turn, admitted.claim, problems[0]!);
   const valid = withWantedEntries(admitted.claim, request.entries);
   if (gate.wait) return hold(replica, turn, valid, gate.wait);
-  const clearance = await Clearance.of(replica, turn, context, request).catch(holdOf);
+  const clearance = await Clearance.of(replica, turn, context, { ...request, admittedAt: gate.place?.since }).catch(
+    holdOf,
+  );
   if (!(clearance instanceof Clearance)) return hold(replica, turn, admitted.claim, clearance);
-  return bind(replica, turn, context, deferred(valid), request, clearance);
+  return bind(replica, turn, context, deferred(valid), clearance);
 }
 
 /** Whatever would refuse the claim at its start is shown now (C2). */
@@ -131,40 +136,51 @@ async function bind(
   turn: ClaimTurn,
   context: Context,
   valid: Claim,
-  wanted: MatchRequest,
   clearance: Clearance,
 ): Promise<Result | void> {
+  const wanted = clearance.request;
   const pool = replica.pools.get(replica.key(wanted.pool ?? ''));
   const cappedPool = cappedPoolOf(valid, wanted.pool, pool, context.now);
   turn.wakeAt(instantOf(cappedPool?.awaitedUntil));
-  const admitted = withStatus(valid, { cappedPool });
+  const admitted = withStatus(valid, { cappedPool, queue: undefined });
   const pause = pauseOf(context.provider, { provider: admitted.spec.provider, resources: wanted.entries });
-  const request = clearance.narrow(pause || cappedPool ? { ...wanted, waits: true } : wanted);
+  const waits = wanted.waits || pause !== undefined || cappedPool !== undefined;
+  // A change to any of its pools may give a claim that waits for room another way to go.
+  if (turn.object.spec.pools) turn.dependOn(MATCHING);
+  const refusal = await clearance.requireTurn({ waits }).catch((error: unknown) => clearance.holdOf(error));
+  if (refusal) return hold(replica, turn, admitted, refusal);
+  const request = clearance.narrow(wanted);
   // A bound handle provisions nothing before the commit, so only the commit has to wait for the finalizer (O21).
   const firstWrite = firstWriteOf(replica.names, turn.object, admitted);
   const saving = firstWrite === 'after-commit' ? Promise.resolve(admitted) : saveMain(turn, admitted);
   clearance.awaits(saving);
-  const seek = async (): Promise<Found | Miss> => {
+  const seek = async (): Promise<Found | Queued> => {
     const first = await clearance.beforeMatching(request, () => match(replica, turn, request));
     const claim = firstWrite === 'before-bind' || !first.offer ? await saving : admitted;
     return obtainHandle(replica, turn, context, { claim, request, first, clearance });
   };
   const [saved, sought] = await Promise.allSettled([saving, seek()]);
   const claim = saved.status === 'fulfilled' ? saved.value : admitted;
-  let found: Found | Miss;
+  let found: Found | Queued;
   try {
     if (saved.status === 'rejected') throw saved.reason;
     if (sought.status === 'rejected') throw sought.reason;
     found = sought.value;
   } catch (error) {
     if (error instanceof Refusal && error.reason !== 'failed') return askAgainSoon(replica, turn, claim, error);
-    return hold(replica, turn, claim, holdOf(error, 'Finding the claim a handle'));
+    return hold(replica, turn, claim, clearance.holdOf(error, 'Finding the claim a handle'));
   }
   turn.memory.search!.unansweredSince = undefined;
   if ('handle' in found) await commit(replica, turn, context, claim, found);
   else {
-    const wait = waitOf(context, { cappedPool, pool, pause }, request, found);
-    await saveStatus(turn, withUnboundConditions(claim, wait, context.now));
+    const wait = waitOf(context, { cappedPool, pool, pause }, request, found.miss);
+    if (timedOut(claim, wait, replica.now)) return hold(replica, turn, claim, wait);
+    const isQueued = wait.reason !== 'PoolMismatch' && found.miss.reason !== 'TooLarge';
+    const queue = isQueued
+      ? queueStatusOf(turn.object.status?.queue, request.terms!, found.place, replica.now)
+      : undefined;
+    await saveStatus(turn, withUnboundConditions(withStatus(claim, { queue }), wait, context.now));
+    if (isQueued) turn.wakeAt(waitDeadlineOf(claim));
   }
   if (firstWrite === 'after-commit')
     await turn.write(withMetadata(turn.object, { annotations: admitted.metadata.annotations }));
@@ -228,7 +244,7 @@ async function commit(
   const problems: Problem[] = [];
   let claim = committed(
     context,
-    withValuesOf(turn.object, admitted, handle),
+    withStatus(withValuesOf(turn.object, admitted, handle), { queue: undefined }),
     handle,
     found.at ?? resumedAt(context, admitted, handle),
   );
@@ -252,14 +268,20 @@ async function commit(
 }
 
 /** Shows why the claim stands still. */
-async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, why: Problem | Wait): Promise<Result> {
-  if (!turn.memory.search?.offer) withdraw(replica, turn.memory, claim.metadata.uid);
+async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, cause: Hold): Promise<Result> {
+  // A handle that has not answered may be bound to it already.
+  const isBinding = turn.memory.search?.offer !== undefined;
+  if (!isBinding) withdraw(replica, turn.memory, claim.metadata.uid);
+  let why: Hold = (!isBinding && timedOut(claim, cause, replica.now)) || cause;
+  const deadline = waitDeadlineOf(claim) ?? 0;
+  if (deadline > replica.now) turn.wakeAt(deadline);
   // A provider's label that the server refuses must not hide the reason.
   const saved = await saveMain(turn, claim).catch((error: unknown) => {
     why = problemOf(error, 'Writing the claim');
     return { ...turn.object, status: claim.status };
   });
-  await saveStatus(turn, withUnboundConditions(withoutPoolDeadline(saved), why, replica.now));
+  const queue = why instanceof Problem ? undefined : why.queue;
+  await saveStatus(turn, withUnboundConditions(withStatus(withoutPoolDeadline(saved), { queue }), why, replica.now));
   return { failure: why instanceof Problem ? why : undefined };
 }
 
@@ -274,6 +296,9 @@ async function askAgainSoon(replica: Replica, turn: ClaimTurn, claim: Claim, ref
     reason: 'ReplicaUnreachable',
     message: 'Binding needs another replica of the operator, which does not answer. Is NATS up?',
   };
-  await saveStatus(turn, withUnboundConditions(claim, why, replica.now));
+  await saveStatus(
+    turn,
+    withUnboundConditions(withStatus(claim, { queue: turn.object.status?.queue }), why, replica.now),
+  );
   turn.warn(why.reason, why.message);
 }

@@ -55,6 +55,7 @@ export class PoolContext {
       members: this.members,
       total: this.inventory.total(object),
       waiting: this.inventory.waiting(object),
+      orders: object.spec.maxTotal === undefined ? 0 : this.inventory.claims.orders(object.metadata.name),
       replacementsDue,
       isBackingOff: this.retryAt > this.replica.now,
     };

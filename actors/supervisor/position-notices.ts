@@ -2,11 +2,11 @@
 // and checks, so neither the writes nor the work grow with its length, and a queue that stands still costs nothing.
 import { isFarOff } from '../rules/queue/positions.js';
 
-export const NOTICE_PERIOD_MS = 2000;
+export const NOTICE_PERIOD_MS = 500;
 const NOTICES_PER_MOVE = 16;
 const MAX_SAVED_NOTICES = 100;
-const NOTICES_PER_PERIOD = 20;
-const CHECKS_PER_PERIOD = 200;
+const NOTICES_PER_PERIOD = 5;
+const CHECKS_PER_PERIOD = 100;
 
 interface Shown {
   readonly claim: string;

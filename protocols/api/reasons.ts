@@ -12,7 +12,7 @@ export const REASONS = [
   'WaitingForSet', 'WaitingForRoom', 'NeverFits', 'NameTaken', 'Ended',
   // A claim has to be changed.
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
-  'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied',
+  'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied', 'WaitTimedOut',
   // A managed object is in trouble.
   'Unhealthy', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged', 'Unbindable',
   'Terminating', 'DeletionStuck',

@@ -106,9 +106,9 @@ export class LimitReached extends Problem {
   /** @param limits room under any one of them would do */
   constructor(
     readonly limits: readonly ClaimLimit[],
-    namespace: string,
+    readonly namespace: string,
   ) {
-    super('LimitReached', limits.map((limit) => describeLimit(limit, namespace)).join(', and '));
+    super('LimitReached', [...new Set(limits.map((limit) => describeLimit(limit, namespace)))].join(', and '));
   }
 }
 

@@ -71,11 +71,13 @@ export function waitOf(
   if (why) {
     return { reason: 'PoolMismatch', message: `${cap}, so only its handles can be used, and they do not fit: ${why}` };
   }
+  const rest = request.pools?.filter((name) => name !== pool.metadata.name);
+  const others = rest?.length ? `. The claim also waits for ${rest.join(', ')}` : '';
   const paused = pool.spec.paused ? 'it is paused' : pause?.message;
   return {
     reason: WAITING_FOR_POOL,
     message: paused
       ? `${cap}, and builds nothing while ${paused}. This claim keeps its place in the queue`
-      : `${cap}. It builds a handle for this claim when that cap allows, serving claims in order of arrival`,
+      : `${cap}. It builds a handle for this claim when that cap allows and the claim's turn has come${others}`,
   };
 }

@@ -12,6 +12,7 @@ import { governingProviders, listedEntries, wantedEntries } from '../provider/en
 import { isGuarded } from '../provider/guards.js';
 import { withUsageStamp } from '../usage/price.js';
 import { withStatus } from './conditions.js';
+import { namingOf, poolsNamedBy } from './pools.js';
 
 export function entriesWantedBy(context: Context, claim: Claim): MatchRequest['entries'] {
   const { provider } = claim.spec;
@@ -43,7 +44,7 @@ export function matchRequestOf(context: Context, claim: Claim): MatchRequest {
     uid: metadata.uid,
     createdAt: Date.parse(metadata.creationTimestamp),
     entries,
-    pool: metadata.annotations?.[context.names.keys.poolName] || undefined,
+    ...namingOf(poolsNamedBy(context.names, claim)),
     ...(guarded.length > 0 && { guarded }),
     waits:
       spec.disableCreation === true ||

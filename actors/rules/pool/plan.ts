@@ -28,6 +28,8 @@ export interface PoolState<M extends Member = Member> {
   readonly total: number;
   /** Claims that wait for this pool to build them a handle. */
   readonly waiting: number;
+  /** Those of them that no pool before it on their lists has room for, and that its access rules leave room for. */
+  readonly orders?: number;
   readonly replacementsDue: number;
   /** Handles keep failing, so for now only waiting claims get new ones. */
   readonly isBackingOff: boolean;
@@ -57,7 +59,7 @@ export function creations(
       planned.push({ scaling, count: made + 1 });
   }
   const stock = Math.min(stockRoom, sizeOf(state) + surgeOf(state) - members.length);
-  const orders = waiting > 0 ? Math.min(room, waiting - countOf(members, canServe)) : 0;
+  const orders = waiting > 0 ? Math.min(room, (state.orders ?? waiting) - countOf(members, canServe)) : 0;
   while (planned.length < Math.max(stock, orders)) planned.push(undefined);
   return planned;
 }
