@@ -16,15 +16,18 @@ import { withinLimit } from '../rules/claim/size.js';
 import type { Context } from '../rules/provider/context.js';
 import { Access } from './access.js';
 import { Brake } from './brake.js';
+import { Claimants } from './claimants.js';
 import { digestClaim, digestHandle, type ClaimDigest, type HandleDigest } from './digests.js';
 import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
 import { Outbox } from './outbox.js';
+import { OutputSecrets } from './output-secrets.js';
 import { Requesters } from './requesters.js';
 import { Revisions } from './revisions.js';
 import { labelOfClaim, labelOfHandle } from './shard-labels.js';
 import { Share } from './share.js';
 import { TenantTime } from './tenant-time.js';
+import { UptimeClock } from './uptime.js';
 
 export interface Settings {
   readonly names: Names;
@@ -78,6 +81,9 @@ export class Replica {
   readonly access: Access;
   readonly brake: Brake;
   readonly outbox: Outbox;
+  readonly outputSecrets: OutputSecrets;
+  readonly claimants: Claimants;
+  readonly uptime: UptimeClock;
 
   constructor(
     readonly kernel: Kernel,
@@ -120,6 +126,9 @@ export class Replica {
     this.objects = new ManagedObjects(this, settings.refreshIntervalMs);
     this.brake = new Brake(this);
     this.outbox = new Outbox(kernel, names, settings.postEvent);
+    this.outputSecrets = new OutputSecrets(kernel, names);
+    this.claimants = new Claimants(kernel, names);
+    this.uptime = new UptimeClock(kernel, names, () => !this.claims.trouble);
     this.access = new Access(this);
     this.revisions = new Revisions(kernel, names, (name) => this.providers.get(this.key(name)));
     this.requesters = new Requesters(kernel.api, kernel.runtime.clock, settings.refreshIntervalMs);

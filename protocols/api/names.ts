@@ -53,6 +53,8 @@ const KEYS = {
   // Set by a claim's author: any new value renews the lease; the author's own user name.
   leaseRenewed: 'lease-renewed',
   claimant: 'claimant',
+  // On the Secret that holds a claim's outputs: a label with the claim's name.
+  outputsOf: 'outputs-of',
   // On a seat: a label with its set's name, and a hash of the template that it was made from.
   claimSet: 'resource-claim-set',
   seatTemplate: 'seat-template',

@@ -60,10 +60,17 @@ export interface ApprovalRequest {
   approved?: true;
 }
 
+/** Ours: who made a claim, or why its annotation is not believed. It is judged once. */
+export interface Claimant {
+  name?: string;
+  message?: string;
+}
+
 export interface ClaimStatus {
   approval?: { state: 'approved' | 'pending' | 'rejected'; message?: string };
   /** Ours: the pool whose `maxTotal` holds the claim back, and while that pool is gone, until when it still does. */
   cappedPool?: { name: string; awaitedUntil?: string };
+  claimant?: Claimant;
   conditions?: Condition<Reason>[];
   /** Ours: the price that was fixed at binding. */
   costPerHour?: number;
@@ -83,6 +90,8 @@ export interface ClaimStatus {
   /** The pool that the handle came from. */
   resourcePool?: { name: string };
   resources?: ClaimEntryStatus[];
+  /** Ours: the outputs that only the Secret has. */
+  secretOutputNames?: string[];
   /** For each of `spec.resources`, if the spec is left as its manifest has it. */
   templateDefaults?: JsonObject[];
   /** Parameters with a `default.template` whose accepted value the claim gave. */

@@ -60,7 +60,11 @@ export function withinLimit(names: Names, claim: Claim): Claim {
       annotations: ours(metadata.annotations),
       pastLimit: excess,
     } as Marked,
-    spec: { lifespan: ifSmall(spec?.lifespan), provider: spec?.provider && ifSmall({ name: spec.provider.name }) },
+    spec: {
+      lease: ifSmall(spec?.lease),
+      lifespan: ifSmall(spec?.lifespan),
+      provider: spec?.provider && ifSmall({ name: spec.provider.name }),
+    },
     status: status && withoutCopies(status),
   };
 }
@@ -68,7 +72,7 @@ export function withinLimit(names: Names, claim: Claim): Claim {
 const ifSmall = <T>(value: T): T | undefined => (excessOf([value], KEPT_FIELD) ? undefined : value);
 
 /** Without the parts that repeat or quote what the tenant wrote. */
-function withoutCopies({ summary, provider, resources, ...rest }: ClaimStatus): ClaimStatus {
+function withoutCopies({ summary, outputs, provider, resources, ...rest }: ClaimStatus): ClaimStatus {
   return {
     ...rest,
     provider: provider && ifSmall({ name: provider.name }),

@@ -76,6 +76,8 @@ export function claimView(names: Names, claim: Claim | undefined): View | null {
   const start = lifespan?.start ?? spec.lifespan?.start ?? metadata.creationTimestamp;
   return Object.assign(commonView({ ...claim, spec }, metadata, status), {
     parameter_values: status?.provider?.parameterValues ?? {},
+    // Undefined rather than none, so that a template fails and grants nothing to a user called None.
+    claimant: status?.claimant?.name,
     has_resource_handle: handle !== undefined,
     resource_handle_name: handle?.name ?? null,
     resource_handle_namespace: handle?.namespace ?? null,
