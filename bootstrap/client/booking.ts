@@ -4,6 +4,7 @@ import type { Claim } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTerminating, toTimestamp } from '../../protocols/kubernetes/object.js';
+import { sleep } from '../../protocols/runtime/clock.js';
 import type { Extension } from './environment.js';
 import { ClaimError } from './errors.js';
 import { follow } from './follow.js';
@@ -27,6 +28,9 @@ export interface Seat {
   readonly secretOutputs: readonly string[];
 }
 
+/** With these, a set that has no seats is about to make them. */
+const BEFORE_SEATS = ['NotSeen', 'NotStarted', 'Provisioning', 'WaitingForRoom'];
+const CATCH_UP_MS = 200;
 const NO_CLAIM = waiting('NoClaim', 'It has ended, or has not been made yet');
 
 export class Booking implements AsyncDisposable {
@@ -84,7 +88,10 @@ export class Booking implements AsyncDisposable {
     await answered(this.#session, this.#set, signal, async (deadline) => {
       const options = { signal: deadline };
       for (;;) {
-        let progress = await this.#until(({ reason }) => reason !== 'NotSeen', options);
+        let progress = await this.#until(
+          ({ reason }) => !BEFORE_SEATS.includes(reason) || Boolean(this.#set.status?.seats && reason !== 'NotSeen'),
+          options,
+        );
         if (progress.state === 'waiting' && this.isCreated) progress = await this.#verdictOnFirstSeat(options);
         if (progress.state !== 'failed') return;
         await this.#sendOtherReadings(progress, deadline);
@@ -96,12 +103,8 @@ export class Booking implements AsyncDisposable {
   /** Waits until every seat is ready, and reads their outputs. It rejects with a ClaimError if the set fails. */
   async ready(waitOptions: WaitOptions = {}): Promise<this> {
     const options = withoutRepeats(waitOptions);
-    const isSettled = ({ state }: Progress): boolean => {
-      const { ready = 0, ended = 0 } = this.#set.status ?? {};
-      return state !== 'waiting' || (ended > 0 && ready + ended >= this.#set.spec.count);
-    };
     for (;;) {
-      const progress = await this.#until(isSettled, options);
+      const progress = await this.#until(({ state }) => state !== 'waiting', options);
       if (progress.state !== 'failed') return this.refresh(options);
       await this.#sendOtherReadings(progress, options.signal);
     }
@@ -190,6 +193,16 @@ export class Booking implements AsyncDisposable {
 
   async #sendOtherReadings(progress: Progress, signal?: AbortSignal): Promise<void> {
     const sent = this.#sent;
+    if (sent?.refusals.length && progress.reason === 'InvalidParameters') {
+      // The set may still be repeating what a seat said of the earlier reading.
+      const verdict = await this.#verdictOnFirstSeat({ signal });
+      if (verdict.state !== 'failed') {
+        await sleep(this.#session.runtime.clock, CATCH_UP_MS, signal);
+        this.#set = await reread(this.#session, this.#set, signal);
+        return;
+      }
+      progress = verdict;
+    }
     if (!sent?.reread(progress.message))
       throw failure(this.#set, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
     const edit = ({ template }: ClaimSet['spec']): void => {

@@ -96,7 +96,10 @@ export class Environment implements AsyncDisposable {
 
   /** Waits until the operator has looked at the claim, and rejects with a ClaimError if it refuses it. */
   async accepted({ signal }: WaitOptions = {}): Promise<this> {
-    await this.#answer(signal, () => true);
+    // The operator gives some causes, such as a missing provider, a few seconds to pass.
+    const isDecided = ({ status }: Claim): boolean =>
+      Boolean(status?.resourceHandle) || conditionOf(status?.conditions, 'Failed')?.status !== 'Unknown';
+    await this.#answer(signal, isDecided);
     while (this.progress.state === 'failed') await this.#sendOtherReadings(this.progress, signal);
     return this.progress.state === 'ready' ? this.ready({ signal }) : this;
   }

@@ -15,8 +15,8 @@ interface Secret extends KubernetesObject {
 /** The claim's outputs, the secret ones included. Undefined while its Secret is missing or is not its own. */
 export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: AbortSignal): Promise<Outputs | undefined> {
   const { name: claimName, namespace, uid } = claim.metadata;
-  const { outputs: shown = {}, outputSecretName: name } = claim.status ?? {};
-  if (!name) return shown;
+  const { outputs: shown = {}, outputSecretName: name, secretOutputNames } = claim.status ?? {};
+  if (!name || !secretOutputNames?.length) return shown;
 
   const reference = { apiVersion: 'v1', kind: 'Secret', name, namespace };
   const secret = await api.get<Secret>(reference, { signal }).catch((error: unknown) => {

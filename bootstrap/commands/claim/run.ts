@@ -1,5 +1,6 @@
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { messageOf } from '../../../protocols/runtime/log.js';
+import { ClaimError } from '../../client/errors.js';
 import type { Client, ClaimOptions, Environment, SetOptions } from '../../client/index.js';
 import { millisecondsOf } from '../../client/times.js';
 import { runChild } from './child.js';
@@ -88,7 +89,17 @@ async function keep(job: Job, options: ClaimOptions): Promise<void> {
 
 async function book({ client, provider, flags, waiting }: Job, options: SetOptions): Promise<void> {
   const until = (flags.wait ?? flags.start === undefined) ? 'ready' : 'accepted';
-  const booking = await client.claimSet(provider, { ...options, until });
+  const booking = await client.claimSet(provider, { ...options, until }).catch(async (error: unknown) => {
+    // One broken seat of a set that was there before must not keep an organiser from the outputs of the others.
+    if (error instanceof ClaimError && error.reason !== 'AlreadyExists' && flags.name !== undefined) {
+      const found = await client
+        .attachSet(flags.name)
+        .then((set) => set.refresh())
+        .catch(() => undefined);
+      if (found) printSet(found, flags);
+    }
+    throw error;
+  });
   const { state, reason, message } = booking.progress;
   waiting.end();
   waiting.note(`set ${booking.name} ${booking.isCreated ? 'made' : 'found'} (${reason}): ${message}`);

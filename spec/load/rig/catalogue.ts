@@ -22,6 +22,13 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['wholeLife.reads', 'at most', 4],
     ],
   },
+  outputs: {
+    about: 'from client.claim to outputs in hand, warm, against the floor',
+    goals: [
+      ['plain.outputsToFloor', 'at most', 2],
+      ['secret.outputsToFloor', 'at most', 2],
+    ],
+  },
   burst: {
     about: '300 and 3,000 claims at once against the floor',
     goals: [
