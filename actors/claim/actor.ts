@@ -9,19 +9,24 @@ import type { CachedHandle } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { concernsWaitingClaims } from '../rules/claim/capped.js';
 import { withUnboundConditions } from '../rules/claim/conditions.js';
+import { failsAt } from '../rules/claim/failed.js';
 import { isOutline } from '../rules/claim/size.js';
 import { maskedMessage } from '../rules/explain/masking.js';
 import { conditionsWith, Problem, problemOf } from '../rules/problems.js';
 import { Arrivals } from '../rules/queue/ticket.js';
 import { reconcileBound } from './bound.js';
 import { DeletedInForeground, isForeground, reconcileDetached, release } from './ending.js';
+import { endIfLeaseExpired, forgetLease } from './lease.js';
 import type { ClaimMemory, ClaimTurn } from './memory.js';
 import { Namesakes } from './namesakes.js';
 import { OversizeClaims } from './oversize.js';
 import { MATCHING, withdraw } from './search.js';
 import { watchSets } from './seat.js';
 import { reconcileUnbound } from './unbound.js';
+
 export const MAX_SPEC_DEPTH = 100;
+/** A reconcile that was put off has left Failed as it was, and must not be repeated at once. */
+const LOOK_AGAIN_MS = 500;
 
 export function addClaims(replica: Replica): void {
   const { kernel, names, settings, instruments, claims, handles, pools, providers } = replica;
@@ -37,6 +42,7 @@ export function addClaims(replica: Replica): void {
 
   kernel.controller({
     for: claims,
+    owns: [replica.outputSecrets.watch()],
     watches: [
       replica.watchProviders(),
       ...replica.access.watches('claims'),
@@ -67,10 +73,14 @@ export function addClaims(replica: Replica): void {
       }),
     ],
     reconcile: async (turn: ClaimTurn) => {
+      if (await endIfLeaseExpired(replica, turn)) return;
       if (names.isIgnored(turn.object)) return withdraw(replica, turn.memory, turn.object.metadata.uid);
-      return isOutline(turn.object) ? oversize.reconcile(turn, reconcileWhole) : reconcileWhole(turn);
+      const result = await (isOutline(turn.object) ? oversize.reconcile(turn, reconcileWhole) : reconcileWhole(turn));
+      turn.wakeIn(Math.max((failsAt(turn.object) ?? Infinity) - replica.now, LOOK_AGAIN_MS));
+      return result;
     },
     released: (memory, { key, uid }) => {
+      forgetLease(replica, memory);
       if (claims.entry(key)?.uid !== uid) withdraw(replica, memory, uid);
     },
     needs: [handles, pools, providers],

@@ -28,6 +28,7 @@ import { pauseOf } from '../rules/provider/paused.js';
 import { deleteClaim, detach, endWithoutHandle } from './ending.js';
 import type { ClaimTurn } from './memory.js';
 import { beginReading } from './rest.js';
+import { publishOutputs } from './outputs.js';
 import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
 import { warnOfExpiry } from './usage.js';
 
@@ -107,6 +108,8 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, given: C
     if (updated) claim = withLifespanOf(context, claim, updated, []);
   }
 
+  const published = report && (await publishOutputs(replica, turn, context, claim, report, problems));
+  claim = published?.claim ?? claim;
   const retained = retainedParameters(context, claim);
   if (retained) turn.warn(retained.reason, retained.message);
   // Until the handle has reported, its trouble is unknown, and the conditions would flicker.
@@ -114,7 +117,9 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, given: C
   await saveMirror(
     replica,
     turn,
-    isSettled ? withBoundConditions(claim, report?.handle, problems, context.now, retained) : claim,
+    isSettled
+      ? withBoundConditions(claim, report?.handle, problems, context.now, { retained, withheld: published?.withheld })
+      : claim,
   );
   announceLifespan(turn, before, handle);
   if (!isIgnored && !pauseOf(live.provider, handle.spec)) warnOfExpiry(replica, turn, context, handle);

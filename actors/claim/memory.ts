@@ -3,6 +3,7 @@ import type { Snapshot } from '../../protocols/messages/claim.js';
 import type { Offer } from '../../protocols/messages/supervisor.js';
 import type { Turn } from '../kernel/turn.js';
 import type { BrakeMemory } from '../replica/brake.js';
+import type { Renewal } from '../rules/claim/lease.js';
 import type { ClaimEvent, EndReason } from '../rules/usage/record.js';
 
 /** What an unbound claim remembers of its search for a handle. */
@@ -29,6 +30,8 @@ export interface ClaimMemory extends BrakeMemory {
   isDoneWaiting?: boolean;
   /** The handle's last report. */
   report?: Snapshot;
+  /** The last renewal of its lease that this replica has seen. */
+  renewal?: Renewal;
   /** It was deleted in the foreground. */
   isForeground?: boolean;
   /** Lowered when the API server refuses a status as too large. */

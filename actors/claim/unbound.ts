@@ -27,6 +27,7 @@ import { withDeferredStart } from '../rules/set/gate.js';
 import { Clearance, holdOf, requireAccess, reserveToResume, type Hold } from './clearance.js';
 import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
+import { publishOutputs } from './outputs.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
 import { earlierHandle, match, MATCHING, obtainHandle, withdraw, type Found, type Queued } from './search.js';
 import { gateOfClaim } from './seat.js';
@@ -43,7 +44,9 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   if (end !== undefined && end <= replica.now)
     return deleteClaim(replica, turn, 'its lifespan ended before it was bound');
   turn.wakeAt(end);
-  const fresh = withBrakeMark(replica.names, withFinalizer(turn.object, replica.finalizer), undefined);
+  const claimant = turn.object.status?.claimant ?? (await replica.claimants.of(turn.object));
+  const attributed = claimant ? withStatus(turn.object, { claimant }) : turn.object;
+  const fresh = withBrakeMark(replica.names, withFinalizer(attributed, replica.finalizer), undefined);
   const lateness = earlier ? undefined : (waitTimeoutProblem(fresh) ?? earlierTimeout(fresh, replica.now));
   if (lateness) return hold(replica, turn, fresh, lateness);
   const gate = await gateOfClaim(replica, turn);
@@ -250,7 +253,11 @@ async function commit(
   );
   if (report) claim = mirrored(context, claim, report);
   claim = withLifespanOf(context, claim, handle, problems);
-  await saveStatus(turn, withBoundConditions(claim, report?.handle, problems, context.now), { replacing: true });
+  // The Secret goes before the commit, so that a warm claim still turns ready in that one write.
+  const pinned = report && (await replica.revisions.contextFor(context, handle, turn.call, problems));
+  const published = pinned && (await publishOutputs(replica, turn, pinned, claim, report, problems));
+  claim = withBoundConditions(published?.claim ?? claim, report?.handle, problems, context.now, published);
+  await saveStatus(turn, claim, { replacing: true });
 
   if (miss) withdraw(replica, turn.memory, claim.metadata.uid);
   turn.memory.search = undefined;

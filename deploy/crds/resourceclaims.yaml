@@ -449,6 +449,21 @@ spec:
                 outputSecretName:
                   description: The Secret in the claim's namespace that holds every output.
                   type: string
+                secretOutputNames:
+                  description: The outputs that only the Secret has.
+                  type: array
+                  items:
+                    type: string
+                claimant:
+                  description: Who made the claim, going by its annotation claimant.
+                  type: object
+                  properties:
+                    name:
+                      description: The user name, if the admission policy vouches for it.
+                      type: string
+                    message:
+                      description: Otherwise, why the annotation is not believed.
+                      type: string
                 summary:
                   description: The provider's statusSummaryTemplate, rendered.
                   type: object

@@ -10,6 +10,8 @@ export const REASONS = [
   'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored', 'LimitReached',
   // A set, or one of its seats.
   'WaitingForSet', 'WaitingForRoom', 'NeverFits', 'NameTaken', 'Ended',
+  // A claim's outputs are not there yet.
+  'WaitingForOutputs', 'OutputSecretConflict',
   // A claim has to be changed.
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
   'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied', 'WaitTimedOut',

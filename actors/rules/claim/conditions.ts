@@ -5,6 +5,7 @@ import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditi
 import { leftoversOf, withLeftovers } from '../handle/leftovers.js';
 import { isCovered } from '../handle/status.js';
 import { conditionsWith, type Wait } from '../problems.js';
+import { conditionsWithFailed } from './failed.js';
 
 /** For a claim without a handle, or no longer with one. */
 export function withUnboundConditions(claim: Claim, { reason, message }: Wait, now: number): Claim {
@@ -26,7 +27,7 @@ export function withBoundConditions(
   reported: Handle | undefined,
   problems: readonly Wait[],
   now: number,
-  retained?: Wait,
+  { retained, withheld }: { retained?: Wait; withheld?: Wait } = {},
 ): Claim {
   const message = `Bound to ResourceHandle ${claim.status?.resourceHandle?.name}`;
   const bound: Verdict<Reason> = { type: 'Bound', status: 'True', reason: 'Bound', message };
@@ -34,14 +35,17 @@ export function withBoundConditions(
   const noted = reported
     ? withStatus(claim, { conditions: withLeftovers(claim.status?.conditions, [retained, leftoversOf(reported)], now) })
     : claim;
-  return withVerdicts(noted, [bound, readinessOf(claim, reported)], [...problems, ...(trouble ? [trouble] : [])], now);
+  const ready: Verdict<Reason> = withheld
+    ? { type: 'Ready', status: 'False', reason: withheld.reason, message: withheld.message }
+    : readinessOf(claim, reported);
+  return withVerdicts(noted, [bound, ready], [...problems, ...(trouble ? [trouble] : [])], now);
 }
 
 export function troubleOf(handle: Handle | undefined): Wait | undefined {
   return conditionOf(handle?.status?.conditions, 'Degraded');
 }
 
-function readinessOf(claim: Claim, reported: Handle | undefined): Verdict<Reason> {
+export function readinessOf(claim: Claim, reported: Handle | undefined): Verdict<Reason> {
   const source = reported
     ? isCovered(reported) && conditionOf(reported.status?.conditions, 'Ready')
     : conditionOf(claim.status?.conditions, 'Bound')?.status === 'True' &&
@@ -59,7 +63,8 @@ function withVerdicts(
   now: number,
 ): Claim {
   const observed = verdicts.map((verdict) => ({ ...verdict, observedGeneration: claim.metadata.generation }));
-  return withStatus(claim, { conditions: conditionsWith(claim.status?.conditions, observed, problems, now) });
+  const judged = withStatus(claim, { conditions: conditionsWith(claim.status?.conditions, observed, problems, now) });
+  return withStatus(judged, { conditions: conditionsWithFailed(judged, now) });
 }
 
 export function withStatus(claim: Claim, changes: ClaimStatus): Claim {

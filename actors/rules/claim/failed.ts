@@ -60,7 +60,7 @@ export function failsAt(claim: Claim): number | undefined {
   const failed = conditionOf(claim.status?.conditions, 'Failed');
   if (failed?.status !== 'Unknown') return undefined;
   // The time was cut to whole seconds.
-  return Date.parse(failed.lastTransitionTime) + 1000 + (graceOf(claim, failed.reason) ?? 0);
+  return Date.parse(failed.lastTransitionTime) + 1000 + (graceOf(claim, failed) ?? 0);
 }
 
 /** The claim's conditions, with Failed as its Ready calls for. While a cause may still pass, Failed is Unknown. */
@@ -68,7 +68,7 @@ export function conditionsWithFailed(claim: Claim, now: number): Condition<Reaso
   const { conditions = [] } = claim.status ?? {};
   const others = conditions.filter(({ type }) => type !== 'Failed');
   const ready = conditionOf(conditions, 'Ready');
-  const grace = ready?.status === 'False' ? graceOf(claim, ready.reason) : undefined;
+  const grace = ready?.status === 'False' ? graceOf(claim, ready) : undefined;
   if (!ready || grace === undefined) return others;
   const { reason, message, observedGeneration } = ready;
   const isSameCause = conditionOf(conditions, 'Failed')?.reason === reason;
@@ -78,11 +78,13 @@ export function conditionsWithFailed(claim: Claim, now: number): Condition<Reaso
 }
 
 /** Undefined if waiting may help, however long it has been. */
-function graceOf({ status }: Claim, reason: string): number | undefined {
+function graceOf({ status }: Claim, { reason, message }: Condition): number | undefined {
   if (AT_ONCE.includes(reason)) return 0;
   if (AFTER_A_MOMENT.includes(reason)) return MOMENT_MS;
   if (!AFTER_RETRIES.includes(reason)) return undefined;
   if (!status?.resourceHandle) return MOMENT_MS;
+  // A check that reads a field which its object does not have yet says no more than that it is not ready.
+  if (/, spec\.(readiness|health)Check: .* is undefined/.test(message)) return undefined;
   const isAnotherOnItsWay = status.resources?.some(
     ({ state, ready, healthy }) => state && ready === false && healthy !== false,
   );

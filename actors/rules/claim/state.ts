@@ -39,7 +39,14 @@ const WAITS = [
   'WaitingForRestore',
   'Paused',
 ];
-const STEPS = ['Provisioning', 'WaitingForLinkedResource', 'WaitingForClaim', 'WaitingForRestore', 'Paused'];
+const STEPS = [
+  'Provisioning',
+  'WaitingForLinkedResource',
+  'WaitingForClaim',
+  'WaitingForOutputs',
+  'WaitingForRestore',
+  'Paused',
+];
 
 export function stateOfClaim(names: Names, claim: Claim): ClaimVerdict {
   const { metadata, status = {} } = claim;

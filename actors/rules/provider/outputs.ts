@@ -7,7 +7,7 @@ import type { Snapshot } from '../../../protocols/messages/claim.js';
 import type { Context } from './context.js';
 import { droppedEntries } from './dropped.js';
 import { fieldOf, ProviderError } from './errors.js';
-import { providerScope, renderField, type Variables } from './scope.js';
+import { providerScope, renderField, type Scope, type Variables } from './scope.js';
 import { visibleState } from './state.js';
 import { claimView, handleView, isCopyOfObject, withoutAnnotations } from './views.js';
 
@@ -60,7 +60,7 @@ export function renderOutputs(context: Context, provider: Provider, input: Outpu
     let isRandom = false;
     const watched = { ...context, seed: undefined, onRandom: () => void (isRandom = true) };
     const scope = providerScope(watched, provider, variables, input.handle);
-    const value = renderField(scope, `spec.${field}.${name}`, provider.spec[field]![name] ?? '');
+    const value = renderOutput(scope, `spec.${field}.${name}`, provider.spec[field]![name] ?? '');
     if (isRandom)
       throw refusal(provider, `${field}.${name}`, 'an output cannot draw a random value; read it from an object');
     return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
@@ -83,6 +83,16 @@ export function renderOutputs(context: Context, provider: Provider, input: Outpu
     outputs: each('outputs', plain),
     secretOutputs: each('secretOutputs', (name) => render('secretOutputs', name, whole)),
   };
+}
+
+/** The objects are ready, so no wait mends a template that fails for another cause than a missing field. */
+function renderOutput(scope: Scope, field: string, template: Json): Json {
+  try {
+    return renderField(scope, field, template);
+  } catch (error) {
+    if (!(error instanceof ProviderError) || error.reason !== 'TemplateError' || readsMissingField(error)) throw error;
+    throw new ProviderError('InvalidProvider', error.message, { cause: error });
+  }
 }
 
 export const READS_SECRET = 'it reads the data of a Secret, or a redacted field; move it to secretOutputs';
