@@ -21,10 +21,11 @@ import { Environment } from './environment.js';
 import { ClaimError } from './errors.js';
 import { Feeds } from './feeds.js';
 import { ownScope } from './follow.js';
-import { withLifespanFromReady } from './lifespan.js';
+import { lastsFor, withLifespanFromReady } from './lifespan.js';
 import type { ClaimOptions, SetOptions } from './options.js';
-import { Parameters } from './parameters.js';
+import { Parameters, valuesOf } from './parameters.js';
 import type { Session } from './session.js';
+import { unlessAborted } from './waits.js';
 import { obtain, titleOf } from './writes.js';
 
 export interface ClientParts {
@@ -141,11 +142,11 @@ export class Client implements AsyncDisposable {
       return environment;
     }
     if (object.spec.provider?.name !== provider) throw taken(object, 'another provider');
-    const inForce = { ...object.status?.provider?.parameterValues, ...object.spec.provider.parameterValues };
-    const others = parameters.differFrom(inForce);
+    const others = parameters.differFrom(valuesOf(object));
     if (others.length > 0 && !options.update) throw taken(object, `another value of ${others.join(', ')}`);
     if (others.length > 0) await environment.update(options);
-    if (lifespan !== undefined) await environment.keepFor(lifespan, { signal });
+    if (lifespan !== undefined && !lastsFor(this.#session, object, lifespan))
+      await environment.keepFor(lifespan, { signal });
     return environment;
   }
 
@@ -203,7 +204,7 @@ export class Client implements AsyncDisposable {
   async #prepare(kind: Kind, signal: AbortSignal | undefined): Promise<string | undefined> {
     this.#claimant ??= whoAmI(this.api).catch(() => (this.#claimant = undefined));
     const answers = Promise.all([this.#claimant, this.api.resolve(kind, { signal })]);
-    return (await answers.finally(() => signal?.throwIfAborted()))[0];
+    return (await unlessAborted(answers, signal))[0];
   }
 
   async #find<T extends KubernetesObject>(

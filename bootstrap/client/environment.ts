@@ -11,7 +11,7 @@ import { follow } from './follow.js';
 import { renewLease } from './lease.js';
 import type { Duration, ParameterOptions, WaitOptions } from './options.js';
 import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
-import { Parameters } from './parameters.js';
+import { Parameters, valuesOf } from './parameters.js';
 import { isObserved, progressOf, waiting, type Progress } from './progress.js';
 import type { Session } from './session.js';
 import { dateOf, millisecondsOf } from './times.js';
@@ -159,6 +159,8 @@ export class Environment implements AsyncDisposable {
    */
   async update(options: ParameterOptions & WaitOptions): Promise<this> {
     const parameters = new Parameters(options);
+    // A value that is given again keeps the type that it has.
+    parameters.differFrom(valuesOf(this.#claim));
     let before: JsonObject | undefined;
     for (;;) {
       await this.#editValues((values) => ({ ...(before ??= values), ...parameters.values }), options.signal);

@@ -13,6 +13,12 @@ import { editSpec } from './writes.js';
 /** A shorter wait is not worth a write. */
 const NEGLIGIBLE_MS = 5000;
 
+/** Whether it has been granted that much from now. A bound claim without an end lasts until it is released. */
+export function lastsFor({ runtime }: Session, { status }: Claim, lifespan: Duration): boolean {
+  const wanted = runtime.clock.now() + millisecondsOf('The lifespan', lifespan);
+  return status?.resourceHandle !== undefined && (instantOf(status.lifespan?.end) ?? Infinity) >= wanted;
+}
+
 export async function withLifespanFromReady(
   session: Session,
   environment: Environment,

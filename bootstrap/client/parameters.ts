@@ -1,5 +1,6 @@
 // The types of values that were typed as text. A tenant may not read the provider's schema, so the client sends the
 // likelier reading, and the other one if the operator says that the schema refuses the first.
+import type { Claim } from '../../protocols/api/resources.js';
 import { equal, own, type Json, type JsonObject } from '../../protocols/json/value.js';
 import type { ParameterOptions } from './options.js';
 
@@ -14,6 +15,12 @@ export function readingsOf(text: string): [Json, ...Json[]] {
   if (parsed === null || typeof parsed === 'string') return [text];
   if (typeof parsed === 'number' && !(Math.abs(parsed) <= Number.MAX_SAFE_INTEGER)) return [text];
   return typeof parsed === 'object' || String(parsed) === text ? [parsed, text] : [text, parsed];
+}
+
+/** The values that a claim has, defaults included. Those that were refused after it was bound are not in force. */
+export function valuesOf({ spec, status }: Claim): JsonObject {
+  const isRefused = status?.resourceHandle && status.provider?.validationErrors?.length;
+  return { ...status?.provider?.parameterValues, ...(!isRefused && spec.provider?.parameterValues) };
 }
 
 export class Parameters {

@@ -52,3 +52,13 @@ export function answered<T>(
   const message = `${titleOf(object)} holds the request, but no operator has answered it. Is one running?`;
   return within(session, ANSWER_MS, () => new ClaimError('NotSeen', message), signal, wait);
 }
+
+/** For work that changes nothing, and so need not be seen to its end. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason as Error);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
+  });
+}

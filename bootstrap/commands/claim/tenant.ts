@@ -25,6 +25,8 @@ export function withTenantFlags(command: Command): Command {
 export async function asTenant(flags: TenantFlags, work: (client: Client) => Promise<number>): Promise<number> {
   const { connect } = await import('../../client/index.js');
   const { namespace, domain } = flags;
+  // A terminal that has been closed must not keep a claim from being released.
+  process.stderr.on('error', () => undefined);
   const client = await connect({ ...targetOf(flags), namespace, domain, onWarning: (text) => say(`warning: ${text}`) });
   try {
     return await work(client);

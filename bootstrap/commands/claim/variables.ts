@@ -2,6 +2,9 @@
 import { ClaimError } from '../../client/errors.js';
 import type { Environment } from '../../client/index.js';
 
+/** Linux starts no program that is given a longer one. */
+const MAX_VARIABLE_BYTES = 128 * 1024;
+
 type Holder = Pick<Environment, 'name' | 'namespace' | 'uid' | 'outputs'>;
 
 /** The claim's own identity has another prefix, so that no output can take its place. */
@@ -12,6 +15,8 @@ export function variablesOf({ name, namespace, uid, outputs }: Holder): Record<s
     const refuse = (why: string): Error => new ClaimError('InvalidOutput', `The output ${output} ${why}. Use -o json`);
     if (variable in variables) throw refuse(`and another would both be ${variable}`);
     if (value.includes('\0')) throw refuse('holds a NUL character, which no variable can');
+    if (Buffer.byteLength(`${variable}=${value}`) >= MAX_VARIABLE_BYTES)
+      throw refuse('is over the 128 KiB that a variable holds');
     variables[variable] = value;
   }
   return { ...variables, POOLKEEPER_CLAIM: name, POOLKEEPER_CLAIM_NAMESPACE: namespace, POOLKEEPER_CLAIM_UID: uid };

@@ -24,6 +24,7 @@ describe('-o env', () => {
   it('refuses what no variable can hold', () => {
     expect(() => variablesOf(holder({ host: 'a', HOST: 'b' }))).toThrow('would both be CLAIM_HOST');
     expect(() => variablesOf(holder({ key: 'a\0b' }))).toThrow('The output key holds a NUL');
+    expect(() => variablesOf(holder({ key: 'é'.repeat(65_536) }))).toThrow('The output key is over the 128 KiB');
   });
 });
 
