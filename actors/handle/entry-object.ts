@@ -30,6 +30,8 @@ export class EntryObject {
   created?: 'first' | 'again';
   /** Set when this reconcile took over an object that someone else made. */
   isAdopted = false;
+  /** Set when this reconcile found it as its definition has it, or made it so. */
+  isCurrent = false;
   readonly #mayAdopt: boolean;
   /** No create is known to have been tried. It is not read first, since the create tells if it exists. */
   readonly #isUntried: boolean;
@@ -102,9 +104,10 @@ export class EntryObject {
     }
     for (let attempts = 1; !this.#isBlocked; attempts++) {
       try {
-        if (!this.state) return await this.#create(provider, definition);
-        await this.#update(provider, this.state, definition);
-        if (this.state) return;
+        const isNew = !this.state;
+        await (this.state ? this.#update(provider, this.state, definition) : this.#create(provider, definition));
+        this.isCurrent = this.state !== undefined;
+        if (isNew || this.isCurrent) return;
       } catch (error) {
         if (!isConflict(error) && !isAlreadyExists(error)) throw error;
         if (attempts >= MAX_ATTEMPTS) return this.#turn.wakeIn(1000);

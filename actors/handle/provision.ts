@@ -88,11 +88,12 @@ export class Provisioning {
     const refused = this.#objects.flatMap(({ isRefused }, index) => (isRefused ? index : []));
     await turn.write(withRefusedIndexes(this.#replica.names, turn.object, refused));
     for (const object of this.#objects) object.remember();
-    return this.#objects.map(({ reference, state, isUnknown, hasExisted }, index) => ({
+    return this.#objects.map(({ reference, state, isUnknown, hasExisted, isCurrent }, index) => ({
       reference,
       state,
       isUnknown,
       hasExisted,
+      isCurrent,
       waitingFor: waits[index],
       withheld: this.#withheld,
     }));

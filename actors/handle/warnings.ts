@@ -4,6 +4,7 @@ import { keyOf, type ObjectReference } from '../../protocols/kubernetes/object.j
 import { Warned } from '../../protocols/messages/provider.js';
 import { providerShardKey } from '../../protocols/messages/shard-keys.js';
 import type { Replica } from '../replica/replica.js';
+import { isObjectProvider } from '../rules/provider/objects.js';
 import { namesOnlyAField } from '../rules/provider/warnings.js';
 import type { HandleTurn } from './memory.js';
 
@@ -24,7 +25,7 @@ export function passOnWarnings(
     if (claim && !replica.names.isIgnored(claim) && namesOnlyAField(text))
       turn.post({ type: 'Warning', reason: 'ApiWarning', message }, claim);
   }
-  const { name, generation } = provider.metadata;
+  const { name, generation } = (isObjectProvider(provider) ? provider.owner : provider).metadata;
   if (generation === undefined) return;
   const body = { name, generation, texts: texts.map((text) => `${reference.kind}: ${text}`) };
   replica.kernel.group.tell(Warned, providerShardKey(name), body);

@@ -14,6 +14,7 @@ import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import { withinLimit } from '../rules/claim/size.js';
 import type { Context } from '../rules/provider/context.js';
+import { withObjects } from '../rules/provider/objects.js';
 import { Access } from './access.js';
 import { Brake } from './brake.js';
 import { Claimants } from './claimants.js';
@@ -151,10 +152,10 @@ export class Replica {
       etaEnabled: this.settings.etaEnabled,
       strictTenancy: this.settings.strictTenancy,
       onString: this.instruments.onString,
-      provider: (name) => {
+      provider: withObjects((name) => {
         turn?.dependOn(providerTopic(name));
         return this.providers.get(this.key(name));
-      },
+      }),
     };
   }
 

@@ -287,6 +287,9 @@ spec:
                       ready:
                         description: Result of the provider's readinessCheck; absent if unknown.
                         type: boolean
+                      valuesHash:
+                        description: For one of a provider's objects, a hash of the values that it was last written with.
+                        type: string
                 revisions:
                   description: The revisions of NewOnly providers that this status was worked out under.
                   type: string

@@ -16,7 +16,7 @@ export const REASONS = [
   'InvalidSpec', 'InvalidParameters', 'InvalidTemplate', 'AmbiguousProvider', 'ApprovalRejected',
   'NoResources', 'PoolMismatch', 'HandleMismatch', 'NotPaired', 'AccessDenied', 'WaitTimedOut',
   // A managed object is in trouble.
-  'Unhealthy', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged', 'Unbindable',
+  'Unhealthy', 'ObjectFailed', 'OwnedByAnotherHandle', 'AdoptionRefused', 'ProviderChanged', 'Unbindable',
   'Terminating', 'DeletionStuck',
   // Something is missing that a restore may bring back, or an administrator has stopped the work.
   'Held', 'WaitingForRestore', 'Paused',

@@ -29,6 +29,8 @@ export interface EntryStatus {
   waitingFor?: WaitingFor;
   healthy?: boolean;
   ready?: boolean;
+  /** Ours, on a handle: for one of `spec.objects`, a hash of the values that it was last written with. */
+  valuesHash?: string;
 }
 
 export interface ClaimEntryStatus extends EntryStatus {
@@ -270,6 +272,15 @@ export interface Link {
   when?: string;
 }
 
+/** One of a provider's `spec.objects`. The three conditions are bare expressions. */
+export interface DeclaredObject {
+  name: string;
+  manifest: JsonObject;
+  when?: string;
+  readyWhen?: string;
+  failedWhen?: string;
+}
+
 /** What becomes of a provider's object when its handle ends. */
 export interface Deletion {
   order?: 'Parallel' | 'Reverse';
@@ -297,6 +308,8 @@ export interface ProviderSpec {
   linkOnly?: boolean;
   match?: JsonObject;
   matchIgnore?: string[];
+  /** Ours. */
+  objects?: DeclaredObject[];
   /** Ours: templates, by name, for what a claimant needs in order to use the environment. */
   outputs?: JsonObject;
   /** Ours: how long before its start a set may take seats. */

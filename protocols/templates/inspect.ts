@@ -47,6 +47,32 @@ export function inspect(source: string, { condition = false }: { condition?: boo
   }
 }
 
+/**
+ * Each use of a variable, with the constant keys that follow it: `a.b['c'][d].e` gives `a, b, c`, and `d`.
+ * @throws TemplateError on bad syntax.
+ */
+export function pathsIn(source: string, { condition = false }: { condition?: boolean } = {}): string[][] {
+  try {
+    const survey = new Survey();
+    const { root } = (condition ? parseCondition : parseTemplate)(source, DEFAULT_LIMITS);
+    if (Array.isArray(root)) survey.statements(root, new Set(), []);
+    else survey.expression(root, new Set(), []);
+    return survey.free.map(({ name, at }) => [name, ...(survey.keys.get(at) ?? [])]);
+  } catch (error) {
+    throw templateError(error, source);
+  }
+}
+
+function constantPath(node: Expression): { at: number; keys: string[] } | undefined {
+  if (node.kind === 'name') return { at: node.at, keys: [] };
+  if (node.kind !== 'attribute' && node.kind !== 'item') return undefined;
+  const key = node.kind === 'attribute' ? node.name : node.key.kind === 'literal' && node.key.value;
+  if (typeof key !== 'string') return undefined;
+  const path = constantPath(node.subject);
+  path?.keys.push(key);
+  return path;
+}
+
 /** The variable at the start of a path such as `a.b[0]`. */
 function rootOf(node: Expression): string[] {
   if (node.kind === 'name') return [node.name];
@@ -78,6 +104,8 @@ const NAMING = new Map<string, [kind: Mention['kind'], index: number]>([
 class Survey {
   readonly free: { name: string; at: number; guarded: boolean }[] = [];
   readonly unknown: Omit<Mention, 'conditional'>[] = [];
+  /** What follows the variable at each offset. */
+  readonly keys = new Map<number, string[]>();
 
   statements(body: Statement[], local: Set<string>, guards: string[]): void {
     for (const statement of body) this.statement(statement, local, guards);
@@ -129,6 +157,8 @@ class Survey {
     const visit = (child: Expression | undefined, more: string[] = []): void =>
       child && this.expression(child, local, more.length > 0 ? [...guards, ...more] : guards);
     const visitAll = (children: Expression[]): void => children.forEach((child) => visit(child));
+    const path = constantPath(node);
+    if (path && !this.keys.has(path.at)) this.keys.set(path.at, path.keys);
     switch (node.kind) {
       case 'literal':
         return;

@@ -143,7 +143,7 @@ function validateValues(context: Context, claim: Claim, handle: Handle | undefin
 function validateTemplates(context: Context, claim: Claim, handle: Handle | undefined): Outcome {
   const errors = listedEntries(context.names, claim).map(({ provider: { name }, template = {} }) => {
     const provider = requireProvider(context, name);
-    if (provider.spec.requireParameters)
+    if (provider.spec.requireParameters || provider.spec.objects)
       return `ResourceProvider ${name} requires parameters: name it in spec.provider`;
     return validateTemplate(context, provider, template, { claim, handle });
   });

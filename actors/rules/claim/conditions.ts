@@ -2,6 +2,7 @@
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Claim, ClaimStatus, Handle } from '../../../protocols/api/resources.js';
 import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { isBehindClaim } from '../handle/arrival.js';
 import { leftoversOf, withLeftovers } from '../handle/leftovers.js';
 import { isCovered } from '../handle/status.js';
 import { conditionsWith, type Wait } from '../problems.js';
@@ -33,7 +34,10 @@ export function withBoundConditions(
   const bound: Verdict<Reason> = { type: 'Bound', status: 'True', reason: 'Bound', message };
   const trouble = troubleOf(reported);
   const noted = reported
-    ? withStatus(claim, { conditions: withLeftovers(claim.status?.conditions, [retained, leftoversOf(reported)], now) })
+    ? withStatus(claim, {
+        conditions: withLeftovers(claim.status?.conditions, [retained, leftoversOf(reported)], now),
+        ...(isBehindClaim(reported, claim) && { ready: false }),
+      })
     : claim;
   const ready: Verdict<Reason> = withheld
     ? { type: 'Ready', status: 'False', reason: withheld.reason, message: withheld.message }
@@ -46,12 +50,13 @@ export function troubleOf(handle: Handle | undefined): Wait | undefined {
 }
 
 export function readinessOf(claim: Claim, reported: Handle | undefined): Verdict<Reason> {
+  const isBehind = reported && isBehindClaim(reported, claim);
   const source = reported
-    ? isCovered(reported) && conditionOf(reported.status?.conditions, 'Ready')
+    ? isCovered(reported) && !isBehind && conditionOf(reported.status?.conditions, 'Ready')
     : conditionOf(claim.status?.conditions, 'Bound')?.status === 'True' &&
       conditionOf(claim.status?.conditions, 'Ready');
   if (source) return { type: 'Ready', status: source.status, reason: source.reason, message: source.message };
-  if (claim.status?.ready)
+  if (claim.status?.ready && !isBehind)
     return { type: 'Ready', status: 'True', reason: 'Ready', message: 'Every resource is ready' };
   return { type: 'Ready', status: 'False', reason: 'Provisioning', message: 'The resources are being provisioned' };
 }

@@ -11,6 +11,7 @@ import type { Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { hasOwnEntry } from '../provider/entries.js';
 import { lifespanMs } from '../provider/lifespan.js';
+import { isObjectProvider, objectProviderName, ownerNameOf } from '../provider/objects.js';
 import { listIn } from './references.js';
 export const DEFAULT_DELETION_TIMEOUT_MS = 3_600_000;
 
@@ -25,8 +26,13 @@ export function deletionsOf({ names, provider }: Pick<Context, 'names' | 'provid
   const { provider: choice, resources = [] } = handle.spec;
   const named = choice && provider(choice.name);
   // "Keep" speaks of a provider's own object. Only one that has none can mean its links by it.
-  const defaults = { ...named?.spec.deletion, ...(named && hasOwnEntry(named) && { policy: undefined }) };
-  const linksTo = (from: string, to: string): boolean => linkedNames(provider, from).has(to);
+  const defaults = {
+    ...named?.spec.deletion,
+    ...(named && (hasOwnEntry(named) || named.spec.objects) && { policy: undefined }),
+  };
+  const linked = new Map<string, Set<string>>();
+  const linksTo = (from: string, to: string): boolean =>
+    (linked.has(from) ? linked : linked.set(from, linkedNames(provider, from))).get(from)!.has(to);
   return resources.map(({ provider: { name } }, index) => {
     const own = provider(name);
     if (!own || (choice && !named)) return stored[index] ?? {};
@@ -89,10 +95,16 @@ export function handleDeletionOf({
   return { handle: name, since, stuckAt, message: 'Its objects have not gone; its events say why' };
 }
 
-/** The providers that one links to, directly or not. */
+/** The providers that one links to, directly or not, with those of their objects and of the objects that it names. */
 function linkedNames(provider: Context['provider'], start: string): Set<string> {
-  const linksOf = (name: string): string[] =>
-    provider(name)?.spec.linkedResourceProviders?.map((link) => link.name) ?? [];
+  const linksOf = (name: string): string[] => {
+    const found = provider(name);
+    const objects = isObjectProvider(found) ? found.uses.needs : found?.spec.objects?.map((object) => object.name);
+    return [
+      ...(found?.spec.linkedResourceProviders ?? []).map((link) => link.name),
+      ...(objects ?? []).map((object) => objectProviderName(ownerNameOf(name), object)),
+    ];
+  };
   const reached = new Set(linksOf(start));
   for (const name of reached) for (const next of linksOf(name)) reached.add(next);
   return reached;

@@ -6,6 +6,7 @@ import { attempt } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { droppedEntries, withDroppedEntries } from '../provider/dropped.js';
 import { generateEntries } from '../provider/entries.js';
+import { isSkipped } from '../provider/objects.js';
 
 export interface Regenerated {
   readonly handle: Handle;
@@ -43,14 +44,25 @@ export function regenerated(context: Context, stale: Handle, claim: Claim | unde
   const isInOrder = existing.every((_, index) => index >= places.length || places[index] === index);
   const mayGrow = isInOrder || resourceClaim !== undefined || resourcePool === undefined;
   const resources = [...existing];
+  // An object whose `when` has stopped holding goes only if that is the claim's doing, like the object of a link.
+  const spared = places.filter(
+    (index, position) =>
+      index !== undefined &&
+      isSkipped(generated[position]) &&
+      !isSkipped(existing[index]) &&
+      (!unedited || isSkipped(unedited[placesBefore.indexOf(index)])),
+  );
   const order = generated.flatMap((entry, position) => {
     const index = places[position];
     if (index === undefined) return mayGrow ? resources.push(entry) - 1 : [];
+    if (spared.includes(index)) return [];
     resources[index] = { ...existing[index]!, template: entry.template };
     return index;
   });
   const dropped = [...existing.keys()].filter((index) => !order.includes(index));
-  const removed = dropped.filter((index) => earlier.removed.includes(index) || placesBefore.includes(index));
+  const removed = dropped.filter(
+    (index) => earlier.removed.includes(index) || (placesBefore.includes(index) && !spared.includes(index)),
+  );
   const kept = dropped.filter((index) => !removed.includes(index));
   return {
     handle: withDroppedEntries(names, { ...handle, spec: { ...handle.spec, resources } }, { removed, kept }),

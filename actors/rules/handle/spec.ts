@@ -7,6 +7,7 @@ import type { Random } from '../../../protocols/runtime/random.js';
 import type { Context } from '../provider/context.js';
 import { listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
+import { isObjectEntry } from '../provider/objects.js';
 import { withUsageStamp } from '../usage/price.js';
 import { withBackupRecord } from './backup.js';
 import { regenerated } from './entries.js';
@@ -65,7 +66,7 @@ export function boundHandle(context: Context, handle: Handle, request: BindReque
   const { claim, entries } = request;
   const resources = entries.map(({ name, provider, template }, index): Entry => {
     const existing = handle.spec.resources?.[index];
-    return existing ? { ...existing, name } : { name, provider, template };
+    return existing && !isObjectEntry(existing) ? { ...existing, name } : { name, provider, template };
   });
   const named = withSpec(withBackupRecord(context.names, withClaim(context.names, handle, claim)), { resources });
   const bound = claim.spec.provider

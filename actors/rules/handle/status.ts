@@ -6,7 +6,8 @@ import { isTerminating, type ObjectReference } from '../../../protocols/kubernet
 import { attempt, conditionsWith, problemOf, type Problem, type Wait } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { isDropped } from '../provider/dropped.js';
-import { assess, summarise } from '../provider/health.js';
+import { assess, summarise, type Assessment } from '../provider/health.js';
+import { hasStaleVerdict, valuesHashOf } from './arrival.js';
 import { keptObjects, withLeftovers } from './leftovers.js';
 
 export interface EntryOutcome {
@@ -16,6 +17,8 @@ export interface EntryOutcome {
   /** The object could not be read. */
   readonly isUnknown: boolean;
   readonly hasExisted: boolean;
+  /** The object has been brought to its definition in this reconcile. */
+  readonly isCurrent?: boolean;
   /** Why a missing object is not created for now. */
   readonly withheld?: Wait;
 }
@@ -32,18 +35,23 @@ export function statusOf(
   const hasBegun =
     outcomes.some(({ hasExisted }) => hasExisted) || old.ready !== undefined || old.summary !== undefined;
   let isUnchecked = false;
-  const entries = outcomes.map(({ reference, waitingFor, state, isUnknown }, index): EntryStatus => {
+  const whys = new Map<string | undefined, string>();
+  const entries = outcomes.map(({ reference, waitingFor, state, isUnknown, isCurrent }, index): EntryStatus => {
     const { name, provider: named } = handle.spec.resources![index]!;
-    if (isDropped(context.names, handle, index)) return { name, reference };
+    const wantedHash = valuesHashOf(handle.spec.resources![index]!);
+    if (isDropped(context.names, handle, index)) return { name, reference, valuesHash: wantedHash };
     const provider = context.provider(named.name);
     // With nothing to judge by, the last verdict stands.
     const keepsVerdict = !hasBegun || isUnknown || !provider;
-    const verdict = keepsVerdict
+    const verdict: Assessment = keepsVerdict
       ? { ...old.resources?.[index], problems: [] }
-      : assess(context, provider, handle, state);
+      : assess(context, provider, handle, state, index);
     problems.push(...verdict.problems.map((error) => problemOf(error)));
     isUnchecked ||= verdict.ready === undefined && (!provider || Boolean(provider.spec.readinessCheck));
-    return { name, reference, waitingFor, healthy: verdict.healthy, ready: verdict.ready };
+    const valuesHash = wantedHash && (isCurrent ? wantedHash : old.resources?.[index]?.valuesHash);
+    const hasValues = valuesHash === wantedHash;
+    if (verdict.why || !hasValues) whys.set(name, verdict.why ?? 'has not been given its values yet');
+    return { name, reference, waitingFor, healthy: verdict.healthy, ready: hasValues && verdict.ready, valuesHash };
   });
   const states = outcomes.map(({ state }) => state);
   const canSummarise = hasBegun && !outcomes.some(({ isUnknown }) => isUnknown);
@@ -55,7 +63,7 @@ export function statusOf(
   // Until every readinessCheck passes, nothing promises that the fields which the summary reads are there (P44).
   const pending = !ready && faults[0]?.reason === 'TemplateError' ? faults.pop() : undefined;
   problems.push(...faults);
-  const verdict = readiness(wanted, outcomes.filter(counts), isUnchecked, problems[0]);
+  const verdict = readiness(wanted, outcomes.filter(counts), { isUnchecked, whys }, problems[0]);
   // No check will ever say that such a handle is done, so this is the only place where a misspelt field shows.
   const note = pending && verdict.reason === 'Provisioned' ? `. The summary is not there yet: ${pending.message}` : '';
   const resources = [...entries, ...(old.resources ?? []).slice(entries.length)];
@@ -85,7 +93,7 @@ function combine(values: readonly (boolean | undefined)[]): boolean | undefined 
 function readiness(
   entries: readonly EntryStatus[],
   outcomes: readonly EntryOutcome[],
-  isUnchecked: boolean,
+  { isUnchecked, whys }: { isUnchecked: boolean; whys: ReadonlyMap<string | undefined, string> },
   problem: Problem | undefined,
 ): Verdict<Reason> {
   const verdict = (status: 'True' | 'False', reason: Reason, message: string): Verdict<Reason> => ({
@@ -117,13 +125,16 @@ function readiness(
   const withheld = outcomes.find(({ state, withheld }) => withheld && !state)?.withheld;
   if (withheld) return verdict('False', withheld.reason, withheld.message);
   const unhealthy = find(({ healthy }) => healthy === false);
+  const why = (index: number): string | undefined => whys.get(entries[index]!.name);
+  if (unhealthy !== undefined && why(unhealthy))
+    return verdict('False', 'ObjectFailed', `${label(unhealthy)} has failed: it ${why(unhealthy)}`);
   if (unhealthy !== undefined) return verdict('False', 'Unhealthy', `${label(unhealthy)} fails its healthCheck`);
   const busy = find(({ waitingFor }) => !waitingFor);
   if (busy !== undefined) {
     return verdict(
       'False',
       'Provisioning',
-      `${label(busy)} ${exists(busy) ? 'does not pass its readinessCheck yet' : 'does not exist yet'}`,
+      `${label(busy)} ${exists(busy) ? (why(busy) ?? 'does not pass its readinessCheck yet') : 'does not exist yet'}`,
     );
   }
   const unclaimed = find(({ waitingFor }) => waitingFor === 'ResourceClaim');
@@ -142,9 +153,10 @@ export function isUsable(handle: Handle): boolean {
   return isProvisioned(handle) || conditionOf(handle.status?.conditions, 'Ready')?.reason === 'WaitingForClaim';
 }
 
-/** A status is out of date if binding has appended entries that it does not cover. */
-export function isCovered({ spec, status }: Handle): boolean {
-  return (status?.resources?.length ?? 0) >= (spec.resources?.length ?? 0);
+/** A status is out of date if binding has appended entries that it does not cover, or brought other values. */
+export function isCovered(handle: Handle): boolean {
+  const { spec, status } = handle;
+  return (status?.resources?.length ?? 0) >= (spec.resources?.length ?? 0) && !hasStaleVerdict(handle);
 }
 
 /** What "ready" means for a bound handle and its claim. */

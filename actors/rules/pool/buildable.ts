@@ -6,6 +6,8 @@ import { newHandle } from '../handle/spec.js';
 import { attempt, Problem } from '../problems.js';
 import { providerOfEntry, type Context } from '../provider/context.js';
 import { buildDefinition } from '../provider/definition.js';
+import { isDropped } from '../provider/dropped.js';
+import { isObjectProvider } from '../provider/objects.js';
 import { memberTemplateOf } from './member.js';
 import { SAMPLE_NAME } from './sample.js';
 
@@ -24,7 +26,8 @@ export function whyNeverBuilds(live: Context, pool: Pool): Problem | undefined {
   attempt(problems, () => {
     const handle = trialMember(context, pool, SAMPLE_NAME, SAMPLE_NAME);
     for (const index of handle.spec.resources!.keys()) {
-      if (needsMore(providerOfEntry(context, handle, index), handle)) continue;
+      if (isDropped(context.names, handle, index) || needsMore(providerOfEntry(context, handle, index), handle))
+        continue;
       buildDefinition(context, { handle, index, states: [], references: [], fixed: false, variables: {} });
     }
   });
@@ -32,8 +35,10 @@ export function whyNeverBuilds(live: Context, pool: Pool): Problem | undefined {
 }
 
 /** Its object waits for a claim, or may be made from other objects, which only a cluster has. */
-function needsMore({ spec }: Provider, handle: Handle): boolean {
+function needsMore(provider: Provider, handle: Handle): boolean {
+  const { spec } = provider;
   return (
+    (isObjectProvider(provider) && provider.uses.needs.length > 0) ||
     Boolean(spec.resourceRequiresClaim) ||
     (spec.linkedResourceProviders ?? []).some(({ templateVars }) => templateVars?.length) ||
     /resource_(states|references)|resource_handle\W+status/.test(

@@ -1,19 +1,22 @@
 // The objects that a handle with a given spec would get, if its name, its random values and the time were always the
 // same. Two samples therefore differ only where the pool or a provider does.
-import type { Entry, Handle, Provider } from '../../../protocols/api/resources.js';
+import type { Entry, Handle, Provider, State } from '../../../protocols/api/resources.js';
 import { isObject, type Json, type JsonObject } from '../../../protocols/json/value.js';
 import { regenerated } from '../handle/entries.js';
 import { newHandle } from '../handle/spec.js';
 import { cached, providerOfEntry, type Context } from '../provider/context.js';
 import { buildDefinition } from '../provider/definition.js';
 import { ProviderError } from '../provider/errors.js';
+import type { EntryInHandle } from '../provider/links.js';
 import { merge } from '../provider/merge.js';
+import { entriesOfObjects, isObjectProvider, isSkipped, prefixOf } from '../provider/objects.js';
 import { hasEtaTags, usesEta } from '../provider/scope.js';
+import { asStored } from '../update/secrets.js';
 
 export interface Part {
   readonly entry: Entry;
   readonly provider: Provider;
-  /** Absent if the object is made only once the handle is bound. */
+  /** Absent if the object is made only once the handle is bound, or is not wanted. */
   readonly definition?: JsonObject;
 }
 
@@ -33,16 +36,26 @@ export function sampleOf(live: Context, spec: Handle['spec']): Part[] {
   const bare = newHandle(names, SAMPLE_NAME, { ...spec, vars: pinned(spec.vars) });
   const metadata = { ...bare.metadata, uid: SEED, creationTimestamp: MOMENT };
   const { handle } = regenerated(context, { ...bare, metadata }, undefined);
+  const states: (State | undefined)[] = [];
   return (handle.spec.resources ?? []).map((entry, index) => {
     const provider = providerOfEntry(context, handle, index);
-    const definition = provider.spec.resourceRequiresClaim ? undefined : definitionOf(context, handle, index, provider);
+    const isBuilt = !provider.spec.resourceRequiresClaim && !isSkipped(entry);
+    const definition = isBuilt ? definitionOf(context, { handle, index, states }, provider) : undefined;
+    states[index] = definition && asStored(definition as State);
     return { entry, provider, definition };
   });
 }
 
-function definitionOf(context: Context, handle: Handle, index: number, provider: Provider): JsonObject {
+function definitionOf(context: Context, input: EntryInHandle, provider: Provider): JsonObject {
+  const { handle, index, states } = input;
   const linked = (provider.spec.linkedResourceProviders ?? []).flatMap(({ templateVars = [] }) => templateVars);
-  const variables = Object.fromEntries(linked.map(({ name, from }) => [name, from]));
+  const variables: JsonObject = Object.fromEntries(linked.map(({ name, from }) => [name, from]));
+  if (isObjectProvider(provider)) {
+    const siblings = entriesOfObjects(handle, provider.owner.metadata.name, prefixOf(handle.spec.resources![index]!));
+    variables.objects = Object.fromEntries(
+      [...siblings].flatMap(([name, at]) => (states[at] ? [[name, states[at]]] : [])),
+    );
+  }
   try {
     const built = buildDefinition(context, { handle, index, states: [], references: [], fixed: false, variables });
     const annotations = Object.entries(built.metadata.annotations ?? {}).filter(

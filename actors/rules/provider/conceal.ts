@@ -39,7 +39,7 @@ export function conceal(context: Context, handle: Handle, provider: Provider | u
   const concealed = { ...handle, metadata: withoutAnnotations(handle.metadata, isCopyOfObject), spec };
   if (!provider) return { handle: concealed, provider };
 
-  const { override, default: defaults, template, linkedResourceProviders, ...open } = provider.spec;
+  const { objects, override, default: defaults, template, linkedResourceProviders, ...open } = provider.spec;
   const metadata = withoutAnnotations(provider.metadata, isCopyOfObject);
   return { handle: concealed, provider: { ...provider, metadata, spec: { ...open, vars: openVars(open.vars) } } };
 }

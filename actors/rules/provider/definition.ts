@@ -8,7 +8,9 @@ import { shorten } from '../../../protocols/runtime/text.js';
 import { providerOfEntry, type Context } from './context.js';
 import { ProviderError } from './errors.js';
 import type { EntryInHandle } from './links.js';
+import { renderManifest } from './manifest.js';
 import { merge } from './merge.js';
+import { isObjectProvider, ownerNameOf } from './objects.js';
 import { fixedNames, providerScope, renderField } from './scope.js';
 import { without } from './state.js';
 
@@ -37,7 +39,8 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
   const { handle, index } = input;
   const provider = providerOfEntry(context, handle, index);
   const template = withoutRequester(context.names, handle.spec.resources![index]!.template ?? {});
-  const merged = merge(template, overrideOf(context, provider, input));
+  const override = overrideOf(context, provider, input);
+  const merged = isObjectProvider(provider) ? override : merge(template, override);
 
   const refuse = (what: string) =>
     new ProviderError(
@@ -97,12 +100,13 @@ function refuseChange({ handle }: DefinitionInput, field: string, from: string, 
 /** The provider's `override`, which is a template only if `template.enable` says so (T15, T23). */
 function overrideOf(context: Context, provider: Provider, input: DefinitionInput): JsonObject {
   const { override, template } = provider.spec;
-  if (!override || !template?.enable) return override ?? {};
+  const isManifest = isObjectProvider(provider);
+  if (!override || !(isManifest || template?.enable)) return override ?? {};
   const { handle, index, states, references, requester } = input;
   const entries = handle.spec.resources!;
   const variables = {
     ...input.variables,
-    ...fixedNames(context, provider, input),
+    ...fixedNames(context, isManifest ? provider.owner : provider, input),
     guid: guidOf(handle.metadata),
     resource_index: index,
     resource_name: entries[index]!.name ?? null,
@@ -116,9 +120,14 @@ function overrideOf(context: Context, provider: Provider, input: DefinitionInput
     requester_identities: requester?.identities ?? [],
     requester_identity: requester?.identities[0] ?? null,
   };
-  const scope = providerScope(context, provider, variables, handle);
   try {
-    return renderField(scope, 'spec.override', override, `${index}/override`);
+    if (isManifest) return renderManifest(context, provider, input, variables);
+    return renderField(
+      providerScope(context, provider, variables, handle),
+      'spec.override',
+      override,
+      `${index}/override`,
+    );
   } catch (error) {
     throw error instanceof ProviderError ? explainingRequester(error, input) : error;
   }
@@ -150,7 +159,7 @@ function annotationsOf(
   { handle, index, requester }: DefinitionInput,
 ): Record<string, string> {
   const annotations = {
-    [keys.providerName]: provider.metadata.name,
+    [keys.providerName]: ownerNameOf(provider.metadata.name),
     [keys.providerNamespace]: provider.metadata.namespace ?? namespace,
     [keys.handleName]: handle.metadata.name,
     [keys.handleNamespace]: handle.metadata.namespace ?? namespace,

@@ -3,10 +3,11 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { isSkipped } from './objects.js';
 
 /** By index. */
 export interface Dropped {
-  /** The claim's own edit dropped them, so their objects are deleted. */
+  /** The claim's own edit dropped them, or they were never wanted, so their objects are deleted. */
   readonly removed: readonly number[];
   /** Anything else did, so their objects stay until the handle goes. */
   readonly kept: readonly number[];
@@ -15,7 +16,8 @@ export interface Dropped {
 export function droppedEntries({ keys }: Names, { metadata, spec }: Handle): Dropped {
   const listed = (key: string): number[] =>
     (spec.provider && metadata.annotations?.[key]?.split(',').map(Number)) ?? [];
-  return { removed: listed(keys.removedEntries), kept: listed(keys.keptEntries) };
+  const skipped = (spec.provider && spec.resources?.flatMap((entry, index) => (isSkipped(entry) ? index : []))) ?? [];
+  return { removed: [...new Set([...listed(keys.removedEntries), ...skipped])], kept: listed(keys.keptEntries) };
 }
 
 export function isDropped(names: Names, handle: Handle, index: number): boolean {

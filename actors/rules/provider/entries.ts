@@ -5,6 +5,7 @@ import { diff } from '../../../protocols/json/diff.js';
 import { put, type JsonObject } from '../../../protocols/json/value.js';
 import { requireProvider, type Context, type Subjects } from './context.js';
 import { fieldOf, ProviderError } from './errors.js';
+import { objectEntries } from './object-entries.js';
 import { fixedNames, holds, providerScope, renderField } from './scope.js';
 import { defaultedSpec, providerView, staticDefaults } from './views.js';
 
@@ -25,9 +26,9 @@ export function entryNameOf(link: Link): string {
   return link.resourceName || link.name;
 }
 
-/** A provider without one only bundles those that it links to (P21). */
+/** A provider without one only bundles those of its objects and its links (P21). */
 export function hasOwnEntry({ spec }: Provider): boolean {
-  return spec.override !== undefined || spec.template?.definition !== undefined;
+  return !spec.objects && (spec.override !== undefined || spec.template?.definition !== undefined);
 }
 
 export function generateEntries(
@@ -53,7 +54,8 @@ export function generateEntries(
     const repeats = timesSeen.get(route) ?? 0;
     timesSeen.set(route, repeats + 1);
     const place = `${route}#${repeats}`;
-    const variables = { ...staticDefaults(current), ...given, ...fixed, resource_provider: providerView(current) };
+    const values = { ...staticDefaults(current), ...given };
+    const variables = { ...values, ...fixed, resource_provider: providerView(current) };
     const scope = providerScope(context, current, variables, subjects.handle);
 
     for (const [index, link] of (current.spec.linkedResourceProviders ?? []).entries()) {
@@ -68,6 +70,11 @@ export function generateEntries(
       expand(requireProvider(context, link.name), passed, entryNameOf(link), chain, linkRoute);
     }
 
+    if (current.spec.objects) {
+      const prefix = above.length > 0 ? `${name}.` : '';
+      entries.push(...objectEntries(current, { scope, values, hasClaim: subjects.claim !== undefined, prefix, place }));
+      if (entries.length > MAX_EXPANSIONS) throw refuse('TooManyEntries', `links reach over ${MAX_EXPANSIONS} objects`);
+    }
     if (!hasOwnEntry(current)) return;
     const definition = current.spec.template?.definition;
     entries.push({

@@ -45,6 +45,13 @@ function percentEncode(value: Value, inQuery: boolean): string {
   });
 }
 
+const isBase64 = (self: string): boolean => /^[A-Za-z0-9+/\s]*={0,2}\n?$/.test(self);
+
+function recode(self: string, from: BufferEncoding, to: BufferEncoding): string {
+  crawl(self.length);
+  return made(Buffer.from(self, from).toString(to));
+}
+
 const DECIMAL_SIZES = ['kB', 'MB', 'GB', 'TB', 'PB', 'EB', 'ZB', 'YB'];
 const BINARY_SIZES = ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB', 'ZiB', 'YiB'];
 
@@ -62,6 +69,8 @@ export const TEXT_FILTERS: Record<string, Builtin> = {
   safe: onText('', (self) => self),
   escape,
   e: escape,
+  b64encode: onText('', (self) => recode(self, 'utf8', 'base64')),
+  b64decode: onText('', (self) => (isBase64(self) ? recode(self, 'base64', 'utf8') : fail('the text is not base64'))),
   upper: onText('', text.upper),
   lower: onText('', text.lower),
   capitalize: onText('', text.capitalize),

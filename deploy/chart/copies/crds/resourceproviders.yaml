@@ -310,6 +310,35 @@ spec:
                 readinessCheck:
                   description: A condition on the managed object that says it is ready for use.
                   type: string
+                objects:
+                  description: The objects of one environment. Each is made once the objects that it names are ready, and deleted before them.
+                  type: array
+                  minItems: 1
+                  maxItems: 100
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  items:
+                    type: object
+                    required: [name, manifest]
+                    properties:
+                      name:
+                        description: Templates see the object as objects.NAME.
+                        type: string
+                        maxLength: 63
+                        pattern: ^[A-Za-z][A-Za-z0-9_-]*$
+                      manifest:
+                        description: The object. Its strings are templates, which see the parameters, guid and objects.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      when:
+                        description: A condition on the parameters. The object is made only if it holds.
+                        type: string
+                      readyWhen:
+                        description: A condition on the object, in place of the usual rules for its kind.
+                        type: string
+                      failedWhen:
+                        description: A condition on the object that says that it has failed, in place of the usual rules for its kind.
+                        type: string
                 outputs:
                   description: Templates, by name, for what a claimant needs. They go into the claim's status.outputs and its Secret.
                   type: object
