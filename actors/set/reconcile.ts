@@ -42,7 +42,7 @@ export async function reconcile(replica: Replica, metrics: SetMetrics, cycle: Se
   const hasChanged = !equal(status, set.status) || (plan.create.length > 0 && !refusal);
   if (hasChanged) return cycle.requeue(0);
   if (status.waiting || status.failed) cycle.requeue(INTERVAL_MS);
-  if ([...memo.checked.values()].some(({ claim }) => claim)) cycle.requeue(RECHECK_MS);
+  if (seats.some(({ name, state }) => state !== 'ended' && memo.checked.get(name)?.claim)) cycle.requeue(RECHECK_MS);
   const deadline = nextDeadline(set, status, now);
   if (deadline < Infinity) cycle.requeue(deadline - now);
 }
@@ -74,7 +74,7 @@ async function writeSeats(
     await claims.delete([...plan.replace, ...plan.giveBack]);
     if (!isResting) {
       if (terms) await claims.update(seats);
-      if (!held) await claims.create(plan.create);
+      if (plan.create[0] && !held) await claims.create(plan.create, (await replica.claimants.of(set))?.name);
       memo.refusal = undefined;
     }
   } catch (error) {
@@ -89,7 +89,7 @@ async function writeSeats(
 
 function announce(
   metrics: SetMetrics,
-  { body, post }: SetCycle,
+  { body, post, log }: SetCycle,
   { replace, giveBack }: Plan,
   status: ClaimSetStatus,
 ): void {
@@ -104,6 +104,8 @@ function announce(
     const message = `Giving back ${giveBack.length} seats, since the rest could not be had`;
     post({ type: 'Warning', reason: 'GivingBack', message });
   }
+  if (status.admission?.phase === 'Taking' && body.status?.admission?.phase === 'Asking')
+    log.info({ caps: status.caps, seats: status.admission.seats }, 'Its turn has come');
   if (status.start && !body.status?.start)
     post({ type: 'Normal', reason: 'TakingSeats', message: `Taking ${body.spec.count} seats for ${status.start}` });
 }

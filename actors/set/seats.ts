@@ -37,19 +37,21 @@ export class Seats {
   /** A cache miss is no proof that a seat which was made has gone, so each is confirmed once. */
   async read(now: number): Promise<Seat[]> {
     const { body: set, name, namespace, memo } = this.cycle;
-    for (const [seat, { until }] of memo.checked)
-      if (until <= now || this.#claims.get(seat, namespace)) memo.checked.delete(seat);
+    for (const seat of memo.checked.keys()) if (this.#claims.get(seat, namespace)) memo.checked.delete(seat);
+    const stale = [...memo.checked].flatMap(([seat, { until }]) => (until <= now ? seat : []));
     const find = (seat: string): Claim | undefined =>
       this.#claims.get(seat, namespace) ?? memo.checked.get(seat)?.claim;
     const made = [...indexesIn(set.status?.made)].map((index) => seatName(name, index));
     const unseen = made.filter((seat) => !find(seat) && !memo.checked.has(seat));
-    if (!hasEnded(set, now)) await inBatches(unseen, (seat) => this.#check(seat));
+    if (!hasEnded(set, now)) await inBatches([...unseen, ...stale], (seat) => this.#check(seat));
     return seatsOf(this.names, set, find, now);
   }
 
-  create(seats: readonly Seat[]): Promise<void> {
+  /** The admission policy lets the operator name any claimant, so only one that it has vouched for may be given. */
+  create(seats: readonly Seat[], claimant: string | undefined): Promise<void> {
+    const annotations = { [this.names.keys.claimant]: claimant };
     return inBatches(seats, async ({ index, name }) => {
-      const { metadata, ...draft } = seatDraft(this.names, this.cycle.body, index);
+      const { metadata, ...draft } = withMetadata(seatDraft(this.names, this.cycle.body, index), { annotations });
       const { creationTimestamp, ...given } = metadata;
       this.cycle.memo.checked.delete(name);
       await this.#claims.create({ ...draft, metadata: given }, callOf(this.cycle)).catch((error: unknown) => {

@@ -47,6 +47,8 @@ export interface ClaimSetStatus {
   admission?: Admission;
   /** With `allOrNothing`: the caps that `admitted` and `admission` hold for. */
   caps?: string[];
+  /** There was room for every admitted seat, so one that is replaced goes ahead of the queue too. */
+  keepsPlaces?: boolean;
   /** The indexes of the seats that have been made, as `0-2,4`. After the start none of them is made again. */
   made?: string;
   /** Rounds of replacing failed seats, and of giving seats back. */

@@ -7,7 +7,7 @@ import { Problem, type Wait } from '../problems.js';
 import { lifespanMs } from '../provider/lifespan.js';
 
 /** The waits that it ends. A claim that is at fault goes on saying why. */
-const WAITS = ['ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'LimitReached', 'Paused'];
+const WAITS = ['ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'WaitingForSet', 'LimitReached', 'Paused'];
 
 /** A creation time is rounded down to the second, and a claim must not fail early. */
 const ROUNDING_MS = 1000;

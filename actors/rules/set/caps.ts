@@ -3,6 +3,7 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { poolSubject, subjectsOf, type ClaimLimit } from '../access/terms.js';
+import { buildsFor, poolsNamedBy } from '../claim/pools.js';
 import { isCapped } from '../pool/limits.js';
 import { Problem } from '../problems.js';
 
@@ -19,17 +20,12 @@ export interface Cap {
   readonly queued: number;
 }
 
-export function poolsNamedBy(names: Names, { metadata, spec }: Claim): string[] {
-  const annotated = metadata.annotations?.[names.keys.poolName];
-  return spec.pools ?? (annotated ? [annotated] : []);
-}
-
 /** The pools that the seats name, or else those that build for their providers. */
 export function poolsServing(names: Names, seat: Claim, providers: readonly Provider[], all: readonly Pool[]): Pool[] {
   const named = poolsNamedBy(names, seat);
   if (named.length > 0) return all.filter(({ metadata }) => named.includes(metadata.name));
   const wanted = providers.map(({ metadata }) => metadata.name);
-  return all.filter(({ spec }) => wanted.includes((spec.provider ?? spec.resources?.[0]?.provider)?.name ?? ''));
+  return all.filter((pool) => buildsFor(pool, wanted));
 }
 
 /** A seat that can be built outside its pools is under none of their caps. */

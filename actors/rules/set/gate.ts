@@ -4,7 +4,9 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Provider } from '../../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
+import { poolSubject } from '../access/terms.js';
 import { withStatus } from '../claim/conditions.js';
+import { poolsNamedBy } from '../claim/pools.js';
 import type { Wait } from '../problems.js';
 import { indexesIn } from './indexes.js';
 import { maxLeadMs } from './lead-time.js';
@@ -17,8 +19,8 @@ export interface Gate {
   readonly start?: number;
   /** Why the seat may not bind yet. */
   readonly wait?: Wait;
-  /** The caps under which it has a place already, and since when. It goes ahead of the claims that wait under them. */
-  readonly place?: { readonly caps: readonly string[]; readonly since: number };
+  /** It has a place under its pools' caps already, and goes ahead of the claims that wait for them. */
+  readonly place?: { readonly since: number };
 }
 
 /** `set` is the one of that `name`, which the claim gives as its owner. */
@@ -27,13 +29,16 @@ export function gateOf(names: Names, claim: Claim, name: string, set: ClaimSet |
   const index = set && seatIndexOf(names, set, claim);
   if (!set || index === undefined || index >= set.spec.count) return { wait: because('has no such seat') };
   if (!isActive(names, set)) return { wait: because('is being deleted, or is labelled ignore') };
-  const { admitted = 0, admission, caps } = set.status ?? {};
+  const { admitted = 0, admission, caps, keepsPlaces } = set.status ?? {};
   const start = instantOf(set.status?.start);
   const isTaking = admission?.phase === 'Taking' && indexesIn(admission.seats).has(index);
   if (start === undefined || (index >= admitted && !isTaking))
     return { start, wait: because('has not begun to take this seat. Its Ready condition says why') };
-  const hasPlace = isTaking ? admission.hadRoom : now < start;
-  return { start, place: caps && hasPlace ? { caps, since: Date.parse(set.metadata.creationTimestamp) } : undefined };
+  // A tenant can edit a seat to name a pool that had no room for it.
+  const isUnderCaps = poolsNamedBy(names, claim).every((pool) => caps?.includes(poolSubject(pool)));
+  const isSameProvider = claim.spec.provider?.name === set.spec.template.spec.provider?.name;
+  const hasPlace = isUnderCaps && isSameProvider && (isTaking ? admission.hadRoom : keepsPlaces && now < start);
+  return { start, place: hasPlace ? { since: Date.parse(set.metadata.creationTimestamp) } : undefined };
 }
 
 /** All of a set that `gateOf` reads. */

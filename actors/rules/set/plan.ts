@@ -90,11 +90,12 @@ function withAdmission(facts: SetFacts, timed: ClaimSetStatus, isRefused: boolea
   const { count, allOrNothing } = set.spec;
   if (!timed.start) return { status: timed };
   const ids = allOrNothing ? terms?.caps.flatMap((cap) => cap.ids).sort() : [];
-  if (ids?.length === 0) return { status: { ...timed, admitted: count, admission: undefined, caps: undefined } };
+  if (ids?.length === 0)
+    return { status: { ...timed, admitted: count, admission: undefined, caps: undefined, keepsPlaces: undefined } };
   // A turn holds only under the caps that it was asked under.
   const status: ClaimSetStatus =
     ids && !equal(ids, timed.caps)
-      ? { ...timed, caps: ids, admitted: 0, admission: undefined }
+      ? { ...timed, caps: ids, admitted: 0, admission: undefined, keepsPlaces: undefined }
       : { ...timed, admitted: Math.min(timed.admitted ?? 0, count) };
   const { admission, admitted = 0 } = status;
   if (admission && admission.phase !== 'Asking') return { status: afterTaking(facts, status, admission) };
@@ -123,7 +124,8 @@ function afterTaking(
   if (round.some(isOutstanding))
     return isStalled ? { ...status, admission: { ...admission, phase: 'GivingBack' } } : status;
   const admitted = Math.max(status.admitted ?? 0, ...round.map(({ index }) => index + 1));
-  return { ...status, admission: undefined, admitted, givenBack: undefined };
+  const keepsPlaces = (admission.hadRoom && (!status.admitted || status.keepsPlaces)) || undefined;
+  return { ...status, admission: undefined, admitted, keepsPlaces, givenBack: undefined };
 }
 
 const isDue = (backoff: Backoff | undefined, now: number): boolean => now >= (instantOf(backoff?.retryAt) ?? now);

@@ -3,9 +3,9 @@ import { seatName, type ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { brakeMarkOf } from '../brake.js';
+import { failureOf } from '../claim/failed.js';
 import { stateOfClaim } from '../claim/state.js';
 import { indexesIn } from './indexes.js';
 import { seatIndexOf, setReferenceOf } from './ownership.js';
@@ -58,16 +58,16 @@ function standingOf(names: Names, claim: Claim): Omit<Seat, 'index' | 'name'> {
   if (state === 'ignored') return { state: 'waiting', reason, message, isBound };
   // What the brake holds, a restore may bring back.
   if (brakeMarkOf(names, claim)) return { state: 'failed', reason, message, isBound };
-  const failed = conditionOf(claim.status?.conditions, 'Failed');
+  const failed = failureOf(claim);
   const isCurrent = (failed?.observedGeneration ?? Infinity) >= (claim.metadata.generation ?? 0);
-  const isFinal = failed?.status === 'True' && isCurrent;
+  const isFinal = failed !== undefined && isCurrent;
   if (claim.status?.healthy === false && isBound) {
     const why = reason === 'Unhealthy' ? message : 'A healthCheck fails';
     return { state: 'failed', reason: 'Unhealthy', message: why, isBound, isFinal, isReplaceable: true };
   }
   if (!isFinal && state !== 'failing')
     return { state: state === 'ready' ? 'ready' : 'waiting', reason, message, isBound };
-  const isReplaceable = isFinal && state !== 'ready' && (isBound ? !isTenantsFault(reason) : reason === 'WaitTimedOut');
+  const isReplaceable = isFinal && isBound && !isTenantsFault(reason);
   return { state: 'failed', reason, message, isBound, isFinal, isReplaceable };
 }
 
