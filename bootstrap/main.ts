@@ -10,6 +10,7 @@ const COMMANDS = [
   'extend',
   'release',
   'run',
+  'catalogue',
   'status',
   'explain',
   'lint',

@@ -15,6 +15,7 @@ import type { Finding } from '../rules/lint/finding.js';
 import { lintProvider } from '../rules/lint/provider.js';
 import { standingWarnings, withWarnings } from '../rules/provider/warnings.js';
 import { isNewOnly, snapshotOf } from '../rules/rollout/revisions.js';
+import { addCataloguePublisher } from './catalogue-publisher.js';
 import { addRevisionCollector } from './revision-collector.js';
 
 type ProviderTurn = Turn<Provider, { warnings?: Warnings }>;
@@ -29,6 +30,7 @@ export function addProviders(replica: Replica): void {
   const pausedUntil = { status: -Infinity, finalizers: -Infinity };
 
   addRevisionCollector(replica);
+  addCataloguePublisher(replica);
   kernel.controller({
     for: providers,
     watches: [replica.watchProviders()],

@@ -119,6 +119,8 @@ rbac:
   extraRules: []
   # Gives whoever may edit a namespace the rights of the ClusterRole <name>-tenant: to make, change and delete claims.
   aggregateTenantToEdit: false
+  # The groups that may read the catalogue: the entries of providers that have spec.catalogue. [] is for none.
+  catalogueReaders: [system:authenticated]
 
 # Gives the operator's requests a share of the API server of their own, by API Priority and Fairness.
 flowSchema:

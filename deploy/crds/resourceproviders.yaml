@@ -378,6 +378,20 @@ spec:
                     against their lifespans. Absent means 2h.
                   type: string
                   pattern: ^([0-9]+[dhms] ?)+$
+                catalogue:
+                  description: >-
+                    Publishes a CatalogueEntry, which shows tenants this provider's parameters, lifespan limits and
+                    availability, and nothing else of it.
+                  type: object
+                  properties:
+                    title:
+                      description: What it is called in the console. The provider's name unless given.
+                      type: string
+                      maxLength: 100
+                    description:
+                      description: What a claimant gets, as plain text.
+                      type: string
+                      maxLength: 2000
                 costPerHour:
                   description: >-
                     What one environment costs by the hour, in a unit of your choice, for the usage counters and records.

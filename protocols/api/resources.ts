@@ -295,6 +295,8 @@ export interface ProviderSpec {
   /** Ours: whether to take over an object that exists already. */
   adoption?: 'Always' | 'Never';
   approval?: { required?: boolean; pendingMessage?: string };
+  /** Ours: publishes a CatalogueEntry. */
+  catalogue?: { title?: string; description?: string };
   /** Ours. */
   costPerHour?: number;
   default?: JsonObject;

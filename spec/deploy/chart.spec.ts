@@ -255,7 +255,7 @@ describeChart('what the chart adds', () => {
     );
 
     const kept = chart.objects.filter(({ metadata }) => metadata.annotations?.['helm.sh/resource-policy'] === 'keep');
-    expect(kept.map(({ kind }) => kind)).toEqual(['Namespace', ...Array(9).fill('CustomResourceDefinition')]);
+    expect(kept.map(({ kind }) => kind)).toEqual(['Namespace', ...Array(10).fill('CustomResourceDefinition')]);
     for (const { kind, metadata, spec } of readManifests(join(ROOT, 'deploy/quota/policies'))) {
       const wanted = JSON.stringify(spec).replace(
         /system:serviceaccount:poolkeeper:\w+/,

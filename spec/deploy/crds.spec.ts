@@ -51,7 +51,7 @@ describe.each(ours.map((crd) => [crd.spec.names.kind, crd]))('the CRD of %s', (k
 
   it('accepts and keeps all that Poolboy’s does', ({ skip }) => {
     skip(!THEIRS, 'Poolboy’s CRDs are not at ../shared/compat');
-    skip(kind === 'ResourceClaimSet', 'Poolboy has no such kind');
+    skip(['ResourceClaimSet', 'CatalogueEntry'].includes(kind), 'Poolboy has no such kind');
     const theirs = JSON.parse(readFileSync(THEIRS!, 'utf8')).items.find(({ spec }) => spec.names.kind === kind);
     const { name, subresources = {}, selectableFields } = theirs.spec.versions[0];
     expect(crd).toMatchObject({
@@ -64,8 +64,8 @@ describe.each(ours.map((crd) => [crd.spec.names.kind, crd]))('the CRD of %s', (k
   });
 });
 
-it('has the seven kinds, with no CEL on those that are written most', () => {
-  expect(ours).toHaveLength(7);
+it('has the eight kinds, with no CEL on those that are written most', () => {
+  expect(ours).toHaveLength(8);
   const busy = ours.filter(({ spec }) => ['ResourceClaim', 'ResourceHandle'].includes(spec.names.kind));
   expect(JSON.stringify(busy)).not.toContain('x-kubernetes-validations');
 });

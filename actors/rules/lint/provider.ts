@@ -28,6 +28,7 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkPaths,
   checkUpdates,
   checkDeletion,
+  checkCatalogue,
   checkPaused,
   ({ spec }) => checkSchema(spec.validation?.openAPIV3Schema, '/spec/validation/openAPIV3Schema'),
   ({ spec }) => checkDurations({ ...spec.lifespan }),
@@ -43,6 +44,11 @@ function* checkDeletion({ spec: { deletion = {}, linkedResourceProviders: links 
     yield error('InvalidDuration', '/spec/deletion/timeout', 'is not a length of time such as 45m');
   if (deletion.order === 'Reverse' && !links?.length)
     yield warning('Unused', '/spec/deletion/order', 'has no effect, since the provider has no links');
+}
+
+function* checkCatalogue({ spec }: Provider): Iterable<Finding> {
+  if (spec.catalogue && spec.linkOnly)
+    yield warning('Unused', '/spec/catalogue', 'is not published, since no claim can ask for a linkOnly provider');
 }
 
 function* checkStyle(provider: Provider, { etaEnabled }: Environment): Iterable<Finding> {

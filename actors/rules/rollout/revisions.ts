@@ -14,6 +14,7 @@ export const GUARDS: readonly string[] = [
   'access',
   'adoption',
   'approval',
+  'catalogue',
   'costPerHour',
   'deletion',
   'disableCreation',

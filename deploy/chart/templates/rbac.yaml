@@ -18,6 +18,9 @@
 - apiGroups: [{{ quote $s.domain }}]
   resources: [resourceclaimsets/status]
   verbs: [patch]
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [catalogueentries]
+  verbs: [create, delete, list, update]
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
@@ -70,6 +73,30 @@
 - apiGroups: [{{ quote $s.domain }}]
   resources: [resourceclaimsets/scale]
   verbs: [get, patch, update]
+
+{{- /* An entry has no namespace, so a tenant's RoleBinding could not grant it. */}}
+{{- $catalogue := dict "s" $s "suffix" "-catalogue-reader" }}
+{{ include "poolkeeper.role" $catalogue }}
+- apiGroups: [{{ quote $s.domain }}]
+  resources: [catalogueentries]
+  verbs: [get, list, watch]
+{{- /* `helm upgrade --reuse-values` brings no default for a value that is new. */}}
+{{- with hasKey .Values.rbac "catalogueReaders" | ternary .Values.rbac.catalogueReaders (list "system:authenticated") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "poolkeeper.roleMetadata" $catalogue }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ print $s.name $catalogue.suffix | quote }}
+subjects:
+{{- range . }}
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: {{ quote . }}
+{{- end }}
+{{- end }}
 
 {{- if .Values.deploy }}
 {{ include "poolkeeper.binding" (dict "s" $s) }}
