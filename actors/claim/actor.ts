@@ -1,4 +1,5 @@
 // Each claim's actor: what wakes it, which messages it takes, and which reconcile it runs.
+import type { Claim } from '../../protocols/api/resources.js';
 import { nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import { Moved, Offered, Report, type Snapshot } from '../../protocols/messages/claim.js';
@@ -86,6 +87,7 @@ export function addClaims(replica: Replica): void {
     needs: [handles, pools, providers],
     limiter: replica.reconciles,
     shardKey: ({ digest }) => digest.shardKey,
+    mayStart: (cached) => replica.share.mayStart(cached.digest.shardKey, () => isUntouched(replica, cached.object)),
     priority: (cached) => (!cached.digest.wantsHandle ? 'normal' : isOutline(cached.object) ? 'background' : 'urgent'),
     belongsTo: ({ object }) => belongingOfClaim(object),
     intervalMs: settings.claimsIntervalMs,
@@ -104,6 +106,10 @@ async function reconcile(replica: Replica, namesakes: Namesakes, turn: ClaimTurn
   const context = replica.context(turn);
   if (status?.resourceHandle) return reconcileBound(replica, turn, context);
   return namesakes.inOrder(turn, () => reconcileUnbound(replica, turn, context));
+}
+
+function isUntouched({ names }: Replica, claim: Claim): boolean {
+  return !claim.status && !isTerminating(claim) && !claim.metadata.annotations?.[names.keys.claimInitTimestamp];
 }
 
 /** A change to a handle's status reaches its claim in a report, together with the states behind it. */

@@ -96,7 +96,7 @@ async function hasProvisioned({ objects, names }: Replica, turn: HandleTurn): Pr
   return false;
 }
 
-function unlessRefused(error: unknown): undefined {
+export function unlessRefused(error: unknown): undefined {
   if (!isOutrightRefusal(error)) throw error;
 }
 

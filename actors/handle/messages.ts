@@ -13,6 +13,7 @@ import { isEligible } from '../rules/matching/ranking.js';
 import { problemOf, type Problem } from '../rules/problems.js';
 import { admitAdditions } from './additions.js';
 import { failedBind } from './bind-fault.js';
+import { unlessRefused } from './ending.js';
 import type { HandleTurn } from './memory.js';
 import { seeded } from './seed.js';
 
@@ -35,7 +36,12 @@ export async function bind(replica: Replica, turn: HandleTurn, request: BindRequ
   const wanted = { ...request, ...namingOf(poolsNamedBy(names, request.claim)) };
   if (!isEligible(names, provider, handle, wanted, now)) return { outcome: 'refused' };
   // Its status may not show yet that an object is being deleted.
-  const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));
+  const references = recordedReferences(names, handle);
+  const states = references.map((reference) => reference && objects.peek(reference));
+  // One that has served a claim is in that claim's share, and a handle that has not reconciled yet has not looked there.
+  if (replica.share.isDivided && turn.memory.entries.length === 0)
+    for (const [index, reference] of references.entries())
+      states[index] ??= reference && (await objects.find(reference, turn.ownCall).catch(unlessRefused));
   if (states.some((state) => state && isTerminating(state))) return { outcome: 'refused' };
   // It has come from a backup that is older than its binding.
   const isSpokenFor = replica.claimsByHandle.count(handle.metadata.name) > 0;

@@ -21,9 +21,12 @@ import { cleanUp, reconcile } from './reconcile.js';
 
 /** A refill takes seconds at best, so it lets the claim's commit have the API server first. */
 export const REFILL_DELAY_MS = 50;
+/** A cap counts bound handles, so its pool's replica receives them all, until this long after a reconcile was due. */
+const WIDE_FOR_MS = 600_000;
 
 export function addPools(replica: Replica): void {
-  const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings } = replica;
+  const { kernel, names, settings, instruments, finalizer, pools, claims, handles, providers, scalings, share } =
+    replica;
   const inventory = new PoolInventory(replica);
   const keyOfPool = (name: string | undefined): string | undefined => name && replica.key(name);
 
@@ -45,6 +48,8 @@ export function addPools(replica: Replica): void {
     receives: [receive(Demand, { merge: (waiting, next) => [...waiting, ...next], handle: noteDemand })],
     reconcile: async (turn: PoolTurn) => {
       if (names.isIgnored(turn.object)) return void (turn.memory.samples = []);
+      if (isCapped(turn.object) && share.isDivided)
+        await share.untilWide([handles], settings.poolsIntervalMs + WIDE_FOR_MS, turn.signal);
       const pool = new PoolContext(replica, inventory, turn);
       if (!isTerminating(turn.object)) return instruments.timed('ResourcePool', 'manage', () => reconcile(pool));
       if (hasFinalizer(turn.object, finalizer))
@@ -78,11 +83,11 @@ export function addPools(replica: Replica): void {
 }
 
 /** A pool minds its members, and with `maxTotal` also the coming and going of its bound handles. */
-function poolsConcerned(replica: Replica, { before, after }: Change<Handle, HandleDigest>): Wake[] {
+function poolsConcerned(replica: Replica, { before, after, hasLeft }: Change<Handle, HandleDigest>): Wake[] {
   const [was, is] = [before?.digest, after?.digest];
   const isMemberChange = !equal(was?.member, is?.member);
   if (!isMemberChange && was?.pool === is?.pool) return [];
-  if (was?.member && is?.claim) return [{ key: replica.key(was.member.pool), afterMs: REFILL_DELAY_MS }];
+  if (was?.member && (is?.claim ?? hasLeft)) return [{ key: replica.key(was.member.pool), afterMs: REFILL_DELAY_MS }];
   const keys = [was?.pool, is?.pool].flatMap((name) => (name ? replica.key(name) : []));
   return keys.filter((key) => isMemberChange || isCapped(replica.pools.get(key)));
 }

@@ -33,12 +33,14 @@ import { LimitLines } from '../rules/queue/limit-lines.js';
 import type { StoredTicket, Ticket } from '../rules/queue/ticket.js';
 import type { CachedHandle, ClaimDigest, HandleDigest } from './digests.js';
 import type { Namespaces } from './namespaces.js';
+import type { Share } from './share.js';
 
 export interface LimitsHost {
   readonly kernel: Kernel;
   readonly names: Names;
   readonly claims: Store<Claim, ClaimDigest>;
   readonly handles: Store<Handle, HandleDigest>;
+  readonly share: Share;
 }
 
 export type Caller = Pick<Turn<KubernetesObject>, 'call' | 'dependOn' | 'wakeIn'>;
@@ -96,6 +98,8 @@ export class ClaimLimits {
   /** Throws LimitReached, or gives the claim room. An unbound one keeps it only by committing from this very version. */
   async reserve(turn: Caller, claim: Claim, limits: readonly ClaimLimit[]): Promise<void> {
     if (limits.length === 0) return;
+    const { share, claims, handles } = this.#host;
+    if (share.isDivided) await share.untilWide([claims, handles], Infinity, turn.call.signal);
     const namespace = claim.metadata.namespace!;
     const queue = this.#queues.get(namespace) ?? new Limiter(1);
     this.#queues.set(namespace, queue);
@@ -205,7 +209,9 @@ export class ClaimLimits {
   /** Made on first use, so that an installation without limits neither indexes nor listens. */
   #index(): StoreIndex<Handle, HandleDigest> {
     if (this.#byNamespace) return this.#byNamespace;
-    const { claims, handles } = this.#host;
+    const { claims, handles, share } = this.#host;
+    // A namespace's claims are spread over all shares.
+    for (const store of [claims, handles]) share.widen(store, Infinity);
     this.#byNamespace = new StoreIndex(handles, ({ digest: { claim, isTerminating } }) =>
       claim === undefined || isTerminating ? undefined : nameOf(claim).namespace,
     );

@@ -19,8 +19,8 @@ interface Parts extends Halves {
 }
 
 export function labelOfClaim(replica: Parts, claim: Cached<Claim, ClaimDigest>): string | undefined {
-  const { shardKey, wantsHandle, hasAsked } = claim.digest;
-  if (wantsHandle && hasAsked) return undefined;
+  const { shardKey, wantsHandle, hasAsked, ticket } = claim.digest;
+  if (wantsHandle && (hasAsked || ticket)) return undefined;
   return replica.share.holds(shardKey) && isClaimAlone(replica, claim) ? ALONE : labelFor(shardKey);
 }
 

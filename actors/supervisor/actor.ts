@@ -5,7 +5,7 @@ import { Offered } from '../../protocols/messages/claim.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { claimShardKey, SUPERVISOR_SHARD_KEY } from '../../protocols/messages/shard-keys.js';
 import { Match, Withdraw, type MatchReply, type MatchRequest } from '../../protocols/messages/supervisor.js';
-import type { Timer } from '../../protocols/runtime/clock.js';
+import { inSlices, waitUntil, type Timer } from '../../protocols/runtime/clock.js';
 import type { Mailbox, ReplyTo } from '../kernel/mailbox.js';
 import { watch } from '../kernel/watch.js';
 import { holderOf, type CachedHandle } from '../replica/digests.js';
@@ -17,7 +17,7 @@ import { Rollouts } from './rollouts.js';
 type Message =
   | { readonly type: 'match'; readonly request: MatchRequest; readonly replyTo: ReplyTo<MatchReply> }
   | { readonly type: 'withdraw'; readonly uid: string }
-  | { readonly type: 'handle-changed'; readonly key: string }
+  | { readonly type: 'handle-changed'; readonly key: string; readonly hasLeft?: boolean }
   /** The spec of that pool has changed, or without one, that of a provider. */
   | { readonly type: 'build-changed'; readonly pool?: string }
   | { readonly type: 'ownership-changed'; readonly isHere: boolean }
@@ -28,6 +28,10 @@ type Message =
 
 /** Only matches are refused beyond it. A change to a handle must not be lost. */
 const MAILBOX_CAPACITY = 10_000;
+/** The queue goes by what each namespace holds, so all handles are received while claims wait, and for this long after. */
+const WIDE_FOR_MS = 3_600_000;
+/** How long a new supervisor that finds a queue waits for those, before it goes by what it has. */
+const WIDENING_PATIENCE_MS = 1500;
 
 export function addSupervisor(replica: Replica): void {
   const { kernel, claims, handles, pools, providers } = replica;
@@ -40,17 +44,19 @@ export function addSupervisor(replica: Replica): void {
       watch(kernel.ownership, () => ({ type: 'ownership-changed', isHere: isHere() })),
       watch(
         handles,
-        ({ key, before, after }) =>
-          (isUnbound(before) || isUnbound(after)) && isHere() && { type: 'handle-changed', key },
+        ({ key, before, after, hasLeft }) =>
+          (isUnbound(before) || isUnbound(after)) && isHere() && { type: 'handle-changed', key, hasLeft },
       ),
-      watch(handles, ({ before, after }) => {
-        const isReleased = holderOf(before) !== undefined && holderOf(after) === undefined;
+      watch(handles, ({ before, after, hasLeft }) => {
+        const isReleased = !hasLeft && holderOf(before) !== undefined && holderOf(after) === undefined;
         return (
           isReleased &&
           Boolean(supervisor.matcher?.waiting) && { type: 'handle-released', claim: before!.digest.claim! }
         );
       }),
-      watch(claims, ({ before, after }) => {
+      watch(claims, ({ before, after, hasLeft }) => {
+        // A new claim leaves for its share just as it asks for a place.
+        if (hasLeft && !before!.digest.ticket) return false;
         const isQueued = before?.digest.ticket ?? after?.digest.ticket;
         const isDone = before?.digest.wantsHandle && !after?.digest.wantsHandle && supervisor.matcher?.waiting;
         return Boolean(isQueued ?? isDone) && isHere() && { type: 'claim-changed', before, after };
@@ -66,11 +72,12 @@ export function addSupervisor(replica: Replica): void {
       ),
     ],
     receive: (message) => {
-      supervisor.receive(message);
       // Changes that came together are all taken in first, so that a waiting claim gets the best of them.
-      if (mailbox.depth === 1) supervisor.serveQueue();
+      const serve = (): void => void (mailbox.depth === 1 && supervisor.serveQueue());
+      const takingOver = supervisor.receive(message);
+      return takingOver ? takingOver.then(serve) : serve();
     },
-    stopped: () => supervisor.receive({ type: 'ownership-changed', isHere: false }),
+    stopped: () => void supervisor.receive({ type: 'ownership-changed', isHere: false }),
   });
   group.serve(Withdraw, ({ uid }) => void mailbox.send({ type: 'withdraw', uid }));
   group.serve(Match, (request) => {
@@ -103,14 +110,15 @@ class Supervisor {
     this.#send = send;
   }
 
-  receive(message: Message): void {
+  /** Only taking over outlasts the call. */
+  receive(message: Message): Promise<void> | void {
     switch (message.type) {
       case 'match':
         return this.#match(message.request, message.replyTo);
       case 'withdraw':
         return this.matcher?.withdraw(message.uid);
       case 'handle-changed':
-        return this.#observe(message.key);
+        return this.#observe(message.key, message.hasLeft);
       case 'claim-changed':
         return this.#queueWatch?.observe(message.before, message.after);
       case 'handle-released':
@@ -122,7 +130,7 @@ class Supervisor {
           for (const { key } of this.#replica.membersByPool.find(pool)) this.#observe(key);
         return;
       case 'ownership-changed':
-        if (message.isHere) return this.#takeOver();
+        if (message.isHere) return this.matcher ? undefined : this.#takeOver();
         this.#timer?.cancel();
         this.#queueWatch?.stop();
         this.matcher = this.#queueWatch = undefined;
@@ -131,6 +139,7 @@ class Supervisor {
 
   serveQueue(): void {
     const { group, runtime } = this.#replica.kernel;
+    this.#knowsHoldings();
     for (const { claim } of this.matcher?.serveQueue() ?? []) group.tell(Offered, claimShardKey(claim), { claim });
     this.#timer?.cancel();
     const lapse = this.matcher?.nextLapse;
@@ -150,18 +159,26 @@ class Supervisor {
     }
   }
 
-  #takeOver(): void {
-    if (this.matcher) return;
+  /** In slices, since the replica would otherwise miss its heartbeats. Matches wait in the mailbox meanwhile. */
+  async #takeOver(): Promise<void> {
     const { kernel, handles, claims, names, settings, access } = this.#replica;
     const { provider } = this.#replica.context();
     this.matcher = new Matcher(names, provider, kernel.runtime.clock, 3 * settings.claimsIntervalMs, access.holdings);
     this.#queueWatch = new QueueWatch(this.#replica, this.matcher, () => this.#send({ type: 'notices-due' }));
-    for (const cached of claims.entries()) this.#queueWatch.observe(undefined, cached);
-    for (const cached of handles.entries()) if (isUnbound(cached)) this.#observe(cached.key);
+    const waiting = [...claims.entries()].filter(({ digest }) => digest.ticket);
+    await inSlices(waiting, (cached) => this.#queueWatch?.observe(undefined, cached));
+    await inSlices([...handles.entries()].filter(isUnbound), ({ key }) => this.#observe(key));
+    await waitUntil(kernel.runtime.clock, () => this.#knowsHoldings(), WIDENING_PATIENCE_MS);
   }
 
-  #observe(key: string): void {
+  /** Has the handles of other shares listed, if a queue needs them. */
+  #knowsHoldings(): boolean {
+    return !this.matcher?.waiting || this.#replica.share.widen(this.#replica.handles, WIDE_FOR_MS);
+  }
+
+  #observe(key: string, hasLeft = false): void {
     if (!this.matcher) return;
+    if (hasLeft) this.matcher.noteBound(nameOf(key).name);
     const handle = this.#replica.handles.get(key);
     this.matcher.observe(nameOf(key).name, handle, handle && this.#rollouts.isSuperseded(handle));
   }

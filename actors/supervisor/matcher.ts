@@ -89,6 +89,11 @@ export class Matcher {
     this.#mayServe = true;
   }
 
+  /** The handle was bound out of sight, most likely to the claim that it was reserved for. Any other asks again. */
+  noteBound(name: string): void {
+    this.#queue.delete(this.#reservations.get(name)?.uid ?? '');
+  }
+
   /** Keeps the place of a claim that shows that it waits, so that the order does not depend on who asks first (C61). */
   expect(ticket: Ticket): void {
     if (this.#queue.get(ticket.uid)) return;
