@@ -49,6 +49,8 @@ export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly keeps?: (object: T) => boolean;
   /** What to keep in place of an object that is too large to keep. Requests still answer with all of it. */
   readonly abridge?: (object: T) => T;
+  /** Nothing is wrong if its CRD is not installed, so that is no warning. */
+  readonly mayBeAbsent?: boolean;
   readonly onTrouble?: (error: ApiError | undefined) => void;
   /** Whether refused requests start the watch again. The server checks the right to watch only at the start. */
   readonly rechecksRights?: boolean;
@@ -173,6 +175,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
             this.selection?.listBegan();
           },
           abridge: this.#options.abridge,
+          mayBeAbsent: this.#options.mayBeAbsent,
           page: (items) => {
             for (const object of items) {
               const key = keyOf(object.metadata);

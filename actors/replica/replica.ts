@@ -116,7 +116,7 @@ export class Replica {
     for (const store of [this.claims, this.handles]) this.share.add(store, { isRequired: true });
     this.pools = kernel.store({ kind: kinds.pool, scope });
     this.providers = kernel.store({ kind: kinds.provider, scope });
-    this.claimSets = kernel.store({ kind: kinds.claimSet, optional: true });
+    this.claimSets = kernel.store({ kind: kinds.claimSet, optional: true, mayBeAbsent: true });
     this.scalings = kernel.store({ kind: kinds.scaling, scope });
     this.watches = kernel.store({ kind: kinds.watch, scope });
     this.claimsByHandle = new StoreIndex(this.claims, ({ digest }) => digest.handle);

@@ -61,6 +61,8 @@ export interface ListOptions<T> extends CallOptions {
 export interface WatchSink<T extends KubernetesObject> {
   /** A list is about to be requested. It will be at least as recent as anything answered before this call. */
   listing(): void;
+  /** Nothing is wrong if the kind is not served. */
+  readonly mayBeAbsent?: boolean;
   /** Applied to each item of a list as it is read, so that the list never holds more than the sink will keep. */
   readonly abridge?: (object: T) => T;
   /** If given, it takes the items a page at a time, and `listed` gets none. A list that starts again calls `listing`. */

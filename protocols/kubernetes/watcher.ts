@@ -117,7 +117,7 @@ export class Watcher<T extends KubernetesObject> implements Watch {
             : needsList(outcome)
               ? 'expired'
               : 'error';
-      restarts.inc({ kind: this.kind.kind, reason });
+      if (typeof outcome === 'string' || !this.#isExpected(outcome)) restarts.inc({ kind: this.kind.kind, reason });
       const waitMs = typeof outcome === 'string' ? this.#afterEnd(outcome) : this.#afterFailure(outcome);
       await sender.pause(waitMs, this.#nextSignal());
     }
@@ -216,13 +216,17 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     return Math.max(backoff, sender.retryAfterMs(error));
   }
 
+  #isExpected(error: ApiError): boolean {
+    return this.sink.mayBeAbsent === true && isKindNotServed(error);
+  }
+
   #report(error: ApiError | undefined): void {
     if (!error && !this.#trouble) return;
     const fields = { kind: this.kind.kind, namespace: this.scope.namespace };
     const { log } = this.parts.runtime;
     if (!error) log.info(fields, `Watching ${this.kind.kind} again`);
     else if (error.code !== this.#trouble?.code)
-      log.warn(fields, `Cannot watch ${this.kind.kind}, and will keep trying: ${error.message}`);
+      log[this.#isExpected(error) ? 'info' : 'warn'](fields, `Cannot watch ${this.kind.kind}, and will keep trying: ${error.message}`);
     this.#trouble = error;
     this.#tell((sink) => sink.trouble(error));
   }

@@ -115,6 +115,7 @@ describe('a set (B1, B2, B9)', () => {
     await world.create('provider', 'thing', thingProvider());
     expect(world.handleOf(await world.create('claim', 'one', TEMPLATE.spec))).toBeDefined();
     expect(world.replica.kernel.isReady).toBe(true);
+    expect(world.logs.filter(({ level }) => level !== 'info')).toEqual([]);
 
     world.server.create({ ...crd, metadata: { name: metadata.name }, spec });
     await world.create('claimSet', 'class', { count: 1, template: TEMPLATE });
