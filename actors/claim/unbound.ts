@@ -159,7 +159,7 @@ async function bind(
   clearance.awaits(saving);
   const seek = async (): Promise<Found | Queued> => {
     const first = await clearance.beforeMatching(request, () => match(replica, turn, request));
-    const claim = firstWrite === 'before-bind' || !first.offer ? await saving : admitted;
+    const claim = firstWrite === 'before-bind' ? await saving : admitted;
     return obtainHandle(replica, turn, context, { claim, request, first, clearance });
   };
   const [saved, sought] = await Promise.allSettled([saving, seek()]);
@@ -184,6 +184,8 @@ async function bind(
       : undefined;
     await saveStatus(turn, withUnboundConditions(withStatus(claim, { queue }), wait, context.now));
     if (isQueued) turn.wakeAt(waitDeadlineOf(claim));
+    // A supervisor of an earlier release gives no place, and forgets a claim that does not keep asking.
+    if (found.place) restInQueue(replica, turn);
   }
   if (firstWrite === 'after-commit')
     await turn.write(withMetadata(turn.object, { annotations: admitted.metadata.annotations }));
@@ -289,7 +291,14 @@ async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, cause: Hold
   });
   const queue = why instanceof Problem ? undefined : why.queue;
   await saveStatus(turn, withUnboundConditions(withStatus(withoutPoolDeadline(saved), { queue }), why, replica.now));
+  if (queue) restInQueue(replica, turn);
   return { failure: why instanceof Problem ? why : undefined };
+}
+
+/** A claim that shows its place is woken when its turn comes, so it need not keep looking. */
+function restInQueue({ claims, access }: Replica, turn: ClaimTurn): void {
+  const { key } = turn;
+  turn.restWhile(() => claims.entry(key)?.digest.ticket !== undefined && access.seesLabels);
 }
 
 /** What needs another replica waits for it. It never falls back on building a handle. */

@@ -45,6 +45,11 @@ export class Access {
     exportRefusals(host);
   }
 
+  /** Whether a change to a namespace's labels would be noticed, where that matters. */
+  get seesLabels(): boolean {
+    return !this.#namespaces.isBlind;
+  }
+
   get hasGuardedPools(): boolean {
     return this.#guardedPools.count(GUARDED) > 0;
   }

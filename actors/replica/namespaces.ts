@@ -34,6 +34,10 @@ export class Namespaces {
     });
   }
 
+  get isBlind(): boolean {
+    return Boolean(this.#store?.trouble);
+  }
+
   peek(name: string): NamespaceIdentity | undefined {
     return this.#store?.entry(name)?.digest;
   }

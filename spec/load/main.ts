@@ -26,7 +26,7 @@ const program = new Command('npm run bench --')
   .option('--size <count>', "in place of the benchmark's number of claims or handles", count)
   .option('--seconds <count>', 'in place of the length of a rest, an outage or the churn', count)
   .option('--replicas <count>', 'only on this many replicas', count)
-  .option('--part <name>', 'only this part of failover or neighbours')
+  .option('--part <name>', 'only this part of failover, neighbours or queue')
   .option('--profile <folder>', "keep each replica's log and CPU profile")
   .parse();
 const { list, all, profile, rounds, ...settings } = program.opts();

@@ -68,6 +68,13 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['matchesToBare', 'at least', 0.5],
     ],
   },
+  queue: {
+    about: 'a release among 10,000 waiting claims against one among 100, on 3 replicas',
+    goals: [
+      ['requestsLongToShort', 'at most', 2],
+      ['cpuLongToShort', 'at most', 2],
+    ],
+  },
   watches: { about: 'open watches when 1,000 handles each have a namespace', goals: [['mostOpen', 'at most', 32]] },
   failover: {
     about: 'the pause in binding when a replica, NATS or the API server goes',

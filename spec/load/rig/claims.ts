@@ -15,6 +15,8 @@ export interface Ticket {
   readonly startedAt: number;
   seenAt?: number;
   finalizerAt?: number;
+  /** It shows a place in a queue. */
+  queuedAt?: number;
   /** A handle names it. */
   handleAt?: number;
   boundAt?: number;
@@ -44,14 +46,18 @@ export class Claims {
   ) {}
 
   /** @param suits picks among the keys that the claim could have */
-  async create({ user = 'tester', suits = (_key: string): boolean => true } = {}): Promise<Ticket> {
+  async create({
+    user = 'tester',
+    suits = (_key: string): boolean => true,
+    pools = undefined as string[] | undefined,
+  } = {}): Promise<Ticket> {
     let metadata;
     do metadata = { name: `claim-${this.#made}`, namespace: TEAMS[this.#made++ % TEAMS.length]! };
     while (!suits(keyOf(metadata)));
     const ticket = { reference: { ...this.names.kinds.claim, ...metadata }, startedAt: performance.now() };
     this.open.set(keyOf(metadata), ticket);
     await this.api
-      .create<Claim>({ ...this.names.kinds.claim, metadata, spec: { provider: sampleChoice(user) } })
+      .create<Claim>({ ...this.names.kinds.claim, metadata, spec: { provider: sampleChoice(user), pools } })
       .catch((error) => isAlreadyExists(error) || Promise.reject(error));
     return ticket;
   }
@@ -81,6 +87,7 @@ export class Claims {
     const machine: any = claim.status?.resources?.[0]?.state;
     ticket.seenAt ??= now;
     if (claim.metadata.finalizers?.length) ticket.finalizerAt ??= now;
+    if (claim.status?.queue) ticket.queuedAt ??= now;
     ticket.user = machine?.spec?.user;
     ticket.handle = claim.status?.resourceHandle?.name;
     if (ticket.handle) ticket.boundAt ??= now;
