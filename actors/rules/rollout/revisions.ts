@@ -20,6 +20,7 @@ export const GUARDS: readonly string[] = [
   'disableCreation',
   'lifespan',
   'linkOnly',
+  'maxLeadTime',
   'paused',
   'redactState',
   'requireParameters',
