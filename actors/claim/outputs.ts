@@ -50,7 +50,7 @@ export async function publishOutputs(
       }),
     };
   } catch (error) {
-    const problem = problemOf(error, "The Secret for the claim's outputs");
+    const problem = withRemedy(problemOf(error, "The Secret for the claim's outputs"));
     const isAwaited = readsMissingField(error);
     const staysReady = isReady && conditionOf(turn.object.status?.conditions, 'Ready')?.status === 'True';
     if (staysReady || !isAwaited) problems.push(problem);
@@ -58,6 +58,16 @@ export async function publishOutputs(
     const withheld: Wait = isAwaited ? { reason: 'WaitingForOutputs', message: problem.message } : problem;
     return { claim: withStatus(claim, { ready: claim.status?.ready && false }), withheld };
   }
+}
+
+function withRemedy(problem: Problem): Problem {
+  if (problem.reason !== 'Forbidden') return problem;
+  return new Problem(
+    'Forbidden',
+    `${problem.message}. The chart's rbac.outputSecrets gives the grant`,
+    true,
+    problem.cause,
+  );
 }
 
 function render(replica: Replica, context: Context, provider: Provider, claim: Claim, report: Snapshot): Outputs {

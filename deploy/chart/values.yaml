@@ -121,6 +121,12 @@ rbac:
   aggregateTenantToEdit: false
   # The groups that may read the catalogue: the entries of providers that have spec.catalogue. [] is for none.
   catalogueReaders: [system:authenticated]
+  # For providers with outputs: lets the operator keep a Secret beside each claim. RBAC cannot tell that Secret from
+  # others, so this grants them all. For only some namespaces, list secrets in managedKinds instead.
+  outputSecrets: false
+
+# Installs the admission policy that vouches for a claim's annotation DOMAIN/claimant. Without it, none is believed.
+claimantPolicy: true
 
 # Gives the operator's requests a share of the API server of their own, by API Priority and Fairness.
 flowSchema:

@@ -20,6 +20,8 @@ describeChart("Poolboy's values (O33)", () => {
       'RoleBinding poolboy/poolboy',
       'Service poolboy/poolboy',
       'ServiceAccount poolboy/poolboy',
+      'ValidatingAdmissionPolicy claimant.poolboy.gpte.redhat.com',
+      'ValidatingAdmissionPolicyBinding claimant.poolboy.gpte.redhat.com',
     ]);
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
     expect(chart.get('Deployment').spec).toMatchObject({ replicas: 1, strategy: { type: 'Recreate' } });

@@ -146,7 +146,9 @@ function explainingRequester(error: ProviderError, { handle, requester }: Defini
 
 /** Other controllers trust these annotations, so a claim's template must not supply those that we leave out. */
 function withoutRequester({ keys }: Names, template: JsonObject): JsonObject {
-  return [keys.requesterUser, keys.requesterEmail, keys.requesterName, keys.requesterPreferredUsername].reduce(
+  // The object may be a claim, whose claimant is believed because the operator has made it (C79).
+  const { requesterUser, requesterEmail, requesterName, requesterPreferredUsername, claimant } = keys;
+  return [requesterUser, requesterEmail, requesterName, requesterPreferredUsername, claimant].reduce(
     (rest, key) => without(rest, ['metadata', 'annotations', key]),
     template,
   );

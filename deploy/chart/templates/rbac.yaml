@@ -30,6 +30,17 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+{{- if .Values.rbac.outputSecrets }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create, delete, get, list, patch, watch]
+{{- end }}
+{{- if ne (toString .Values.claimantPolicy) "false" }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+  resourceNames: [{{ print "claimant." $s.domain | quote }}]
+  verbs: [get, list, watch]
+{{- end }}
 {{- /* An operator that runs elsewhere gets no Role. */}}
 {{- if not .Values.deploy }}
 {{ include "poolkeeper.ownRules" $s }}

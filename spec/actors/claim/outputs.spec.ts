@@ -6,7 +6,7 @@ const LOGIN = {
   override: { ...SECRET, metadata: { name: 'login-{{ guid }}', namespace: 'things' } },
   template: { enable: true, definition: { stringData: { password: 'hünter2' } } },
 };
-const PASSWORD = '{{ resources[0].state.data.password }}';
+const PASSWORD = '{{ resources[0].state.data.password | b64decode }}';
 const OUTPUTS = {
   linkedResourceProviders: [{ name: 'login' }],
   outputs: { host: '{{ resources[1].state.status.host }}', owner: '{{ owner }}', port: 5432 },
@@ -48,7 +48,7 @@ describe('outputs', () => {
     expect(world.condition(claim, 'Ready').status).toBe('True');
     expect(claim.status.outputs).toEqual({ host: 'db-1', owner: 'nobody', port: '5432' });
     expect(claim.status).toMatchObject({ outputSecretName: 'a-outputs', secretOutputNames: ['password'] });
-    expect(valuesIn(world)).toEqual({ ...claim.status.outputs, password: Buffer.from('hünter2').toString('base64') });
+    expect(valuesIn(world)).toEqual({ ...claim.status.outputs, password: 'hünter2' });
     expect(secretIn(world).metadata.ownerReferences).toMatchObject([{ uid: claim.metadata.uid, controller: true }]);
     await world.restart();
     await world.advance(120 * SECOND);
