@@ -1,6 +1,14 @@
 // What `explain` says, as data. This is also its JSON output.
 import type { Names } from '../../../protocols/api/names.js';
-import type { Claim, ClaimEntryStatus, ClaimStatus, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import type {
+  Claim,
+  ClaimEntryStatus,
+  ClaimStatus,
+  Handle,
+  Pool,
+  Provider,
+  State,
+} from '../../../protocols/api/resources.js';
 import { own, type JsonObject } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
@@ -9,6 +17,8 @@ import { assignProviders, initialise, runStages, validate } from '../claim/admis
 import { matchRequestOf } from '../claim/request.js';
 import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
 import type { Labels } from '../label-selector.js';
+import { progressOf } from '../provider/kstatus.js';
+import { isObjectProvider, withObjects } from '../provider/objects.js';
 import { closest } from '../spelling.js';
 import { leftoversOf } from '../handle/leftovers.js';
 import { attempt, type Problem } from '../problems.js';
@@ -68,7 +78,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
   const { metadata, spec, status = {} } = claim;
   const verdict = asOf(stateOfClaim(names, claim), now);
   const byName = new Map(providers?.map((provider) => [provider.metadata.name, provider]));
-  const context: Context = { names, now, etaEnabled, provider: (name) => byName.get(name) };
+  const context: Context = { names, now, etaEnabled, provider: withObjects((name) => byName.get(name)) };
   const observed = conditionOf(status.conditions, 'Ready')?.observedGeneration;
   return {
     namespace: metadata.namespace!,
@@ -94,7 +104,9 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
 }
 
 function lineOf(context: Context, entry: ClaimEntryStatus, index: number, isReady: boolean): ResourceLine {
-  const { spec } = context.provider(entry.provider?.name ?? '') ?? {};
+  const provider = context.provider(entry.provider?.name ?? '');
+  const { spec } = provider ?? {};
+  const declared = isObjectProvider(provider) ? provider : undefined;
   const quoted = (check: string | undefined): string => (check ? `: ${check.trim().replace(/\s+/g, ' ')}` : '');
   const is = (state: ResourceLine['state'], message: string): ResourceLine => ({
     name: entry.name ?? entry.provider?.name ?? `entry ${index}`,
@@ -103,17 +115,34 @@ function lineOf(context: Context, entry: ClaimEntryStatus, index: number, isRead
     message,
   });
   if (entry.validationError) return is('failing', entry.validationError);
+  const progress = declared && entry.state ? progressOf(entry.state as State) : undefined;
+  const why = progress && 'why' in progress ? progress.why : undefined;
+  if (declared && entry.healthy === false) {
+    const { failedWhen } = declared.object;
+    return is('failing', failedWhen ? `meets its failedWhen${quoted(failedWhen)}` : (why ?? 'has failed'));
+  }
   if (entry.healthy === false) return is('failing', `fails its healthCheck${quoted(spec?.healthCheck)}`);
   if (entry.waitingFor === 'Resource Definition') return is('failing', 'its definition cannot be built');
   if (entry.waitingFor === 'Linked ResourceProvider') {
     const waits = spec?.linkedResourceProviders?.flatMap((link) =>
       link.waitFor ? entryNameOf(link) + quoted(link.waitFor) : [],
     );
-    return is('pending', `waits for ${waits?.join(', and for ') || 'a linked resource'}`);
+    return is(
+      'pending',
+      `waits for ${[...(declared?.uses.needs ?? []), ...(waits ?? [])].join(', and for ') || 'a linked resource'}`,
+    );
   }
   if (entry.ready) return is('ready', 'ready');
-  if (!entry.state && isReady && entry.ready === undefined && !entry.reference) return is('ready', 'is not wanted');
+  if (!entry.state && (isReady || declared?.object.when) && entry.ready === undefined && !entry.reference)
+    return is('ready', 'is not wanted');
   if (!entry.state) return is('pending', 'does not exist yet');
+  if (declared && entry.ready === false) {
+    const { readyWhen } = declared.object;
+    return is(
+      'pending',
+      readyWhen ? `does not meet its readyWhen yet${quoted(readyWhen)}` : (why ?? 'is not ready yet'),
+    );
+  }
   if (entry.ready === false)
     return is('pending', `does not pass its readinessCheck yet${quoted(spec?.readinessCheck)}`);
   return is('ready', 'exists');
@@ -190,6 +219,8 @@ function adviceOn(
       NotSeen: `Check that the operator runs, with OPERATOR_DOMAIN=${names.domain}.`,
       ReplicaUnreachable: '`poolkeeper status --nats-url URL` shows which replicas can be heard.',
       Unhealthy: "The object's own status, in the claim's status.resources, should say what failed.",
+      ObjectFailed:
+        "The object's own status should say what failed. Change the claim's parameters, or make a new claim.",
       Held: 'An administrator has to restore its handle, or let it go with `poolkeeper brake release`.',
       WaitingForRestore: 'It goes on by itself, with the restored part if that comes in time.',
       RevisionNotFound: 'An administrator has to restore the revision, or run `poolkeeper rollout promote`.',

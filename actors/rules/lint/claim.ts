@@ -32,8 +32,9 @@ function* checkMode({ spec, status }: Claim, environment: Environment): Iterable
       continue;
     }
     yield* checkClaimable(name, `${field}/provider/name`, environment);
-    const { requireParameters, approval } = environment.provider(name)?.spec ?? {};
+    const { requireParameters, objects, approval } = environment.provider(name)?.spec ?? {};
     if (requireParameters) yield error('ParametersRequired', field, `${name} has requireParameters; use spec.provider`);
+    else if (objects) yield error('ParametersRequired', field, `${name} has objects; use spec.provider`);
     if (environment.isMove && approval?.required && !status?.resourceHandle && status?.approval?.state !== 'approved') {
       yield warning('ChangesOnMove', field, `${name} requires approval, which this claim will now wait for`);
     }

@@ -4,6 +4,7 @@ import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { maskedMessage } from '../explain/masking.js';
+import { withObjects } from '../provider/objects.js';
 import { lintClaimSet } from './claim-set.js';
 import { lintClaim } from './claim.js';
 import type { Environment, Finding } from './finding.js';
@@ -46,7 +47,7 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
 
   const environment: Environment = {
     ...settings,
-    provider: (name) => providers.get(name),
+    provider: withObjects((name) => providers.get(name)),
     linkersOf: (name) => linkers.get(name) ?? [],
     suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),
   };

@@ -61,7 +61,14 @@ export function* checkLinks(provider: Provider, environment: Environment): Itera
     const linked = environment.provider(link.name);
     if (!linked) continue;
     yield* checkValues(linked, link.parameterValues, `${field}/parameterValues`);
-    if (!hasOwnEntry(linked) && (link.waitFor || link.templateVars?.length)) {
+    for (const [position, { from }] of (link.templateVars ?? []).entries()) {
+      const names = linked.spec.objects?.map((object) => object.name);
+      const [root, object = names?.[0]] = segmentsOf(from) ?? [];
+      if (!names || root === undefined || (root === 'objects' && names.includes(object!))) continue;
+      const message = `must begin with /objects/NAME, where ${link.name} has the objects ${names.join(', ')}`;
+      yield error('InvalidPointer', `${field}/templateVars/${position}/from`, message);
+    }
+    if (!hasOwnEntry(linked) && !linked.spec.objects && (link.waitFor || link.templateVars?.length)) {
       yield warning(
         'LinkSkipped',
         field,

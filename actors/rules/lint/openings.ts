@@ -14,7 +14,7 @@ const withCode = (finding: Finding): Finding => ({ ...finding, message: `${findi
 export const opening = (reason: string, field: string, message: string): Finding =>
   withCode(warning(reason, field, message));
 
-const takesTemplates = ({ spec }: Provider): boolean => !spec.requireParameters && !spec.linkOnly;
+const takesTemplates = ({ spec }: Provider): boolean => !spec.requireParameters && !spec.linkOnly && !spec.objects;
 
 export function* checkOpenings(provider: Provider, environment: Environment): Iterable<Finding> {
   yield* checkFields(provider, environment);
@@ -59,7 +59,7 @@ function* checkPart(part: Provider, { linkersOf }: Environment): Iterable<Findin
     (spec.approval?.required && 'approval') ||
     (spec.access && 'access rules') ||
     (spec.lifespan && !part.spec.lifespan && 'lifespan') ||
-    (spec.requireParameters && !part.spec.requireParameters && 'checks on parameters');
+    (spec.requireParameters && !part.spec.requireParameters && !part.spec.objects && 'checks on parameters');
   // A set's loop also visits what is added to it meanwhile.
   const above = new Set(linkersOf?.(part.metadata.name));
   for (const whole of above) {

@@ -30,6 +30,8 @@ export const OVERRIDE_NAMES = [
   'requester_identities',
 ];
 
+const MANIFEST_NAMES = [...VIEWS, 'guid', 'objects', ...OVERRIDE_NAMES.filter((name) => name.startsWith('requester_'))];
+
 const keysOf = (value: Json | undefined) => (isObject(value) ? Object.keys(value) : []);
 
 export function parameterNames({ spec }: Provider): string[] {
@@ -90,6 +92,21 @@ export function placesOf(provider: Provider, environment: Environment): Place[] 
         },
       ];
     }),
+    ...(spec.objects ?? []).flatMap(({ manifest, when, readyWhen, failedWhen }, index) => {
+      const field = `/spec/objects/${index}`;
+      return [
+        { sources: conditionAt(when, `${field}/when`), names: ['resource_claim', ...handleVars, ...values] },
+        {
+          sources: sourcesIn(manifest, `${field}/manifest`),
+          names: [...MANIFEST_NAMES, ...handleVars, ...values, ...templateVarNames(provider)],
+        },
+        {
+          sources: [...conditionAt(readyWhen, `${field}/readyWhen`), ...conditionAt(failedWhen, `${field}/failedWhen`)],
+          names: ['objects', ...objectKeys, ...keysOf(manifest), ...handleVars, ...values],
+          isOpen: true,
+        },
+      ];
+    }),
     { sources: sourcesIn(spec.template?.definition, '/spec/template/definition'), names: [...usual, ...values] },
     {
       sources: isEnabled ? sourcesIn(spec.override, '/spec/override') : [],
@@ -105,7 +122,7 @@ export function placesOf(provider: Provider, environment: Environment): Place[] 
     },
     {
       sources: sourcesIn(spec.statusSummaryTemplate, '/spec/statusSummaryTemplate'),
-      names: ['resource_handle', 'resources', ...handleVars, ...values],
+      names: ['resource_handle', 'resources', ...(spec.objects ? ['objects'] : []), ...handleVars, ...values],
     },
     { sources: sourcesIn(lifespan, '/spec/lifespan'), names: ['resource_claim'] },
   ];

@@ -8,6 +8,7 @@ import { windowOf } from '../pool/schedules.js';
 import { readinessTimeoutMs } from '../pool/timeouts.js';
 import { attempt, type Problem } from '../problems.js';
 import { lifespanMs } from '../provider/lifespan.js';
+import { isObjectProvider } from '../provider/objects.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkValues } from './links.js';
 import { checkAccess } from './openings.js';
@@ -75,7 +76,7 @@ function* checkMaxUnready({ spec }: Pool): Iterable<Finding> {
 function* checkDeleteUnhealthy(pool: Pool, environment: Environment): Iterable<Finding> {
   const providers = entryProviders(pool, environment);
   if (!pool.spec.deleteUnhealthyResourceHandles || providers.length === 0) return;
-  if (providers.some(({ spec }) => spec.healthCheck)) return;
+  if (providers.some((provider) => provider.spec.healthCheck || isObjectProvider(provider))) return;
   yield warning('Unused', '/spec/deleteUnhealthyResourceHandles', 'has no effect, since no provider has a healthCheck');
 }
 

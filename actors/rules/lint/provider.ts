@@ -9,6 +9,7 @@ import { ALL_OPERATIONS } from '../update/permissions.js';
 import { staticDefaultOf } from '../provider/views.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
+import { checkObjects } from './objects.js';
 import { checkAccess, opening } from './openings.js';
 import { checkPattern, checkSchema, objectionTo } from './schemas.js';
 import { checkPaused } from './shared.js';
@@ -22,6 +23,7 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkUnrendered,
   checkHiddenNames,
   checkLinks,
+  checkObjects,
   checkParameters,
   checkListMode,
   checkAccess,
@@ -39,10 +41,12 @@ export function lintProvider(provider: Provider, environment: Environment): Find
   return CHECKS.flatMap((check) => [...check(provider, environment)]);
 }
 
-function* checkDeletion({ spec: { deletion = {}, linkedResourceProviders: links } }: Provider): Iterable<Finding> {
+function* checkDeletion({
+  spec: { deletion = {}, linkedResourceProviders: links, objects },
+}: Provider): Iterable<Finding> {
   if (deletion.timeout !== undefined && !lifespanMs(deletion.timeout))
     yield error('InvalidDuration', '/spec/deletion/timeout', 'is not a length of time such as 45m');
-  if (deletion.order === 'Reverse' && !links?.length)
+  if (deletion.order === 'Reverse' && !links?.length && !objects)
     yield warning('Unused', '/spec/deletion/order', 'has no effect, since the provider has no links');
 }
 

@@ -1,15 +1,19 @@
 // Checks on what pools and handles have in common: a pool's spec is the spec of its handles.
 import type { Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { hasOwnEntry } from '../provider/entries.js';
+import { objectProvidersOf } from '../provider/objects.js';
 import { hasEtaTags } from '../provider/scope.js';
-import { warning, type Environment, type Finding } from './finding.js';
+import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkExists, providersReached } from './links.js';
 import { checkDurations, examine, lazyVars, sourcesIn } from './sources.js';
 
 export function* checkProviders({ spec }: Pool | Handle, environment: Environment): Iterable<Finding> {
   if (spec.provider) return yield* checkExists(spec.provider.name, '/spec/provider/name', environment);
   for (const [index, { provider }] of (spec.resources ?? []).entries()) {
-    yield* checkExists(provider.name, `/spec/resources/${index}/provider/name`, environment);
+    const field = `/spec/resources/${index}/provider/name`;
+    yield* checkExists(provider.name, field, environment);
+    if (environment.provider(provider.name)?.spec.objects)
+      yield error('ParametersRequired', field, `${provider.name} has objects; use spec.provider`);
   }
 }
 
@@ -29,7 +33,11 @@ export function entryProviders({ spec }: Pool | Handle, environment: Environment
   if (!spec.provider)
     return (spec.resources ?? []).flatMap(({ provider }) => environment.provider(provider.name) ?? []);
   const named = environment.provider(spec.provider.name);
-  return named ? [...providersReached(named, environment)].filter(hasOwnEntry) : [];
+  return named
+    ? [...providersReached(named, environment)]
+        .flatMap((one) => [one, ...objectProvidersOf(one).values()])
+        .filter(hasOwnEntry)
+    : [];
 }
 
 export function lintHandle(handle: Handle, environment: Environment): Finding[] {

@@ -66,12 +66,17 @@ function unknownVariable(
   where: string,
 ): Finding | undefined {
   const isParameter = parameterNames(provider).includes(name);
-  const isFromElsewhere = isParameter || [...OVERRIDE_NAMES, ...templateVarNames(provider)].includes(name);
+  const isFromElsewhere =
+    isParameter ||
+    (name === 'objects' && provider.spec.objects !== undefined) ||
+    [...OVERRIDE_NAMES, ...templateVarNames(provider)].includes(name);
   // Guarding a name is how a provider offers a var that a handle may set. Short names are too alike to judge.
   if (guarded && !isFromElsewhere && !(name.length > 5 && closest(name, known))) return undefined;
 
   let advice = didYouMean(name, known);
-  if (isParameter) advice = '; parameters reach an object through template.definition';
+  if (name === 'objects' && place.sources[0]?.field.endsWith('/when'))
+    advice = '; a when is decided before any object exists';
+  else if (isParameter) advice = '; parameters reach an object through template.definition';
   else if (name === 'guid' && known.has('resource_handle')) advice = '; use resource_handle.guid';
   else if (name.startsWith('requester_') && isFromElsewhere) advice = '; only spec.override sees the requester';
   const isCertain = !guarded && environment.suppliedTo !== undefined && (!place.isOpen || isFromElsewhere);
@@ -125,6 +130,8 @@ export function* checkUnrendered(provider: Provider): Iterable<Finding> {
     }
   }
   yield* taggedKeys(spec.template?.definition, '/spec/template/definition', eta);
+  for (const [index, { manifest }] of (spec.objects ?? []).entries())
+    yield* taggedKeys(manifest, `/spec/objects/${index}/manifest`, eta);
 
   const literal = [
     ...(['match', 'resourceClaimAnnotations', 'resourceClaimLabels'] as const).flatMap((key) =>

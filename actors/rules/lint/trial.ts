@@ -7,6 +7,7 @@ import type { Context } from '../provider/context.js';
 import type { Definition } from '../provider/definition.js';
 import { hasOwnEntry } from '../provider/entries.js';
 import { fill, merge } from '../provider/merge.js';
+import { ownerNameOf } from '../provider/objects.js';
 
 const NAME = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/;
 
@@ -23,7 +24,7 @@ export function trialObject(live: Context, provider: Provider, handles: readonly
     spec && attempt([], () => sampleOf(context, spec).find((part) => part.provider.metadata.name === name)?.definition);
   const { template, override = {}, default: defaults = {} } = provider.spec;
   const built =
-    build({ provider: { name } }) ??
+    build({ provider: { name: ownerNameOf(name) } }) ??
     build(handles.find(({ spec }) => spec.resources?.some((entry) => entry.provider.name === name))?.spec) ??
     merge(template?.definition ?? {}, override);
 

@@ -1,6 +1,7 @@
 // Checks a live installation, whichever operator runs it. It stores nothing.
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
+import { withObjects } from '../../../actors/rules/provider/objects.js';
 import type { Names } from '../../../protocols/api/names.js';
 import { isObject } from '../../../protocols/json/value.js';
 import type { Handle, Provider } from '../../../protocols/api/resources.js';
@@ -65,7 +66,7 @@ export async function lintCluster(
   const providers = new Map((counted('provider') as Provider[]).map((one) => [one.metadata.name, one]));
   const context = {
     names: inNamespace(names, namespace ?? names.namespace),
-    provider: (name: string) => providers.get(name),
+    provider: withObjects((name) => providers.get(name)),
     now: systemClock.now(),
     etaEnabled: options.etaEnabled === true,
   };

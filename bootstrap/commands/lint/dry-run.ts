@@ -2,6 +2,7 @@
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { trialObject } from '../../../actors/rules/lint/trial.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
+import { isObjectProvider, objectProvidersOf } from '../../../actors/rules/provider/objects.js';
 import type { Handle, Provider } from '../../../protocols/api/resources.js';
 import { valueAt } from '../../../protocols/json/pointer.js';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
@@ -33,9 +34,10 @@ export async function dryRun(
     });
     const findingOf = (text: string): Finding =>
       warning('ApiWarning', fieldOf(provider, text), `the API server warns of its ${object.kind}: ${text}`);
-    findings.set(provider, [...texts].map(findingOf));
+    const stored = isObjectProvider(provider) ? provider.owner : provider;
+    findings.set(stored, [...(findings.get(stored) ?? []), ...[...texts].map(findingOf)]);
   };
-  await Promise.all(providers.map(tryOut));
+  await Promise.all(providers.flatMap((one) => [one, ...objectProvidersOf(one).values()]).map(tryOut));
   return { findings, forbidden: [...forbidden].sort() };
 }
 
@@ -43,6 +45,10 @@ export async function dryRun(
 function fieldOf(provider: Provider, text: string): string {
   const named = /^unknown field "(.*)"$/.exec(text)?.[1];
   const path = named && `/${named.replace(/\[(\d+)]/g, '.$1').replaceAll('.', '/')}`;
+  if (isObjectProvider(provider)) {
+    const manifest = `/spec/objects/${provider.owner.spec.objects!.indexOf(provider.object)}/manifest`;
+    return path && valueAt(provider.owner, manifest + path) !== undefined ? manifest + path : manifest;
+  }
   const places = ['/spec/override', '/spec/template/definition', '/spec/default'].map(
     (source) => source + (path ?? ''),
   );

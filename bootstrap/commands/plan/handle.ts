@@ -32,6 +32,7 @@ import {
 } from '../../../actors/rules/plan/update.js';
 import { attempt, type Problem } from '../../../actors/rules/problems.js';
 import { adopts } from '../../../actors/rules/provider/guards.js';
+import { ownerNameOf } from '../../../actors/rules/provider/objects.js';
 import { usesApply } from '../../../actors/rules/update/permissions.js';
 import type { Claim, Handle, State } from '../../../protocols/api/resources.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
@@ -101,10 +102,11 @@ class HandlePlan {
       return operations.length > 0 ? (jsonPatch(structuredClone(state), structuredClone(operations)) as State) : state;
     };
     const { resources = [] } = environment.handle.spec;
-    const isAlone = (version: Version): boolean =>
-      resources.length === 1 &&
-      !version.context.provider((environment.handle.spec.provider ?? resources[0]!.provider).name)?.spec
-        .linkedResourceProviders;
+    const isAlone = ({ context }: Version): boolean => {
+      if (resources.length !== 1) return false;
+      const { spec } = context.provider((environment.handle.spec.provider ?? resources[0]!.provider).name) ?? {};
+      return !spec?.linkedResourceProviders && !spec?.objects;
+    };
     this.#next = this.#project(after, isAlone(after) ? undefined : settle);
   }
 
@@ -253,7 +255,7 @@ class HandlePlan {
     { apiVersion, kind, metadata: { name, namespace } }: Kind & { metadata: { name: string; namespace?: string } },
     provider: string,
   ): OwnedObject {
-    return { apiVersion, kind, ...(namespace && { namespace }), name, provider, ...this.owner };
+    return { apiVersion, kind, ...(namespace && { namespace }), name, provider: ownerNameOf(provider), ...this.owner };
   }
 
   get #masks(): Secrets {

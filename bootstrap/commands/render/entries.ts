@@ -5,6 +5,7 @@ import { buildDefinition, type Definition, type Requester } from '../../../actor
 import { entryNameOf } from '../../../actors/rules/provider/entries.js';
 import { ProviderError } from '../../../actors/rules/provider/errors.js';
 import { followLinks, type EntryInHandle } from '../../../actors/rules/provider/links.js';
+import { isObjectEntry, isSkipped, ownerNameOf, prefixOf } from '../../../actors/rules/provider/objects.js';
 import type { Claim, Handle, Link, Provider, State } from '../../../protocols/api/resources.js';
 import { equal, put, type JsonObject } from '../../../protocols/json/value.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
@@ -55,7 +56,7 @@ export function renderEntries(surroundings: Surroundings, claim: Claim | undefin
     states[index] = object && stateOf(object, surroundings.others, surroundings.context.now);
   }
   // A placeholder is no valid name, and may have reached any entry after its own.
-  const firstNoted = rendered.findIndex(({ notes }) => notes.length > 0);
+  const firstNoted = rendered.findIndex(({ notes }, index) => notes.length > 0 && !isSkipped(entries[index]));
   return rendered.map((entry, index) => {
     const refusal = entry.object && (firstNoted < 0 || index < firstNoted) && refusalOf(entry.object);
     return refusal ? { ...entry, error: `an API server would refuse entry ${entry.name}: ${refusal}` } : entry;
@@ -68,13 +69,15 @@ function renderEntry(
   references: readonly (ObjectReference | undefined)[],
 ): RenderedEntry {
   const { name, provider } = input.handle.spec.resources![input.index]!;
-  const entry = { name: name ?? provider.name, provider: provider.name, notes: [] as string[] };
+  const entry = { name: name ?? provider.name, provider: ownerNameOf(provider.name), notes: [] as string[] };
+  if (isSkipped(input.handle.spec.resources![input.index]))
+    return { ...entry, notes: ['It is not created, since its when does not hold.'] };
   if (!input.claim && context.provider(provider.name)?.spec.resourceRequiresClaim)
     return { ...entry, notes: ['It is created only once the handle is claimed.'] };
   const build = (variables: JsonObject): Definition =>
     inScope(buildDefinition(context, { ...input, references, fixed: false, requester, variables }));
 
-  let links: Pick<ReturnType<typeof followLinks>, 'waiting' | 'variables'>;
+  let links: Pick<ReturnType<typeof followLinks>, 'waiting' | 'variables' | 'awaited'>;
   try {
     links = followLinks(context, input);
   } catch (error) {
@@ -83,7 +86,7 @@ function renderEntry(
     links = { waiting: true, variables: followLinks(withoutWaits(context), input).variables };
   }
   const missing = placeholders(context, input, links.variables);
-  if (links.waiting) entry.notes.push(`It is created only once ${conditionsOf(context, input)}.`);
+  if (links.waiting) entry.notes.push(`It is created only once ${conditionsOf(context, input, links.awaited)}.`);
   try {
     if (!links.waiting) return { ...entry, object: build(links.variables) };
   } catch (error) {
@@ -118,15 +121,21 @@ function placeholders(context: Context, { handle, index }: EntryInHandle, known:
   return missing;
 }
 
-function conditionsOf(context: Context, { handle, index }: EntryInHandle): string {
-  return presentLinks(context, handle, index)
-    .flatMap((link) => (link.waitFor ? `${entryNameOf(link)} meets "${link.waitFor.trim().replace(/\s+/g, ' ')}"` : []))
-    .join(' and ');
+function conditionsOf(context: Context, { handle, index }: EntryInHandle, awaited: readonly string[] = []): string {
+  const ofLinks = presentLinks(context, handle, index).flatMap((link) => {
+    if (link.waitFor) return `${entryNameOf(link)} meets "${link.waitFor.trim().replace(/\s+/g, ' ')}"`;
+    return link.templateVars && context.provider(link.name)?.spec.objects ? `${entryNameOf(link)} is ready` : [];
+  });
+  return [...awaited.map((name) => `${name} is ready`), ...ofLinks].join(' and ');
 }
 
 function presentLinks(context: Context, handle: Handle, index: number): Link[] {
   return (providerOfEntry(context, handle, index).spec.linkedResourceProviders ?? []).filter((link) =>
-    handle.spec.resources!.some(({ name, provider }) => (name || provider.name) === entryNameOf(link)),
+    handle.spec.resources!.some(
+      (entry) =>
+        (entry.name || entry.provider.name) === entryNameOf(link) ||
+        (isObjectEntry(entry) && prefixOf(entry) === `${entryNameOf(link)}.`),
+    ),
   );
 }
 

@@ -1,3 +1,4 @@
+import { withObjects } from '../../../actors/rules/provider/objects.js';
 import { Document, visit } from 'yaml';
 import { Requesters } from '../../../actors/replica/requesters.js';
 import { error } from '../../../actors/rules/lint/finding.js';
@@ -59,7 +60,7 @@ export async function renderFiles(
   const { now, etaEnabled, strictTenancy } = options;
   const requesters = requestersAmong(others);
   const surroundings = (names: Names): Surroundings => ({
-    context: { names, now, etaEnabled, strictTenancy, provider: (name) => providers.get(name) },
+    context: { names, now, etaEnabled, strictTenancy, provider: withObjects((name) => providers.get(name)) },
     everyProvider: () => [...providers.values()],
     others,
   });
