@@ -70,7 +70,12 @@ export const TEXT_FILTERS: Record<string, Builtin> = {
   escape,
   e: escape,
   b64encode: onText('', (self) => recode(self, 'utf8', 'base64')),
-  b64decode: onText('', (self) => (isBase64(self) ? recode(self, 'base64', 'utf8') : fail('the text is not base64'))),
+  b64decode: define('', (value) => {
+    // A key that a Secret lacks must not become an empty password.
+    if (value instanceof Undefined) value.fail();
+    const self = toText(value);
+    return isBase64(self) ? recode(self, 'base64', 'utf8') : fail('the text is not base64');
+  }),
   upper: onText('', text.upper),
   lower: onText('', text.lower),
   capitalize: onText('', text.capitalize),
