@@ -11,6 +11,7 @@ export class Instruments {
   readonly bindSeconds: Histogram<'source'>;
   readonly readySeconds: Histogram<'source'>;
   readonly misses: Counter<'reason'>;
+  readonly waitTimeouts: Counter<never>;
   readonly onString: (seconds: number, ok: boolean) => void;
   readonly #clock: Clock;
   readonly #observe: (app: string, method: string, ok: boolean, seconds: number) => void;
@@ -41,6 +42,12 @@ export class Instruments {
       help: 'Claims that no warm handle could serve, by reason',
       labels: ['reason'],
     });
+    this.waitTimeouts = metrics.counter({
+      name: 'poolkeeper_wait_timeouts_total',
+      help: 'Claims that failed because their waitTimeout had passed',
+      labels: [],
+    });
+    this.waitTimeouts.inc({}, 0);
     const templateErrors = metrics.counter({
       name: 'poolkeeper_template_errors_total',
       help: 'Template strings and conditions that failed to render',

@@ -12,6 +12,7 @@ import { holderOf, type CachedHandle } from '../replica/digests.js';
 import type { Replica } from '../replica/replica.js';
 import { isRolling } from '../rules/pool/limits.js';
 import { Matcher } from './matcher.js';
+import { exportQueues } from './queue-metrics.js';
 import { QueueWatch, type ClaimView } from './queue-watch.js';
 import { Rollouts } from './rollouts.js';
 type Message =
@@ -87,6 +88,7 @@ export function addSupervisor(replica: Replica): void {
     });
   });
 
+  exportQueues(replica);
   const gauge = (name: string, help: string, read: (matcher: Matcher) => number): void =>
     runtime.metrics.gauge({ name, help, labels: [] }, () =>
       supervisor.matcher ? [[{}, read(supervisor.matcher)]] : [],

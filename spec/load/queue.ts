@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as sample from '../../bootstrap/load/sample.js';
 import { TEAMS } from './rig/claims.js';
-import { note, round, sum, times, type Figures, type Settings } from './rig/figures.js';
+import { note, round, times, type Figures, type Settings } from './rig/figures.js';
 import { Stand } from './rig/stand.js';
 
 /** Long enough for all the positions that a release moves to be written, so that they are charged to it. */
@@ -58,13 +58,11 @@ class Queue {
     const { replicas } = this.stand;
     await this.lengthen(waiting + releases / 2);
     await replicas.read(true);
-    const passes = async () => sum(await replicas.metric('poolkeeper_passes_total'));
-    const passesBefore = await passes();
     const [cost, cpuBefore] = [this.stand.meter(), await replicas.cpuSeconds()];
     for (let done = 0; done < releases; done++) await Promise.all([this.releaseOne(), sleep(PACE_MS)]);
     await this.stand.quiet(1000);
     const cpuMs = round((1000 * ((await replicas.cpuSeconds()) - cpuBefore)) / releases);
-    return { waiting, cpuMs, reconciles: round(((await passes()) - passesBefore) / releases), ...cost(releases) };
+    return { waiting, cpuMs, ...cost(releases) };
   }
 
   #ready() {

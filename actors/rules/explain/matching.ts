@@ -13,6 +13,7 @@ import {
   fitOf,
   isEligible,
   meritOf,
+  preferenceFor,
   rankOf,
   originOf,
   whyClosed,
@@ -90,7 +91,10 @@ export function matchingOf(
     .map((handle, seen) => ({
       handle,
       rank: rankOf(
-        fitOf(provider, handle.spec.resources ?? [], request.entries)!,
+        [
+          preferenceFor(request, handle.spec.resourcePool?.name),
+          ...fitOf(provider, handle.spec.resources ?? [], request.entries)!,
+        ],
         meritOf(handle, seen, isSuperseded(handle)),
       ),
     }))
@@ -110,7 +114,9 @@ export function matchingOf(
     const providers = [pool?.spec.provider, ...entries.map((entry) => entry.provider)];
     return {
       name,
-      related: name === request.pool || providers.some((one) => one && wanted.has(one.name)),
+      related:
+        (request.pools ?? [request.pool]).some((one) => one === name) ||
+        providers.some((one) => one && wanted.has(one.name)),
       handles: grouped(own, (handle) => ({
         ...fitTo(context, request, handle),
         ready: handle.status?.ready === true || membershipOf(names, handle)?.isUsable === true,
@@ -160,7 +166,8 @@ function fitTo(context: Context, request: MatchRequest, handle: Handle): Fit {
   const unfit = differences.length === 0 && whyUnfit(provider, entries, request.entries);
   const reasons = [
     names.isIgnored(handle) && `labelled ${names.keys.ignore}`,
-    request.pool && request.pool !== resourcePool?.name && `the claim asks for ResourcePool ${request.pool}`,
+    preferenceFor(request, resourcePool?.name) < 0 &&
+      `the claim asks for ResourcePool ${request.pools?.join(' or ') ?? request.pool}`,
     whyClosed(provider, originOf(handle), request),
     entries.length === 0 && 'no entries',
     healthOf(handle) === false && 'unhealthy',

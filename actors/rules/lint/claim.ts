@@ -6,6 +6,7 @@ import { staticDefaultOf } from '../provider/views.js';
 import { didYouMean, error, warning, type Environment, type Finding } from './finding.js';
 import { checkExists } from './links.js';
 import { parameterNames } from './places.js';
+import { checkWaiting } from './queue.js';
 import { objectionTo } from './schemas.js';
 import { conditionAt, examine, movesOf } from './sources.js';
 
@@ -15,6 +16,7 @@ export function lintClaim(claim: Claim, environment: Environment): Finding[] {
     ...checkMode(claim, environment),
     ...checkParameterValues(claim, environment),
     ...checkPeriod(claim),
+    ...checkWaiting(claim, environment),
     ...checkConditions(claim, environment),
   ];
 }

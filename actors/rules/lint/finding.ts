@@ -1,4 +1,4 @@
-import type { Provider } from '../../../protocols/api/resources.js';
+import type { Pool, Provider } from '../../../protocols/api/resources.js';
 import { closest } from '../spelling.js';
 
 export interface Finding {
@@ -16,6 +16,7 @@ export interface Finding {
 /** What the checks know of the world beyond the object. */
 export interface Environment {
   provider(name: string): Provider | undefined;
+  readonly pools?: readonly Pool[];
   /** Undefined if nobody has said. */
   readonly etaEnabled?: boolean;
   readonly strictTenancy?: boolean;

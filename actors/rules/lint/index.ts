@@ -47,6 +47,7 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
 
   const environment: Environment = {
     ...settings,
+    pools: all<Pool>('pool'),
     provider: withObjects((name) => providers.get(name)),
     linkersOf: (name) => linkers.get(name) ?? [],
     suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),

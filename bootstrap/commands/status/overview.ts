@@ -4,8 +4,11 @@ import { asOf, stateOfClaim, type ClaimState, type ClaimVerdict } from '../../..
 import type { SetSummary } from '../../../actors/rules/explain/claim-set.js';
 import { maskedMessage } from '../../../actors/rules/explain/masking.js';
 import { levelOf, type HandleSummary, type PoolLevel } from '../../../actors/rules/explain/pool-level.js';
+import { placeOf, type QueuePlace } from '../../../actors/rules/explain/queue.js';
 import type { HandleDeletion } from '../../../actors/rules/handle/deletion.js';
+import { positionsAmong, queueEntryOf, type QueueEntry } from '../../../actors/rules/queue/positions.js';
 import type { Names } from '../../../protocols/api/names.js';
+import type { QueueStatus } from '../../../protocols/api/queue.js';
 import type { Claim, Pool, Provider } from '../../../protocols/api/resources.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { type QuotaPoolSummary } from './quota-pools.js';
@@ -15,6 +18,12 @@ export interface ClaimSummary extends ClaimVerdict {
   readonly namespace: string;
   readonly name: string;
   readonly held?: Held;
+  readonly queue?: QueuePlace;
+}
+
+/** With what is needed to work out positions, which is not shown. */
+export interface KeptClaim extends ClaimSummary {
+  readonly inQueue?: QueueEntry & { readonly recorded?: QueueStatus };
 }
 
 /** A list is absent if the user may not read it. */
@@ -24,7 +33,7 @@ export interface Holdings {
   readonly claimNamespace?: string;
   /** The kinds whose CRD is not installed. */
   readonly missingKinds?: readonly string[];
-  readonly claims?: readonly ClaimSummary[];
+  readonly claims?: readonly KeptClaim[];
   readonly sets?: readonly SetSummary[];
   readonly handles?: readonly HandleSummary[];
   readonly pools?: readonly Pool[];
@@ -42,7 +51,7 @@ export interface Overview {
   readonly claims: {
     readonly namespace?: string;
     readonly counts: Record<ClaimState, number>;
-    /** The worst first, then the oldest. */
+    /** The worst first, then by their place in a queue, then the oldest. */
     readonly notReady: ClaimSummary[];
   } | null;
   /** Absent if there are none, or the user may not list them. */
@@ -58,7 +67,7 @@ export interface Overview {
 
 const LISTED: readonly ClaimState[] = ['failing', 'waiting', 'provisioning', 'deleting'];
 
-export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
+export function summariseClaim(names: Names, claim: Claim): KeptClaim {
   const verdict = stateOfClaim(names, claim);
   return {
     namespace: claim.metadata.namespace!,
@@ -66,6 +75,7 @@ export function summariseClaim(names: Names, claim: Claim): ClaimSummary {
     ...verdict,
     message: maskedMessage(verdict.message, claim.spec),
     held: heldOf(names, claim),
+    inQueue: { ...queueEntryOf(names, claim), recorded: claim.status?.queue },
   };
 }
 
@@ -128,7 +138,14 @@ function providersOf({ providers }: Holdings): Overview['providers'] {
 
 function claimsOf({ claims, claimNamespace }: Holdings, now: number): Overview['claims'] {
   if (!claims) return null;
-  const current = claims.map((claim) => asOf(claim, now));
+  const positions = positionsAmong(
+    claims.flatMap(({ inQueue }) => inQueue ?? []),
+    claimNamespace === undefined,
+  );
+  const current = claims.map(({ inQueue: { ticket, recorded } = {}, ...claim }) => ({
+    ...asOf(claim, now),
+    queue: placeOf(ticket, recorded, ticket && positions.get(ticket.uid)),
+  }));
   const counts = { ready: 0, provisioning: 0, waiting: 0, failing: 0, detached: 0, deleting: 0, ignored: 0 };
   for (const { state } of current) counts[state]++;
   const notReady = current
@@ -136,6 +153,8 @@ function claimsOf({ claims, claimNamespace }: Holdings, now: number): Overview['
     .sort(
       (a, b) =>
         LISTED.indexOf(a.state) - LISTED.indexOf(b.state) ||
+        byText(a.queue?.name ?? '', b.queue?.name ?? '') ||
+        (a.queue?.position ?? 0) - (b.queue?.position ?? 0) ||
         byText(a.since, b.since) ||
         byText(a.namespace, b.namespace) ||
         byText(a.name, b.name),

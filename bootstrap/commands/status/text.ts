@@ -118,9 +118,14 @@ function claims(screen: Screen, { claims }: Overview, now: number, limit: number
   const summary = title + (tally.length > 0 ? line(screen, ...tally.slice(1)) : 'none');
   if (notReady.length === 0) return [summary];
 
+  const hasQueue = notReady.slice(0, limit).some(({ queue }) => queue);
+  // A position that was recorded earlier, and not worked out just now, is marked as approximate.
+  const place = ({ queue }: ClaimSummary): string =>
+    queue ? `${queue.observedAt ? '~' : ''}${queue.position} of ${queue.length}` : '';
   const row = (claim: ClaimSummary): [...Cell[], Cell] => [
     `${claim.namespace}/${claim.name}`,
     span(now - Date.parse(claim.since)),
+    ...(hasQueue ? [place(claim)] : []),
     styled(STATE_STYLES[claim.state], claim.reason),
     cutMiddle(claim.message, MAX_MESSAGE_BYTES),
   ];
@@ -128,7 +133,10 @@ function claims(screen: Screen, { claims }: Overview, now: number, limit: number
   const example = `poolkeeper explain ${notReady[0]!.namespace}/${notReady[0]!.name}`;
   return [
     summary,
-    ...table(screen, [titles('CLAIM', 'FOR', 'REASON', ''), ...notReady.slice(0, limit).map(row)]),
+    ...table(screen, [
+      titles('CLAIM', 'FOR', ...(hasQueue ? ['QUEUE'] : []), 'REASON', ''),
+      ...notReady.slice(0, limit).map(row),
+    ]),
     ...paragraph(screen, styled('dim', `${more}For the details of one: ${example}`)),
   ];
 }
