@@ -13,6 +13,7 @@ import { maskedMessage } from '../rules/explain/masking.js';
 import { isCapped } from '../rules/pool/limits.js';
 import { isReadyMember } from '../rules/pool/member.js';
 import { detailOf } from '../rules/problems.js';
+import { poolsKeepingPlaces } from '../rules/set/places.js';
 import { PoolContext } from './context.js';
 import { Demand, noteDemand, watchDemand } from './demand.js';
 import { PoolInventory } from './inventory.js';
@@ -43,6 +44,7 @@ export function addPools(replica: Replica): void {
       }),
       watch(pools, ({ key }) => inventory.claims.fallbacksOf(nameOf(key).name).map(keyOfPool)),
       watch(scalings, ({ after }) => keyOfPool(after?.object.spec.resourcePool.name)),
+      watch(replica.claimSets, ({ before }) => poolsKeepingPlaces(names, before?.object).map(keyOfPool)),
       ...watchDemand(replica),
     ],
     receives: [receive(Demand, { merge: (waiting, next) => [...waiting, ...next], handle: noteDemand })],

@@ -5,6 +5,7 @@ import type { Replica } from '../replica/replica.js';
 import { isUsable } from '../rules/handle/status.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
 import { healthOf } from '../rules/provider/views.js';
+import { placesKeptIn } from '../rules/set/places.js';
 import type { CachedMember, PoolTurn } from './memory.js';
 import { WaitingClaims } from './waiting-claims.js';
 
@@ -37,8 +38,11 @@ export class PoolInventory {
     });
   }
 
+  /** Its handles, and the places that it keeps for seats. */
   total({ metadata }: Pool): number {
-    return this.#replica.handlesByPool.count(metadata.name);
+    const { names, handlesByPool, claimSets } = this.#replica;
+    const sets = [...claimSets.entries()].map(({ object }) => object);
+    return handlesByPool.count(metadata.name) + placesKeptIn(names, metadata.name, sets);
   }
 
   /** Whether a handle that the pool created between those times is ready and healthy, be it bound or not. */

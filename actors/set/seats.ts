@@ -13,6 +13,8 @@ import { isOutdated, seatDraft, updatedSeat } from '../rules/set/template.js';
 import { callOf, type SetCycle } from './context.js';
 
 const AT_ONCE = 16;
+/** So that a large set shows its progress, heeds an edit, and lets other sets have a turn. Each write wakes it again. */
+const MOST_IN_A_CYCLE = 128;
 /** A claim without the set's label is not watched, so one that has a seat's name is read again after this. */
 export const RECHECK_MS = 10_000;
 
@@ -50,7 +52,7 @@ export class Seats {
   /** The admission policy lets the operator name any claimant, so only one that it has vouched for may be given. */
   create(seats: readonly Seat[], claimant: string | undefined): Promise<void> {
     const annotations = { [this.names.keys.claimant]: claimant };
-    return inBatches(seats, async ({ index, name }) => {
+    return inBatches(seats.slice(0, MOST_IN_A_CYCLE), async ({ index, name }) => {
       const { metadata, ...draft } = withMetadata(seatDraft(this.names, this.cycle.body, index), { annotations });
       const { creationTimestamp, ...given } = metadata;
       this.cycle.memo.checked.delete(name);
@@ -68,7 +70,7 @@ export class Seats {
     const isDue = (claim: Claim | undefined): claim is Claim =>
       claim !== undefined && !names.isIgnored(claim) && isOutdated(names, set, claim);
     return this.#ifCurrent(
-      seats.filter(({ claim }) => isDue(claim)),
+      seats.filter(({ claim }) => isDue(claim)).slice(0, MOST_IN_A_CYCLE),
       async ({ name, index }) => {
         const live = await this.#claims.read(name, namespace, callOf(cycle));
         if (isDue(live) && seatIndexOf(names, set, live) === index)

@@ -49,6 +49,8 @@ export interface ClaimSetStatus {
   caps?: string[];
   /** There was room for every admitted seat, so one that is replaced goes ahead of the queue too. */
   keepsPlaces?: boolean;
+  /** Such seats that are not in the queue yet. Their pools build nothing in their places. */
+  vacated?: number;
   /** The indexes of the seats that have been made, as `0-2,4`. After the start none of them is made again. */
   made?: string;
   /** Rounds of replacing failed seats, and of giving seats back. */

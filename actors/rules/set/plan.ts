@@ -40,8 +40,12 @@ export interface Plan {
 
 export const PATIENCE_MS = 600_000;
 
+const QUEUED = ['WaitingForPool', 'WaitingForHandle', 'LimitReached'];
 /** Such a seat has been found valid, and has any approval that it needs. The last is for Poolboy's CRD of claims. */
-const CLEARED = [WAITING_FOR_SET, 'WaitingForPool', 'WaitingForHandle', 'LimitReached', 'Unbound'];
+const CLEARED = [WAITING_FOR_SET, ...QUEUED, 'Unbound'];
+
+const isOnItsWayBack = ({ state, isBound, reason }: Seat): boolean =>
+  state === 'waiting' && !isBound && !QUEUED.includes(reason);
 
 export function planOf(facts: SetFacts): Plan {
   const { set, seats, terms, now } = facts;
@@ -54,7 +58,11 @@ export function planOf(facts: SetFacts): Plan {
   const returning = indexesIn(status.admission?.phase === 'GivingBack' ? status.admission.seats : '');
   const made = indexesIn(stored.made);
   const mayReplace = !hasStarted(set, now) && !isRefused && !terms.isPaused && isDue(stored.replacements, now);
-  const replace = seats.filter((seat) => mayReplace && (seat.isReplaceable || (seat.isVacant && made.has(seat.index))));
+  const due = seats.filter((seat) => mayReplace && (seat.isReplaceable || (seat.isVacant && made.has(seat.index))));
+  const placed = seats.slice(0, status.keepsPlaces && !hasStarted(set, now) ? status.admitted : 0);
+  const vacated = placed.filter((seat) => due.includes(seat) || isOnItsWayBack(seat)).length;
+  // The pool has to know before the handles go.
+  const replace = vacated > (stored.vacated ?? 0) ? [] : due;
   const kept = seats.filter((seat) => (seat.claim ?? made.has(seat.index)) && !replace.includes(seat));
   // Each of these waits for the status that it rests on to be stored. So does a first seat, which that saves a write.
   const mayCreate = !isRefused && set.status !== undefined;
@@ -62,6 +70,7 @@ export function planOf(facts: SetFacts): Plan {
   return {
     status: {
       ...status,
+      vacated: vacated || undefined,
       made: textOfIndexes(kept.map(({ index }) => index).filter((index) => !returning.has(index))) || undefined,
       replacements: replace.length > 0 ? backedOff(stored.replacements, 5000, 300_000, now) : stored.replacements,
     },

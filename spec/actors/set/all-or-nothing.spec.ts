@@ -104,3 +104,22 @@ describe('allOrNothing (B6)', () => {
     expect(hall.bound(set)).toHaveLength(3);
   });
 });
+
+describe('a booking in a capped pool that another namespace floods (B6, B7)', () => {
+  it('gets the room that was free, and keeps the place of a seat that is replaced', async () => {
+    const hall = await Hall.open({}, { maxTotal: 6, maxUnready: 0 });
+    hall.server.addNamespace('busy');
+    const set = await hall.book('a', { count: 5, template: IN_POOL, allOrNothing: true, start: hall.in(20 * MINUTE) });
+    for (let index = 0; index < 10; index++)
+      await hall.create('claim', `job-${index}`, TEMPLATE.spec, { ...IN_POOL.metadata, namespace: 'busy' });
+    await hall.patch(hall.get('pool', 'lab'), { spec: { maxUnready: null } });
+    await hall.advance(10 * SECOND);
+    expect(hall.bound(set)).toHaveLength(5);
+
+    const [failed] = hall.bound(set);
+    await hall.setPhase('Failed', [hall.objectOf(failed)]);
+    await hall.advance(10 * SECOND);
+    expect(hall.bound(set)).toHaveLength(5);
+    expect(hall.bound(set).map(({ metadata }) => metadata.uid)).not.toContain(failed.metadata.uid);
+  });
+});

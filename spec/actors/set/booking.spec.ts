@@ -57,6 +57,30 @@ describe('a set (B1, B2, B9)', () => {
     expect(hall.list('claim')).toEqual(theirs);
   });
 
+  it('names its claimant on the seats only if the admission policy vouches for it', async () => {
+    const hall = await Hall.open();
+    const metadata = { annotations: { [`${DOMAIN}/claimant`]: 'ada' } };
+    const claimantOn = (set) => hall.seats(set)[0].metadata.annotations[`${DOMAIN}/claimant`];
+    const [apiVersion, name] = ['admissionregistration.k8s.io/v1', `claimant.${DOMAIN}`];
+    const kinds = ['', 'Binding'].map((suffix) => ({ apiVersion, kind: `ValidatingAdmissionPolicy${suffix}` }));
+    for (const kind of kinds) hall.server.define(kind, { namespaced: false });
+    expect(claimantOn(await hall.book('early', { count: 1 }, metadata))).toBeUndefined();
+    for (const kind of kinds)
+      hall.server.create({ ...kind, metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } });
+    await hall.advance(MINUTE);
+    expect(claimantOn(await hall.book('late', { count: 1 }, metadata))).toBe('ada');
+  });
+
+  it('makes no seat in the place of a claim whose handle the brake holds', async () => {
+    const hall = await Hall.open();
+    const set = await hall.book('class', { count: 6, start: hall.in(20 * MINUTE) });
+    await hall.stop();
+    for (const seat of hall.seats(set)) await hall.delete(await hall.patch(seat, { metadata: { finalizers: null } }));
+    await hall.start();
+    await hall.advance(5 * MINUTE);
+    expect([hall.list('claim').length, hall.list('handle').length, hall.reason(set)]).toEqual([0, 6, 'Held']);
+  });
+
   it('puts its label back on a seat', async () => {
     const hall = await Hall.open();
     const set = await hall.book('class', { count: 1 });
