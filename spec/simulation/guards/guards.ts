@@ -43,6 +43,12 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     steering: { replicas: 3, steps: { createClaims: 3, deleteClaims: 3 }, faults: { ambush: 1 }, targets: ['reserve'] },
     sabotage: withoutVersion(({ resource }) => resource === 'leases'),
   },
+  turn: {
+    scenario: 'sets',
+    breaks: /^B6/,
+    steering: { replicas: 2, steps: { race: 1, deleteSet: 2 }, faults: { ambush: 1 }, targets: ['takeTurn'] },
+    patches: [{ file: 'actors/rules/set/admission.ts', find: 'if (busy.length === 0) return', replace: 'return' }],
+  },
   'bind-version': {
     breaks: /^I1: handle .* was bound to claim/,
     steering: ambushing('bind', { createClaims: 3, deleteClaims: 2, createPool: 1, scalePool: 1 }),
