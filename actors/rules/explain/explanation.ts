@@ -66,6 +66,10 @@ export interface Explanation extends ClaimVerdict {
   readonly lifespan?: ClaimStatus['lifespan'] & { readonly requestedEnd?: string };
   readonly costPerHour?: number;
   readonly summary?: JsonObject;
+  readonly outputs?: JsonObject;
+  /** The Secret that holds the outputs, and the names of those that only it has. It is never read. */
+  readonly outputSecret?: { readonly name: string; readonly secretOutputs: readonly string[] };
+  readonly claimant?: ClaimStatus['claimant'];
   readonly resources: ResourceLine[];
   /** For a claim that has a handle, this is how another like it would fare now. */
   readonly matching: Matching | { readonly unavailable: string };
@@ -95,6 +99,11 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     lifespan: status.lifespan && { ...status.lifespan, requestedEnd: spec.lifespan?.end },
     costPerHour: status.costPerHour,
     summary: status.summary,
+    outputs: status.outputs,
+    outputSecret: status.outputSecretName
+      ? { name: status.outputSecretName, secretOutputs: status.secretOutputNames ?? [] }
+      : undefined,
+    claimant: status.claimant,
     resources: status.resourceHandle
       ? (status.resources ?? []).map((entry, index) => lineOf(context, entry, index, verdict.state === 'ready'))
       : [],
@@ -209,6 +218,8 @@ function adviceOn(
       PoolMismatch: `Ask for what the pool builds, or remove the annotation ${names.keys.poolName}.`,
       AccessDenied: 'Ask an administrator for access. The claim goes on by itself once it has it.',
       LimitReached: 'It goes on when another such claim in this namespace ends, or maxClaims is raised.',
+      WaitingForOutputs: 'It goes on when the object has that field. If it never will, the provider has to be mended.',
+      OutputSecretConflict: 'Set spec.outputSecretName to a name that is free, or delete that Secret.',
       AdoptionRefused: 'Ask for another name, or have the object that is in the way removed.',
       InvalidParameters: 'Correct spec.provider.parameterValues.',
       InvalidTemplate: 'Correct the template in spec.resources.',

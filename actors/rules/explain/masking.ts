@@ -84,11 +84,12 @@ export function masked(explanation: Explanation, requested: Claim['spec']): Expl
     }),
   });
 
-  const { provider, summary, matching } = explanation;
+  const { provider, summary, outputs, matching } = explanation;
   // A value that was refused is not shown, but the refusal may quote it.
   hide(requested as JsonObject, '', false);
   const values = {
     summary: summary && hide(summary, '', true),
+    outputs: outputs && hide(outputs, '', false),
     provider: provider && {
       ...provider,
       parameterValues: provider.parameterValues && hide(provider.parameterValues, '', false),
@@ -118,4 +119,4 @@ export function masked(explanation: Explanation, requested: Claim['spec']): Expl
 }
 
 /** The fields that may quote a value. */
-const PROSE = ['message', 'unavailable', 'summary', 'parameterValues', 'has', 'wants'];
+const PROSE = ['message', 'unavailable', 'summary', 'outputs', 'parameterValues', 'has', 'wants'];

@@ -1,6 +1,7 @@
 // Where a provider has templates, and the names that each one sees (T7 to T18).
 import type { Provider } from '../../../protocols/api/resources.js';
 import { isObject, type Json } from '../../../protocols/json/value.js';
+import { OUTPUT_FIELDS, OUTPUT_NAMES } from '../provider/outputs.js';
 import type { Environment } from './finding.js';
 import { conditionAt, sourcesIn, type Source } from './sources.js';
 
@@ -123,6 +124,10 @@ export function placesOf(provider: Provider, environment: Environment): Place[] 
     {
       sources: sourcesIn(spec.statusSummaryTemplate, '/spec/statusSummaryTemplate'),
       names: ['resource_handle', 'resources', ...(spec.objects ? ['objects'] : []), ...handleVars, ...values],
+    },
+    {
+      sources: OUTPUT_FIELDS.flatMap((field) => sourcesIn(spec[field], `/spec/${field}`)),
+      names: [...OUTPUT_NAMES, ...handleVars, ...values],
     },
     { sources: sourcesIn(lifespan, '/spec/lifespan'), names: ['resource_claim'] },
   ];

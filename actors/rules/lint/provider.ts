@@ -11,6 +11,7 @@ import { error, warning, type Environment, type Finding } from './finding.js';
 import { checkLinks } from './links.js';
 import { checkObjects } from './objects.js';
 import { checkAccess, opening } from './openings.js';
+import { checkOutputs } from './outputs.js';
 import { checkPattern, checkSchema, objectionTo } from './schemas.js';
 import { checkPaused } from './shared.js';
 import { checkDurations } from './sources.js';
@@ -25,6 +26,7 @@ const CHECKS: ((provider: Provider, environment: Environment) => Iterable<Findin
   checkLinks,
   checkObjects,
   checkParameters,
+  checkOutputs,
   checkListMode,
   checkAccess,
   checkPaths,

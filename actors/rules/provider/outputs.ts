@@ -4,6 +4,7 @@ import { guidOf } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Provider, State } from '../../../protocols/api/resources.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
+import { isSecret } from '../update/secrets.js';
 import type { Context } from './context.js';
 import { droppedEntries } from './dropped.js';
 import { fieldOf, ProviderError } from './errors.js';
@@ -39,9 +40,6 @@ export function* faultyOutputNames({ spec }: Provider): Iterable<{ field: Output
   }
 }
 
-export const isSecret = ({ apiVersion, kind }: { apiVersion?: Json; kind?: Json }): boolean =>
-  apiVersion === 'v1' && kind === 'Secret';
-
 /** An output reads a field that its object does not have, and may yet get. */
 export const readsMissingField = (error: unknown): boolean =>
   error instanceof ProviderError && error.reason === 'TemplateError' && / is undefined\b/.test(error.message);
@@ -53,6 +51,21 @@ export interface OutputInput extends Snapshot {
 }
 
 export function renderOutputs(context: Context, provider: Provider, input: OutputInput): Outputs {
+  const render = outputRenderer(context, provider, input);
+  const each = (field: OutputField): Record<string, string> => {
+    const entries = Object.keys(provider.spec[field] ?? {}).map((name) => [name, render(field, name)] as const);
+    if (entries.reduce((bytes, [, value]) => bytes + Buffer.byteLength(value), 0) > MAX_KIB[field] * 1024)
+      throw refusal(provider, field, `they hold over ${MAX_KIB[field]} KiB together, which is the limit`);
+    return Object.fromEntries(entries);
+  };
+  return { outputs: each('outputs'), secretOutputs: each('secretOutputs') };
+}
+
+export function outputRenderer(
+  context: Context,
+  provider: Provider,
+  input: OutputInput,
+): (field: OutputField, name: string) => string {
   for (const { field, name, fault } of faultyOutputNames(provider)) throw refusal(provider, `${field}.${name}`, fault);
   const whole = variablesOf(context, input);
   const open = variablesOf(context, withoutSecrets(context, input));
@@ -61,27 +74,17 @@ export function renderOutputs(context: Context, provider: Provider, input: Outpu
     const watched = { ...context, seed: undefined, onRandom: () => void (isRandom = true) };
     const scope = providerScope(watched, provider, variables, input.handle);
     const value = renderOutput(scope, `spec.${field}.${name}`, provider.spec[field]![name] ?? '');
-    if (isRandom)
-      throw refusal(provider, `${field}.${name}`, 'an output cannot draw a random value; read it from an object');
+    if (isRandom) throw refusal(provider, `${field}.${name}`, DRAWS_RANDOM);
     return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
   };
-  const plain = (name: string): string => {
+  return (field, name) => {
+    if (field === 'secretOutputs') return render(field, name, whole);
     try {
-      return render('outputs', name, open);
+      return render(field, name, open);
     } catch (error) {
-      if (!readsMissingField(error) || !succeeds(() => render('outputs', name, whole))) throw error;
+      if (!readsMissingField(error) || !succeeds(() => render(field, name, whole))) throw error;
       throw refusal(provider, `outputs.${name}`, READS_SECRET);
     }
-  };
-  const each = (field: OutputField, valueOf: (name: string) => string): Record<string, string> => {
-    const entries = Object.keys(provider.spec[field] ?? {}).map((name) => [name, valueOf(name)] as const);
-    if (entries.reduce((bytes, [, value]) => bytes + Buffer.byteLength(value), 0) > MAX_KIB[field] * 1024)
-      throw refusal(provider, field, `they hold over ${MAX_KIB[field]} KiB together, which is the limit`);
-    return Object.fromEntries(entries);
-  };
-  return {
-    outputs: each('outputs', plain),
-    secretOutputs: each('secretOutputs', (name) => render('secretOutputs', name, whole)),
   };
 }
 
@@ -95,6 +98,7 @@ function renderOutput(scope: Scope, field: string, template: Json): Json {
   }
 }
 
+export const DRAWS_RANDOM = 'an output cannot draw a random value; read it from an object';
 export const READS_SECRET = 'it reads the data of a Secret, or a redacted field; move it to secretOutputs';
 
 const refusal = (provider: Provider, field: string, fault: string): ProviderError =>

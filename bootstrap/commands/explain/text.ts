@@ -1,4 +1,5 @@
 import type { Explanation } from '../../../actors/rules/explain/explanation.js';
+import { MASK } from '../../../actors/rules/explain/masking.js';
 import type { Difference, Fit, PoolMatch } from '../../../actors/rules/explain/matching.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
@@ -45,7 +46,9 @@ function headline(screen: Screen, explanation: Explanation, now: number): string
   ];
 }
 
-function particulars({ provider, handle, lifespan, costPerHour, summary }: Explanation, now: number): [Cell, Cell][] {
+function particulars(explanation: Explanation, now: number): [Cell, Cell][] {
+  const { provider, handle, lifespan, costPerHour, summary, outputs, outputSecret, claimant } = explanation;
+  const hidden = outputSecret?.secretOutputs.map((name) => [name, MASK]) ?? [];
   const rows = {
     Provider: provider?.name,
     Parameters: pairs(provider?.parameterValues),
@@ -53,6 +56,9 @@ function particulars({ provider, handle, lifespan, costPerHour, summary }: Expla
     Lifespan: lifespan && lifespanText(lifespan, now),
     Cost: costPerHour === undefined ? undefined : `${costPerHour} an hour`,
     Summary: pairs(summary),
+    Outputs: pairs({ ...outputs, ...Object.fromEntries(hidden) }),
+    Secret: outputSecret?.name,
+    Claimant: claimant?.name ?? claimant?.message,
   };
   return Object.entries(rows).flatMap(([title, text]) => (text ? [[styled('dim', title), text]] : []));
 }

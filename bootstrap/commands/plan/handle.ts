@@ -7,6 +7,7 @@ import {
   refusedIndexes,
 } from '../../../actors/rules/handle/references.js';
 import { Secrets } from '../../../actors/rules/plan/masking.js';
+import { outputEffects } from '../../../actors/rules/plan/outputs.js';
 import {
   project,
   type Environment,
@@ -33,8 +34,9 @@ import {
 import { attempt, type Problem } from '../../../actors/rules/problems.js';
 import { adopts } from '../../../actors/rules/provider/guards.js';
 import { ownerNameOf } from '../../../actors/rules/provider/objects.js';
+import { hasOutputs } from '../../../actors/rules/provider/outputs.js';
 import { usesApply } from '../../../actors/rules/update/permissions.js';
-import type { Claim, Handle, State } from '../../../protocols/api/resources.js';
+import type { Claim, Handle, Provider, State } from '../../../protocols/api/resources.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
@@ -82,6 +84,7 @@ class HandlePlan {
   readonly #effects = noEffects();
   readonly #last: Projection;
   readonly #next: Projection;
+  readonly #settle: Settle;
   /** What was projected again with another seed, if anything drew from it. */
   readonly #redrawn: [Projection, () => Projection][] = [];
   #secrets?: Secrets;
@@ -89,13 +92,13 @@ class HandlePlan {
   constructor(
     private readonly comparing: Comparing,
     private readonly environment: Environment,
-    before: Version,
+    private readonly before: Version,
     private readonly after: Version,
     private readonly owner: Owner,
   ) {
     this.#last = this.#project(before);
     const { names, now } = after.context;
-    const settle: Settle = (index, wanted) => {
+    this.#settle = (index, wanted) => {
       const state = environment.states[index];
       if (!state) return stateOf(wanted.definition, [], now);
       const operations = operationsOf(names, state, wanted);
@@ -107,7 +110,7 @@ class HandlePlan {
       const { spec } = context.provider((environment.handle.spec.provider ?? resources[0]!.provider).name) ?? {};
       return !spec?.linkedResourceProviders && !spec?.objects;
     };
-    this.#next = this.#project(after, isAlone(after) ? undefined : settle);
+    this.#next = this.#project(after, isAlone(after) ? undefined : this.#settle);
   }
 
   async run(): Promise<Effects> {
@@ -118,6 +121,7 @@ class HandlePlan {
     for (const problem of next.problems) if (isNew(problem, last.problems)) this.say('failing', problem);
     if (next.pause) this.say('held', next.pause);
     for (const index of next.entries.keys()) await this.#entry(index);
+    if (hasOutputs(this.#provider(this.before)) || hasOutputs(this.#provider(this.after))) this.#outputs();
     return this.#effects;
   }
 
@@ -138,6 +142,24 @@ class HandlePlan {
     const projection = seeded(seed, () => (isRandom = true));
     if (isRandom) this.#redrawn.push([projection, () => seeded(OTHER_SEED)]);
     return projection;
+  }
+
+  #provider({ context, claim }: Version): Provider | undefined {
+    return claim?.spec.provider && context.provider(claim.spec.provider.name);
+  }
+
+  #outputs(): void {
+    const { states } = this.environment;
+    const settled = this.#next.entries.map((entry, index) =>
+      typeof entry === 'object' ? this.#settle(index, entry) : states[index],
+    );
+    const { failing, notes } = outputEffects(
+      { ...this.#last, context: this.before.context, states },
+      { ...this.#next, context: this.after.context, states: settled },
+      this.#effects.created.length > 0,
+    );
+    if (failing) this.say('failing', failing);
+    this.#effects.notes.push(...notes);
   }
 
   async #entry(index: number): Promise<void> {

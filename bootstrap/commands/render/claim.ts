@@ -16,6 +16,7 @@ import { keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { seededRandom } from '../../../protocols/runtime/random.js';
 import { faultIn, renderEntries, type RenderedEntry, type Surroundings } from './entries.js';
 import { standIn, standInUid } from './inputs.js';
+import { outputNotes } from './outputs.js';
 
 export interface Rendered {
   /** As `ResourceClaim namespace/name`. */
@@ -44,6 +45,7 @@ export function renderClaim(given: Claim, surroundings: Surroundings): Rendered 
   try {
     const { claim, handle } = bindCold(context, given, surroundings, notes);
     const entries = renderEntries({ ...surroundings, context }, claim, handle);
+    notes.push(...outputNotes({ ...surroundings, context }, claim, handle, entries));
     if (isRandom) notes.push(RANDOM_NOTE);
     return { subject, notes, entries };
   } catch (error) {
@@ -57,8 +59,10 @@ function bindCold(
   { everyProvider }: Surroundings,
   notes: string[],
 ): { claim: Claim; handle: Handle } {
+  // In a cluster, the client names the claimant and the admission policy vouches for it.
+  const claimant = { name: given.metadata.annotations?.[context.names.keys.claimant] ?? 'claimant' };
   const admitted = runStages(
-    given,
+    { ...given, status: { claimant, ...given.status } },
     (claim) => ({ claim, hold: periodProblem(claim) }),
     assignProviders(context, everyProvider),
     requireOffered(context),
