@@ -1,7 +1,7 @@
 // Each handle's actor: what wakes it, and which messages it answers.
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal } from '../../protocols/json/value.js';
-import { isTerminating, type Kind } from '../../protocols/kubernetes/object.js';
+import { isTerminating, keyOf, type Kind } from '../../protocols/kubernetes/object.js';
 import { Bind, CorrectEnd, Look, Prepare, SetEnd, Update } from '../../protocols/messages/handle.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { keepLatest, receive } from '../kernel/controller-options.js';
@@ -12,8 +12,10 @@ import { parseReferenceKey } from '../replica/reference-keys.js';
 import type { Replica } from '../replica/replica.js';
 import { WholeClaims } from '../replica/whole-claims.js';
 import { maskedMessage } from '../rules/explain/masking.js';
+import { recordedClaimUid, vanishedUntil } from '../rules/handle/pairing.js';
 import { detailOf } from '../rules/problems.js';
 import { cleanUp } from './clean-up.js';
+import { ClaimVanished } from './ending.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
 import { bind, correctEnd, replyOfBound, update } from './messages.js';
 import { reconcile } from './reconcile.js';
@@ -46,6 +48,14 @@ export function addHandles(replica: Replica): void {
           replica.handlesByClaim.find(key).map((handle) => handle.key)
         );
       }),
+      watch(claims.lastStates, (claim) => {
+        const until = vanishedUntil(names, claim);
+        if (until === undefined || until <= replica.now) return undefined;
+        return replica.handlesByClaim
+          .find(keyOf(claim.metadata))
+          .filter(({ object }) => recordedClaimUid(names, object) === claim.metadata.uid)
+          .map(({ key }) => ({ key, type: ClaimVanished, body: until }));
+      }),
       // A handle from a backup that is older than its binding learns of its claim once that is seen to lack it.
       watch(claims, ({ before, after }) => {
         const named = !before && after?.digest.handle ? handles.entry(replica.key(after.digest.handle)) : undefined;
@@ -67,6 +77,13 @@ export function addHandles(replica: Replica): void {
       }),
       receive(CorrectEnd, { to, handle: (turn: HandleTurn, { end }) => correctEnd(replica, turn, end) }),
       receive(Look, { to, merge: keepLatest, handle: (turn: HandleTurn) => turn.requeue() }),
+      receive(ClaimVanished, {
+        merge: keepLatest,
+        handle: (turn: HandleTurn, until) => {
+          turn.memory.claimVanishedUntil = until;
+          turn.requeue();
+        },
+      }),
       receive(Prepare, { to, merge: keepLatest, handle: (_: HandleTurn) => undefined }),
     ],
     reconcile: async (turn: HandleTurn) => {

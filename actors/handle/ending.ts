@@ -4,6 +4,7 @@ import { instantOf } from '../../protocols/api/time.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { isOutrightRefusal } from '../../protocols/kubernetes/errors.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
+import type { LocalMessage } from '../../protocols/messages/message.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { brakeMarkOf, endOfHold, heldBecause } from '../rules/brake.js';
@@ -38,6 +39,9 @@ export async function expire(replica: Replica, turn: HandleTurn, claim: Claim | 
   turn.post({ type: 'Normal', reason: 'Expired', message }, claim);
 }
 
+/** The watch has shown its claim go with the finalizer still on. The body is what `vanishedUntil` gives. */
+export const ClaimVanished: LocalMessage<number> = { name: 'handle.claim-vanished' };
+
 /** For a bound handle that no claim holds. `claim` is what a live read found under its claim's name. */
 export async function endUnpaired(
   replica: Replica,
@@ -55,21 +59,23 @@ export async function endUnpaired(
       : 'uses another handle';
   const why = `ResourceClaim ${keyOf(handle.spec.resourceClaim!)} ${fate}`;
   const isRestored = isRestoredHandle(names, handle);
+  const hasVanished = !isRestored && claim?.metadata.uid !== uid && replica.now < (turn.memory.claimVanishedUntil ?? 0);
 
   if (!isRestored && !brakeMarkOf(names, handle)) {
     const isKnown = claim ? pairingOf(names, handle, claim) === 'loser' : hasBackupRecord(names, handle);
     if (isKnown && !(await hasProvisioned(replica, turn))) return deleteSelf(replica, turn, why);
     if (claim && isDue) return expire(replica, turn, undefined);
-    if (claim)
+    if (claim && !hasVanished)
       return turn.warn(
         'NotPaired',
         `${why}. This handle may hold someone's work, so it stays until its lifespan ends or it is deleted.`,
       );
   }
-  const verdict = await brake.judge(turn, { of: names.kinds.claim, isRestored });
+  const verdict = hasVanished ? 'go' : await brake.judge(turn, { of: names.kinds.claim, isRestored });
   if (verdict === 'go') {
     const record = recordOfMissingClaim(replica.context(), handle);
-    if (!claim) await replica.outbox.record(turn, endedEvent(names, record, 'ClaimMissing', replica.now));
+    if (!claim || hasVanished)
+      await replica.outbox.record(turn, endedEvent(names, record, 'ClaimMissing', replica.now));
     return deleteSelf(replica, turn, why);
   }
   if (verdict !== 'held') return verdict;

@@ -34,6 +34,8 @@ export interface HandleMemory extends BrakeMemory {
   rest?: Rest;
   /** The handle's deletion is known not to be that of its CRD. */
   isDeletionMeant?: boolean;
+  /** Until then, its claim's absence is known to come from an ordinary delete. */
+  claimVanishedUntil?: number;
   /** Why a bind failed, while that is known to be this handle's own fault. */
   bindFault?: string;
   /** A requester read after this mark is fresh enough for the first provisioning (P36). */

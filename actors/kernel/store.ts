@@ -33,6 +33,7 @@ import { LabelWrites } from './label-writes.js';
 import { guarded, guardOf } from './patch.js';
 import { Selection } from './selection.js';
 import { hiddenLabelOf, isDelivered, withHiddenLabel, type ShardLabel } from './shard-label.js';
+import { Feed } from './watch.js';
 import { WatchLag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
@@ -102,6 +103,8 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   readonly loaded: Promise<void>;
   isLoaded = false;
   trouble: ApiError | undefined;
+  /** The last state in each DELETED event, even where an answer has told of the deletion already. */
+  readonly lastStates = new Feed<T>();
   /** Only with `sharing`. */
   readonly selection?: Selection<T>;
   readonly labelWrites?: LabelWrites;
@@ -197,6 +200,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
             const key = keyOf(object.metadata);
             this.#lastEventAt = this.#runtime.clock.monotonic();
             this.selection?.watched(key);
+            if (type === 'DELETED' && covers(key)) this.lastStates.publish(object);
             if (covers(key)) this.#sighted(key, { type, object: this.#abridged(object) });
           },
           trouble: (error) => {

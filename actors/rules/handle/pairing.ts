@@ -43,6 +43,18 @@ export function withClaimIdentity(names: Names, handle: Handle, { metadata }: Cl
   return withMetadata(handle, { annotations: { [claimUid]: metadata.uid, [claimInitTimestamp]: timestamp } });
 }
 
+/** The API server gives up a request after a minute, and the watch may take as long again. */
+const DELETE_IN_FLIGHT_MS = 120_000;
+
+/**
+ * A finalizer does not stop a delete that the API server has already begun, so a new claim can be bound and then vanish
+ * with its finalizer on. If its last state says so, this gives the time until which that explains its absence (H15).
+ */
+export function vanishedUntil(names: Names, { metadata }: Claim): number | undefined {
+  if (metadata.deletionTimestamp || !metadata.finalizers?.includes(names.finalizer)) return undefined;
+  return Date.parse(metadata.creationTimestamp) + DELETE_IN_FLIGHT_MS;
+}
+
 export type Pairing =
   /** The claim has committed to it. */
   | 'paired'

@@ -178,6 +178,21 @@ export class MemoryApiServer {
     if (entry) this.#writes.delete(entry, options);
   }
 
+  /**
+   * A delete in two steps, as the real server makes it: it looks for finalizers now, and the result carries it out. An
+   * object that had none goes then, even if it has gained one in between.
+   */
+  beginDelete(reference: ObjectReference): () => void {
+    const find = () => this.#store.get(this.#served(reference), reference.namespace, reference.name);
+    const seen = find()?.object.metadata;
+    return () => {
+      const entry = find();
+      if (!entry || entry.object.metadata.uid !== seen?.uid) return;
+      if (seen.finalizers?.length) this.#writes.delete(entry);
+      else this.#store.remove(entry);
+    };
+  }
+
   /** Calls back within every write that changes something; the observer must neither throw nor write. */
   observe(observer: (change: Change) => void): () => void {
     const listener = ({ type, entry, previous }: Commit): void =>

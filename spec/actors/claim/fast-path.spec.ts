@@ -119,6 +119,45 @@ describe('while the finalizer is on its way (O21)', () => {
   });
 });
 
+describe('a delete that began before the finalizer, and lands after the commit (H15)', () => {
+  async function overtaken(count: number) {
+    const world = await stocked();
+    const deletes = Array.from({ length: count }, (_, index) => {
+      const metadata = { name: `claim-${index}`, namespace: 'team' };
+      world.server.create({ ...world.settings.names.kinds.claim, metadata, spec: named() });
+      return world.server.beginDelete(world.reference('claim', metadata.name));
+    });
+    await world.advance(SECOND);
+    expect(owners(world)).toHaveLength(count);
+    return { world, land: () => deletes.forEach((finish) => finish()) };
+  }
+
+  it('takes the handles along, and does not engage the brake', async () => {
+    const { world, land } = await overtaken(4);
+    land();
+    await world.advance(0);
+    expect([world.list('handle'), world.list(THING)]).toEqual([[], []]);
+  });
+
+  it('leaves nothing behind when the name is used again at once', async () => {
+    const { world, land } = await overtaken(1);
+    land();
+    await world.create('claim', 'claim-0', named('grace'));
+    await world.advance(SECOND);
+    expect([owners(world), world.list('handle').length]).toEqual([['grace'], 1]);
+  });
+
+  it('is not taken for the cause when old claims go in that way', async () => {
+    const { world, land } = await overtaken(4);
+    await world.advance(5 * MINUTE);
+    land();
+    await world.advance(MINUTE);
+    expect(world.list('handle').map((handle) => world.condition(handle, 'Degraded').reason)).toEqual(
+      Array(4).fill('Held'),
+    );
+  });
+});
+
 describe('a claim that arrives with the finalizer (O21, C10)', () => {
   it('is bound and committed before anything else is written to it', async () => {
     const world = await stocked();

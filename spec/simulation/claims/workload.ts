@@ -47,7 +47,10 @@ export class Workload {
       createClaim: { weight: 8, isEssential: true, run: () => this.#createClaim() },
       createClaims: { weight: 1, run: () => [1, 2, 3].forEach(() => this.#createClaim()) },
       createDoomedClaim: { weight: 2, run: () => this.#createClaim(undefined, { [DOOMED]: 'true' }) },
-      createFleetingClaim: { weight: 2, run: () => this.#createClaim(undefined, { [FLEETING]: 'true' }) },
+      createFleetingClaim: {
+        weight: 2,
+        run: () => this.#createClaim(undefined, { [FLEETING]: dice.pick(['between', 'overtaken'])! }),
+      },
       deleteClaim: on(3, 'claim', remove),
       deleteClaims: { weight: 0.3, run: () => this.#view.all('claim').forEach(remove) },
       recreateClaim: on(2, 'claim', (claim) => this.#recreate(claim)),
@@ -81,7 +84,7 @@ export class Workload {
     // A fleeting claim is deleted as soon as either of the two parallel writes has landed.
     const hasGainedFinalizer = object.kind === KINDS.claim.kind && previous && !previous.metadata.finalizers;
     const written = claim || (hasGainedFinalizer && !this.#isWindingDown && object);
-    if (written && annotationOf(written, FLEETING)) clock.after(0, () => this.#cutShort(written));
+    if (written && annotationOf(written, FLEETING) === 'between') clock.after(0, () => this.#cutShort(written));
   }
 
   #cutShort(written: any): void {
@@ -141,7 +144,10 @@ export class Workload {
     ]);
     const finalizers = dice.chance(0.2) ? [NAMES.finalizer] : undefined;
     const metadata = { name, namespace: CLAIMS_NAMESPACE, annotations, finalizers };
-    server.create({ ...KINDS.claim, metadata, spec: { ...mode, ...extra() } });
+    const claim = server.create({ ...KINDS.claim, metadata, spec: { ...mode, ...extra() } });
+    // A delete that begins before the finalizer is written is not stopped by it, however late it lands.
+    if (annotations?.[FLEETING] === 'overtaken')
+      this.#stage.clock.after(dice.span(5, 2000), server.beginDelete(referenceTo(claim)));
   }
 
   /** Half the time by force, as someone does who will not wait for the finalizer. */
