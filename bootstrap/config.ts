@@ -48,7 +48,7 @@ export function configFrom(env: Env, podNamespace?: string): Config {
     refreshIntervalMs: interval('RESOURCE_REFRESH_INTERVAL', 600),
     etaEnabled: switchFrom(env, 'ETA_TEMPLATES_ENABLED'),
     strictTenancy: switchFrom(env, 'STRICT_TENANCY'),
-    shardLabels: choiceFrom(env, 'SHARD_LABELS', ['true', 'false'], 'false') === 'true',
+    shardLabels: choiceFrom(env, 'SHARD_LABELS', ['true', 'false'], 'true') === 'true',
     quotaPoolsEnabled: switchFrom(env, 'QUOTA_POOLS_ENABLED'),
     leaderElection: switchFrom(env, 'LEADER_ELECTION'),
     clusterDomain: env.CLUSTER_DOMAIN ?? '',

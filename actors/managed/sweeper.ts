@@ -24,6 +24,8 @@ import type { Replica } from '../replica/replica.js';
 import type { Definition } from '../rules/provider/definition.js';
 
 export const SWEEP_DELAY_MS = 30_000;
+/** The API server gives up on a request after a minute, so a create that was on its way has landed by then. */
+export const LAST_LOOK_MS = 60_000;
 /** How far this replica's clock may be ahead of the API server's. */
 const SKEW_MS = 60_000;
 const CALL = { priority: 'background' } as const;
@@ -42,6 +44,9 @@ interface Deletion {
   readonly spared: readonly string[];
   /** On the monotonic clock. */
   readonly until: number;
+  readonly shardKey: string;
+  /** Its objects, until a last look at them is planned. */
+  references?: readonly ObjectReference[];
 }
 
 /** What the caches showed of a reference, at the moment when its handle went. */
@@ -57,9 +62,11 @@ type Message =
   | {
       readonly type: 'handle-deleted';
       readonly metadata: Metadata;
+      readonly shardKey: string;
       readonly seen: readonly Seen[];
       readonly at: number;
     }
+  | { readonly type: 'ownership-changed' }
   | { readonly type: 'appeared'; readonly state: State }
   /** `late` is an object that stays late even if its handle is forgotten before the sweep succeeds. */
   | { readonly type: 'sweep'; readonly reference: ObjectReference; readonly late?: State };
@@ -90,8 +97,15 @@ export function addSweeper(replica: Replica): void {
         const seen = before!.digest.references
           .map(parseReferenceKey)
           .map((reference) => ({ reference, state: objects.peek(reference) }));
-        return { type: 'handle-deleted', metadata: before!.object.metadata, seen, at: replica.now };
+        return {
+          type: 'handle-deleted',
+          metadata: before!.object.metadata,
+          shardKey: before!.digest.shardKey,
+          seen,
+          at: replica.now,
+        };
       }),
+      watch(kernel.ownership, () => ({ type: 'ownership-changed' })),
     ],
     receive: (message) => sweeper.receive(message),
     stopped: () => sweeper.stop(),
@@ -132,7 +146,9 @@ class Sweeper {
       case 'handle-written':
         return void this.#unconfirmed.delete(message.uid);
       case 'handle-deleted':
-        return this.#handleDeleted(message.metadata, message.seen, message.at);
+        return this.#handleDeleted(message.metadata, message.shardKey, message.seen, message.at);
+      case 'ownership-changed':
+        return this.#deleted.forEach((deletion) => this.#planLastLook(deletion));
       case 'appeared': {
         const { state } = message;
         return this.#isOrphan(state) && (this.#isLate(state) || this.#wouldSeeHandleOf(state))
@@ -171,7 +187,7 @@ class Sweeper {
     return share.holds(shardKey) || kernel.group.owns(shardKey);
   }
 
-  #handleDeleted(metadata: Metadata, seen: readonly Seen[], now: number): void {
+  #handleDeleted(metadata: Metadata, shardKey: string, seen: readonly Seen[], now: number): void {
     const { kernel, objects } = this.#replica;
     const time = kernel.runtime.clock.monotonic();
     for (const [uid, { until }] of this.#deleted) {
@@ -190,12 +206,24 @@ class Sweeper {
     );
     // If nothing tells when the handle went, only what is made from now on is late: the objects' watch may be behind.
     const until = time + SWEEP_MEMORY_MS;
-    this.#deleted.set(metadata.uid, { since: since ?? wholeSeconds(now), suspects, spared, until });
+    const references = seen.map(({ reference }) => reference);
+    const deletion = { since: since ?? wholeSeconds(now), suspects, spared, until, shardKey, references };
+    this.#deleted.set(metadata.uid, deletion);
+    this.#planLastLook(deletion);
     if (since === undefined && suspects.size === 0) return;
     for (const { reference, state } of seen) {
       if (!objects.isWatched(reference) || (this.#isOrphan(state) && this.#isLate(state)))
         this.#schedule(reference, state && this.#isLate(state) ? state : undefined);
     }
+  }
+
+  /** A late create goes to the shard's owner, and a new one does not know that the handle was ever there. */
+  #planLastLook(deletion: Deletion): void {
+    const { share, kernel } = this.#replica;
+    if (!share.isDivided || !deletion.shardKey.startsWith(claimShardKey('')) || kernel.group.owns(deletion.shardKey))
+      return;
+    for (const reference of deletion.references ?? []) this.#schedule(reference, undefined, LAST_LOOK_MS);
+    deletion.references = undefined;
   }
 
   #isLate(state: State): boolean {
@@ -210,14 +238,14 @@ class Sweeper {
     );
   }
 
-  #schedule(reference: ObjectReference, late?: State): void {
+  #schedule(reference: ObjectReference, late?: State, afterMs = SWEEP_DELAY_MS): void {
     const { clock } = this.#replica.kernel.runtime;
     const key = referenceKey(reference);
     if (this.#isStopped) return;
     this.#timers.get(key)?.cancel();
     this.#timers.set(
       key,
-      clock.after(SWEEP_DELAY_MS, () => this.#sendSelf({ type: 'sweep', reference, late })),
+      clock.after(afterMs, () => this.#sendSelf({ type: 'sweep', reference, late })),
     );
   }
 
@@ -225,8 +253,7 @@ class Sweeper {
     const { names, handles, kernel, objects, share } = this.#replica;
     this.#timers.delete(referenceKey(reference));
     if (objects.isReferenced(reference)) return;
-    // Its shard may have moved on to a replica that never knew the handle.
-    const isInSight = objects.isWatched(reference) && !(late && share.isDivided);
+    const isInSight = objects.isWatched(reference) && !share.isDivided;
     const seen = isInSight ? objects.peek(reference) : await objects.read(reference, CALL);
     if (!this.#isOrphan(seen)) return;
     const name = seen.metadata.annotations![names.keys.handleName]!;

@@ -71,9 +71,10 @@ export class World {
     const identity = `replica-${this.#started++}`;
     const transport = this.server.transport({ name: identity });
     const api = new KubernetesClient(transport, runtime);
-    const group = new ShardedGroup({ runtime, identity, bus: this.network?.connect(identity) });
+    const bus = this.network?.connect(identity);
+    const group = new ShardedGroup({ runtime, identity, bus });
     const kernel = new Kernel({ api, group, runtime, reporter: { component: 'poolboy', instance: identity } });
-    return { transport, api, group, kernel, metrics, shared: addWarmPools(kernel, this.settings) };
+    return { transport, api, bus, group, kernel, metrics, shared: addWarmPools(kernel, this.settings) };
   }
 
   async start(prepare?: (replica: World['replica']) => void): Promise<this> {

@@ -8,6 +8,7 @@ import { Checker } from './checker.js';
 import { Convergence } from './convergence.js';
 import { DELICATE } from './delicate.js';
 import { Endings } from './endings.js';
+import { Labels } from './labels.js';
 import { restoreSteps } from './restore.js';
 import { Workload } from './workload.js';
 
@@ -19,15 +20,19 @@ export default function claims(stage: Stage): Play {
   // Without faults no periodic pass comes in time, so a missed wake-up shows as something stuck.
   const settings: Settings = { ...DEFAULTS, ...periods(stage.hasFaults ? 30_000 : 3_600_000) };
   const workload = new Workload(stage);
+  const labels = new Labels(stage);
   const checker = new Checker(stage);
   const endings = new Endings(stage, checker);
   const convergence = new Convergence(stage, checker);
   return {
     equip: (kernel, replica) => {
-      const { handles } = addWarmPools(kernel, settings);
-      handles.subscribe(({ before, after }) => before && !after && convergence.limits.sawGo(replica, before.object));
+      const { handles } = addWarmPools(kernel, { ...settings, shardLabels: labels.isOnFor(kernel) });
+      handles.subscribe(
+        ({ before, after, hasLeft }) =>
+          before && !after && !hasLeft && convergence.limits.sawGo(replica, before.object),
+      );
     },
-    steps: { ...workload.steps, ...restoreSteps(stage, checker, workload.missing), ...endings.steps },
+    steps: { ...workload.steps, ...restoreSteps(stage, checker, workload.missing), ...endings.steps, ...labels.steps },
     delicate: DELICATE,
     check: (change) => {
       const breaches = checker.check(change);
@@ -40,6 +45,7 @@ export default function claims(stage: Stage): Play {
       workload.windDown();
       endings.windDown(() => workload.missing.size > 0);
     },
-    unsettled: () => (workload.missing.size > 0 ? ['A restore is under way'] : convergence.unsettled()),
+    unsettled: () =>
+      workload.missing.size > 0 ? ['A restore is under way'] : [...convergence.unsettled(), ...labels.unsettled()],
   };
 }

@@ -5,6 +5,7 @@ import { configFrom } from '../../../bootstrap/config.js';
 import { install, NAMES } from '../claims/catalogue.js';
 import { Checker } from '../claims/checker.js';
 import { DELICATE } from '../claims/delicate.js';
+import { Labels } from '../claims/labels.js';
 import type { Play, Stage } from '../scenario.js';
 import { PoolChecker } from './checker.js';
 import { Workload } from './workload.js';
@@ -17,10 +18,11 @@ export default function pools(stage: Stage): Play {
   const ms = stage.hasFaults ? 30_000 : 3_600_000;
   const settings = { ...DEFAULTS, claimsIntervalMs: ms, handlesIntervalMs: ms, poolsIntervalMs: ms };
   const workload = new Workload(stage);
+  const labels = new Labels(stage);
   const [invariants, checker] = [new Checker(stage), new PoolChecker(stage)];
   return {
-    equip: (kernel) => void addWarmPools(kernel, settings),
-    steps: workload.steps,
+    equip: (kernel) => void addWarmPools(kernel, { ...settings, shardLabels: labels.isOnFor(kernel) }),
+    steps: { ...workload.steps, ...labels.steps },
     delicate: {
       bind: DELICATE.bind,
       createHandle: DELICATE.createHandle,
@@ -33,6 +35,6 @@ export default function pools(stage: Stage): Play {
       return [...invariants.check(change).filter((breach) => !breach.startsWith('I6')), ...checker.check(change)];
     },
     windDown: () => workload.windDown(),
-    unsettled: () => checker.unsettled(),
+    unsettled: () => [...checker.unsettled(), ...labels.unsettled()],
   };
 }
