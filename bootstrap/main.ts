@@ -11,6 +11,7 @@ const COMMANDS = [
   'release',
   'run',
   'catalogue',
+  'console',
   'status',
   'explain',
   'lint',

@@ -40,7 +40,8 @@ export class Build {
     this.#recipe = recipeOf(memberSpecOf(context.names, pool));
     this.#parts = unlessBroken(() => this.#shaped(this.#recipe));
     this.hash = this.#parts?.length ? buildHashOf(this.#parts) : undefined;
-    this.revision = hashOf(canonical([this.#recipe, [...this.#providers.values()].map((one) => one?.spec)]), 10);
+    const specs = [...this.#providers.values()].map((one) => one && { ...one.spec, catalogue: undefined });
+    this.revision = hashOf(canonical([this.#recipe, specs]), 10);
   }
 
   /** The names of the providers behind it, linked ones included. */

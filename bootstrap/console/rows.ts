@@ -1,0 +1,98 @@
+// Claims and sets as the page shows them.
+import { asOf } from '../../actors/rules/claim/state.js';
+import { SECRET_KEY } from '../../actors/rules/explain/masking.js';
+import type { ClaimSet } from '../../protocols/api/claim-set.js';
+import type { Names } from '../../protocols/api/names.js';
+import type { QueuePosition } from '../../protocols/api/queue.js';
+import type { Claim, ClaimEntryStatus } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
+import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { progressOfSet } from '../client/index.js';
+import { summariseClaim } from '../commands/status/overview.js';
+import type { ClaimDetail, ClaimRow, Fact, Identity, PublishedParameter, SetRow } from './wire.js';
+
+export const identityOf = ({ metadata: { namespace = '', name, uid } }: KubernetesObject): Identity => ({
+  namespace,
+  name,
+  uid,
+});
+
+export const providerOf = ({ spec, status }: Claim): string | undefined =>
+  (spec.provider ?? status?.resources?.[0]?.provider ?? spec.resources?.[0]?.provider)?.name;
+
+const factsOf = (values: object = {}): Fact[] =>
+  Object.entries(values).flatMap(([name, value]): Fact[] =>
+    value === undefined ? [] : [[name, typeof value === 'string' ? value : JSON.stringify(value)]],
+  );
+
+export function claimRow(names: Names, claim: Claim, now: number, exact?: QueuePosition): ClaimRow {
+  const { metadata, spec, status = {} } = claim;
+  const { state, reason, message } = asOf(summariseClaim(names, claim), now);
+  const { position, length } = exact ?? ((!status.resourceHandle && status.queue) || {});
+  const isPending = status.approval?.state === 'pending' && !isTerminating(claim);
+  const terms = { 'Starts at': spec.lifespan?.start, 'Ends at': spec.lifespan?.end, Resources: spec.resources };
+  return {
+    ...identityOf(claim),
+    version: metadata.resourceVersion,
+    provider: providerOf(claim),
+    set: metadata.labels?.[names.keys.claimSet],
+    claimant: status.claimant?.name,
+    state,
+    reason,
+    message,
+    createdAt: Date.parse(metadata.creationTimestamp),
+    endsAt: status.resourceHandle && !status.resourceHandle.detached ? instantOf(status.lifespan?.end) : undefined,
+    queue: position && length ? { position, length } : undefined,
+    request: isPending
+      ? { generation: metadata.generation ?? 0, facts: [...factsOf(valuesOf(claim)), ...factsOf(terms)] }
+      : undefined,
+  };
+}
+
+const valuesOf = ({ spec, status }: Claim): ClaimDetail['values'] => ({
+  ...status?.provider?.parameterValues,
+  ...spec.provider?.parameterValues,
+});
+
+export function claimDetail(claim: Claim, parameters: readonly PublishedParameter[], mayReveal: boolean): ClaimDetail {
+  const { status = {} } = claim;
+  const values = valuesOf(claim);
+  const isPassword = (name: string): boolean =>
+    parameters.some((parameter) => parameter.name === name && parameter.schema?.format === 'password');
+  return {
+    pool: status.resourcePool?.name,
+    isBound: status.resourceHandle !== undefined,
+    costPerHour: status.costPerHour,
+    maximum: status.lifespan?.maximum,
+    relativeMaximum: status.lifespan?.relativeMaximum,
+    values,
+    secretValues: Object.keys(values).filter((name) => SECRET_KEY.test(name) || isPassword(name)),
+    parameters,
+    outputs: status.outputs ?? {},
+    secretOutputs: status.secretOutputNames ?? [],
+    mayReveal,
+    summary: factsOf(status.summary),
+    parts: status.resourceHandle ? (status.resources ?? []).map(partOf) : [],
+  };
+}
+
+function partOf({ name, provider, reference, state, ready, healthy }: ClaimEntryStatus): ClaimDetail['parts'][number] {
+  return {
+    name: reference ? `${reference.kind} ${reference.name}` : (name ?? provider?.name ?? ''),
+    state: healthy === false ? 'failing' : !state ? 'waiting' : ready === false ? 'provisioning' : 'ready',
+  };
+}
+
+export function setRow(set: ClaimSet): SetRow {
+  const { state, message } = progressOfSet(set);
+  return {
+    ...identityOf(set),
+    provider: set.spec.template.spec.provider?.name,
+    count: set.spec.count,
+    ready: set.status?.ready ?? 0,
+    state: isTerminating(set) ? 'deleting' : state === 'failed' ? 'failing' : state,
+    message,
+    startsAt: instantOf(set.spec.start),
+    endsAt: instantOf(set.spec.end),
+  };
+}
