@@ -291,6 +291,7 @@ async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, cause: Hold
   });
   const queue = why instanceof Problem ? undefined : why.queue;
   await saveStatus(turn, withUnboundConditions(withStatus(withoutPoolDeadline(saved), { queue }), why, replica.now));
+  if (why.reason === 'WaitTimedOut' && cause.reason !== why.reason) replica.instruments.waitTimeouts.inc({});
   if (queue) restInQueue(replica, turn);
   return { failure: why instanceof Problem ? why : undefined };
 }

@@ -1,5 +1,6 @@
 // What `explain` says, as data. This is also its JSON output.
 import type { Names } from '../../../protocols/api/names.js';
+import type { QueuePosition } from '../../../protocols/api/queue.js';
 import type {
   Claim,
   ClaimEntryStatus,
@@ -24,7 +25,9 @@ import { leftoversOf } from '../handle/leftovers.js';
 import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { entryNameOf } from '../provider/entries.js';
+import { ticketOf } from '../queue/ticket.js';
 import { matchingOf, type Matching } from './matching.js';
+import { placeOf, type QueuePlace } from './queue.js';
 
 export interface ClaimEvent {
   readonly at: string;
@@ -44,6 +47,8 @@ export interface Facts {
   /** Of the claim's namespace. Read only if a pool has access rules. */
   readonly labels?: Labels;
   readonly events?: readonly ClaimEvent[];
+  /** Its exact position, if it waits and the claims that decide that may be read. */
+  readonly position?: QueuePosition;
 }
 
 export interface ResourceLine {
@@ -62,6 +67,7 @@ export interface Explanation extends ClaimVerdict {
   /** The objects and values that an edit has left in place. */
   readonly leftovers?: string;
   readonly provider?: { readonly name: string; readonly parameterValues?: JsonObject };
+  readonly queue?: QueuePlace;
   readonly handle?: { readonly name: string; readonly pool?: string };
   readonly lifespan?: ClaimStatus['lifespan'] & { readonly requestedEnd?: string };
   readonly costPerHour?: number;
@@ -95,6 +101,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
       name: spec.provider.name,
       parameterValues: status.provider?.parameterValues ?? spec.provider.parameterValues,
     },
+    queue: placeOf(ticketOf(names, claim), status.queue, facts.position),
     handle: status.resourceHandle && { name: status.resourceHandle.name, pool: status.resourcePool?.name },
     lifespan: status.lifespan && { ...status.lifespan, requestedEnd: spec.lifespan?.end },
     costPerHour: status.costPerHour,
@@ -211,13 +218,14 @@ function adviceOn(
         ? `Its set takes it a lead time before that. See: poolkeeper explain pkset/${set} -n ${metadata.namespace}`
         : 'It starts by itself. To start it sooner, change spec.lifespan.start.',
       WaitingForSet: set && `See: poolkeeper explain pkset/${set} -n ${metadata.namespace}`,
-      WaitingForHandle: 'It takes the first matching handle that a pool makes. Older claims go first.',
+      WaitingForHandle: 'It gets a matching handle, in its turn, when a pool makes one.',
       WaitingForPool: status?.cappedPool?.awaitedUntil
         ? 'To keep its cap, an administrator has to create the pool again under the same name.'
         : "It gets a handle, in its turn, when another claim gives one up or the pool's maxTotal is raised.",
-      PoolMismatch: `Ask for what the pool builds, or remove the annotation ${names.keys.poolName}.`,
+      PoolMismatch: `Ask for what the pool builds, or remove ${spec.pools?.length ? 'spec.pools' : `the annotation ${names.keys.poolName}`}.`,
       AccessDenied: 'Ask an administrator for access. The claim goes on by itself once it has it.',
-      LimitReached: 'It goes on when another such claim in this namespace ends, or maxClaims is raised.',
+      LimitReached: 'It goes on, in its turn, when another such claim in this namespace ends or maxClaims is raised.',
+      WaitTimedOut: 'Delete the claim, or lengthen spec.waitTimeout to put it back in the queue.',
       WaitingForOutputs: 'It goes on when the object has that field. If it never will, the provider has to be mended.',
       OutputSecretConflict: 'Set spec.outputSecretName to a name that is free, or delete that Secret.',
       AdoptionRefused: 'Ask for another name, or have the object that is in the way removed.',

@@ -2,6 +2,9 @@ import type { SetExplanation } from '../../../actors/rules/explain/claim-set.js'
 import { explanationOf, type ClaimEvent, type Facts } from '../../../actors/rules/explain/explanation.js';
 import { masked } from '../../../actors/rules/explain/masking.js';
 import { didYouMean } from '../../../actors/rules/lint/finding.js';
+import { positionsOf } from '../../../actors/rules/queue/positions.js';
+import { ticketOf } from '../../../actors/rules/queue/ticket.js';
+import type { QueuePosition } from '../../../protocols/api/queue.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { toTimestamp, type KubernetesObject } from '../../../protocols/kubernetes/object.js';
@@ -107,7 +110,25 @@ export async function readFacts(reader: Reader, namespace: string, name: string)
     ? await listIfAllowed(api, NAMESPACE, { fieldSelector: `metadata.name=${namespace}` })
     : undefined;
   const labels = own?.[0] && { ...own[0].metadata.labels };
-  return { names, claim, providers, pools, handles, labels, events: events && latest(events) };
+  return {
+    names,
+    claim,
+    providers,
+    pools,
+    handles,
+    labels,
+    events: events && latest(events),
+    position: await readPosition(reader, claim),
+  };
+}
+
+/** The line for a `maxClaims` lies within the claim's namespace, and the queue for a handle takes in every namespace. */
+async function readPosition({ api, names }: Reader, claim: Claim): Promise<QueuePosition | undefined> {
+  const ticket = ticketOf(names, claim);
+  if (!ticket) return undefined;
+  const namespace = ticket.awaitsHandle ? undefined : claim.metadata.namespace;
+  const claims = await listIfAllowed<Claim>(api, names.kinds.claim, { namespace });
+  return claims && positionsOf(names, claims, ticket.awaitsHandle).get(ticket.uid);
 }
 
 async function suggestion({ api, names }: Reader, namespace: string, name: string): Promise<string> {

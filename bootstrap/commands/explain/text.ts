@@ -1,6 +1,7 @@
 import type { Explanation } from '../../../actors/rules/explain/explanation.js';
 import { MASK } from '../../../actors/rules/explain/masking.js';
 import type { Difference, Fit, PoolMatch } from '../../../actors/rules/explain/matching.js';
+import type { QueuePlace } from '../../../actors/rules/explain/queue.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
@@ -47,11 +48,12 @@ function headline(screen: Screen, explanation: Explanation, now: number): string
 }
 
 function particulars(explanation: Explanation, now: number): [Cell, Cell][] {
-  const { provider, handle, lifespan, costPerHour, summary, outputs, outputSecret, claimant } = explanation;
+  const { provider, queue, handle, lifespan, costPerHour, summary, outputs, outputSecret, claimant } = explanation;
   const hidden = outputSecret?.secretOutputs.map((name) => [name, MASK]) ?? [];
   const rows = {
     Provider: provider?.name,
     Parameters: pairs(provider?.parameterValues),
+    Queue: queue && queueText(queue, now),
     Handle: handle && `${handle.name}${handle.pool ? `, warm from ResourcePool ${handle.pool}` : ''}`,
     Lifespan: lifespan && lifespanText(lifespan, now),
     Cost: costPerHour === undefined ? undefined : `${costPerHour} an hour`,
@@ -61,6 +63,13 @@ function particulars(explanation: Explanation, now: number): [Cell, Cell][] {
     Claimant: claimant?.name ?? claimant?.message,
   };
   return Object.entries(rows).flatMap(([title, text]) => (text ? [[styled('dim', title), text]] : []));
+}
+
+function queueText({ name, position, length, priority, observedAt }: QueuePlace, now: number): string {
+  const age = observedAt && `as recorded ${span(now - Date.parse(observedAt))} ago`;
+  return [`position ${position} of ${length} for ${name}`, priority && `priority ${priority}`, age]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function lifespanText(
