@@ -2,6 +2,7 @@
 import type { Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Context } from '../provider/context.js';
+import { ownerNameOf } from '../provider/objects.js';
 import { costPerHourOf } from './price.js';
 
 export type Account =
@@ -15,8 +16,10 @@ export interface Period {
   readonly costPerHour: number;
 }
 
-export const providerNameOf = ({ spec }: Handle): string | undefined =>
-  (spec.provider ?? spec.resources?.[0]?.provider)?.name;
+export function providerNameOf({ spec }: Handle): string | undefined {
+  const provider = spec.provider ?? spec.resources?.[0]?.provider;
+  return provider && ownerNameOf(provider.name);
+}
 
 /** The period that the handle is in. One that was bound before binding was stamped counts from its creation. */
 export function periodOf(catalogue: Pick<Context, 'names' | 'provider'>, handle: Handle): Period {

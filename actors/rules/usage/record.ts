@@ -4,8 +4,8 @@ import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { CloudEvent } from '../../../protocols/events/cloud-events.js';
-import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { isTerminating, keyOf, toTimestamp } from '../../../protocols/kubernetes/object.js';
+import { failureOf } from '../claim/failed.js';
 import { stateOfClaim } from '../claim/state.js';
 import { recordedClaimUid } from '../handle/pairing.js';
 import { isBuiltCold } from '../handle/spec.js';
@@ -20,6 +20,8 @@ export interface ClaimRecord {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;
+  /** The user who made it, where the admission policy vouches for that. */
+  readonly claimant?: string;
   readonly provider?: string;
   readonly pool?: string;
   readonly handle?: string;
@@ -50,6 +52,7 @@ export function recordOf(catalogue: Catalogue, claim: Claim, handle: Handle | un
     namespace: metadata.namespace!,
     name: metadata.name,
     uid: metadata.uid,
+    claimant: status.claimant?.name,
     provider: (spec.provider ?? status.resources?.[0]?.provider)?.name,
     pool,
     handle: status.resourceHandle?.name,
@@ -119,11 +122,11 @@ export interface Milestone {
 /** What a change to a claim's status has brought about. */
 export function milestonesBetween(names: Names, before: Claim, after: Claim): Milestone[] {
   const isReady = (claim: Claim): boolean => stateOfClaim(names, claim).state === 'ready';
-  const [hadFailed, failed] = [before, after].map(({ status }) => conditionOf(status?.conditions, 'Failed'));
+  const [hadFailed, failed] = [before, after].map(failureOf);
   const reached: Milestone[] = [];
   if (after.status?.resourceHandle && !before.status?.resourceHandle) reached.push({ what: 'bound' });
   if (isReady(after) && !isReady(before)) reached.push({ what: 'ready' });
-  if (failed?.status === 'True' && hadFailed?.status !== 'True')
+  if (failed && !hadFailed)
     reached.push({ what: 'failed', reason: failed.reason, occasion: failed.lastTransitionTime });
   return reached;
 }

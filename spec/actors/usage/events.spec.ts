@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DAY, DOMAIN, HOUR, MINUTE, SECOND, thingProvider, World } from '../../support/world.js';
+import { DAY, DOMAIN, HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 
 const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
 const spec = { provider: { name: 'thing', parameterValues: { owner: 'hunter2' } } };
@@ -69,6 +69,32 @@ describe('the events of a claim (U4, U5)', () => {
     expect(ended()).toMatchObject([{ reason, uid: claim.metadata.uid, source: 'cold', provider: 'thing' }]);
     expect(ended()[0].claimedSeconds).toBeGreaterThanOrEqual(60);
     expect(world.list('handle')).toEqual([]);
+  });
+
+  it('price a linked provider once for each link, however many objects it has (U1)', async () => {
+    const linkedResourceProviders = ['left', 'right'].map((resourceName) => ({ name: 'pair', resourceName }));
+    const { world } = await open({ linkedResourceProviders });
+    const objects = ['a', 'b'].map((name) => ({
+      name,
+      manifest: { ...THING, metadata: { generateName: name, namespace: 'things' } },
+    }));
+    await world.create('provider', 'pair', { objects, costPerHour: 0.1 });
+    const claim = await world.create('claim', 'a', spec);
+    expect([claim.status.resources.length, claim.status.costPerHour]).toEqual([5, 6.2]);
+  });
+
+  it('tell of a failure by its reason alone', async () => {
+    const { world, receiver } = await open();
+    await world.create('claim', 'a', { provider: { name: 'thing', parameterValues: { size: 'hunter2' } } });
+    expect(receiver.events).toMatchObject([{ type: 'poolkeeper.claim.failed', data: { reason: 'InvalidParameters' } }]);
+    expect(JSON.stringify(receiver.events)).not.toContain('hunter2');
+  });
+
+  it('tell of a lease that ran out', async () => {
+    const { world, ended } = await open();
+    await world.create('claim', 'a', { ...spec, lease: { duration: '1m' } });
+    await world.advance(3 * MINUTE);
+    expect(ended()).toMatchObject([{ reason: 'LeaseExpired' }]);
   });
 
   it('charge nothing for a claim that was never bound', async () => {
