@@ -1,12 +1,11 @@
-# Takes a warm sandbox from the pool. With `size: large` none would fit, and one would be built for it.
-# A claim can be in any namespace. Its sandbox is named in status.summary.namespace, and goes when the claim does.
+# Takes a warm preview from the pool. With `postgres: 16` none would fit, and one would be built for it.
+# A claim can be in any namespace. Its outputs are in the Secret my-preview-outputs, and the preview goes when it does.
 apiVersion: poolboy.gpte.redhat.com/v1
 kind: ResourceClaim
 metadata:
-  name: my-sandbox
+  name: my-preview
 spec:
   provider:
-    name: sandbox
+    name: preview
     parameterValues:
-      size: small
-      owner: team-a
+      branch: fix-1

@@ -1,5 +1,6 @@
 // What the demo shows. Everything that it says is read back from the cluster.
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
+import { isUsable } from '../../actors/rules/handle/status.js';
 import { merge } from '../../actors/rules/provider/merge.js';
 import { SHARD_COUNT } from '../../actors/sharding/shards.js';
 import { replicasText } from '../../bootstrap/commands/status/text.js';
@@ -14,11 +15,12 @@ import {
 import { QUOTA_POOL, quotaNameOf, RESOURCE_QUOTA } from '../../protocols/quota/names.js';
 import type { QuotaPool, ResourceList, ResourceQuota } from '../../protocols/quota/resources.js';
 import { applyManifests, eventually } from '../support/control-plane/index.js';
+import { runWorkloads } from '../support/kubelet.js';
 import { identityOf, type Fleet } from './fleet.js';
 import { duration } from './narrator.js';
 import { manifestsIn, NAMES, poolkeeper, TEAM, type Stage } from './stage.js';
 
-const SANDBOX = 'deploy/examples/3-claim.yaml';
+const PREVIEW = 'deploy/examples/3-claim.yaml';
 const BUDGETED = 'deploy/examples/quota/4-claim.yaml';
 const CLAIMS_AFTER_KILL = 12;
 
@@ -35,45 +37,49 @@ export async function fillPool(stage: Stage, fleet: Fleet): Promise<void> {
     }
   }
   narrator.act('A pool fills');
-  narrator.say(
-    'deploy/examples has a sandbox, which is a namespace with a Secret and a ConfigMap, and a pool of them.',
-  );
+  narrator.say('deploy/examples has a preview, which is a namespace with a database, as one provider of five objects.');
+  narrator.say('This cluster has no nodes, so the demo itself reports each database as running.');
+  stage.atEnd(runWorkloads(stage.api, NAMES.domain));
   await narrator.timed(async () => {
     await apply(stage, 'deploy/examples/1-providers.yaml', 'deploy/examples/2-pool.yaml');
-    return filled(stage, 'sandboxes');
+    return filled(stage, 'previews');
   }, level);
 }
 
 export async function makeClaims(stage: Stage): Promise<void> {
   const { narrator } = stage;
   const values = (parameterValues: JsonObject): JsonObject => ({ provider: { parameterValues } });
-  narrator.act('Claims take sandboxes');
-  const small = await narrator.timed(() => claim(stage, SANDBOX, 'small', {}), served);
+  narrator.act('Claims take previews');
+  const first = await narrator.timed(() => claim(stage, PREVIEW, 'fix-1', {}), served);
   await narrator.timed(
-    () => filled(stage, 'sandboxes'),
+    () => filled(stage, 'previews'),
     (pool) => `${level(pool)} again`,
   );
-  await narrator.timed(() => claim(stage, SANDBOX, 'large', values({ size: 'large' })), served);
-  narrator.say('A cold sandbox takes moments. A database or a cluster takes minutes, and a warm one still does not.');
+  await narrator.timed(() => claim(stage, PREVIEW, 'older', values({ postgres: 16 })), served);
+  narrator.say('Here a cold build takes moments. On real nodes it takes minutes, and a warm one still does not.');
   await narrator.timed(
-    () => claim(stage, SANDBOX, 'huge', values({ size: 'huge' }), ({ status }) => status?.conditions),
-    ({ status }) => `Claim huge is refused: ${conditionOf(status?.conditions, 'Ready')?.message}`,
+    () => claim(stage, PREVIEW, 'ancient', values({ postgres: 9 }), ({ status }) => status?.conditions),
+    ({ status }) => `Claim ancient is refused: ${conditionOf(status?.conditions, 'Ready')?.message}`,
   );
-  await poolkeeper(stage, 'explain', 'large', '-n', TEAM);
+  await poolkeeper(stage, 'explain', 'older', '-n', TEAM);
   await poolkeeper(stage, 'status');
 
+  narrator.act('A CI job claims a preview, runs its tests and releases it');
+  const tests = 'echo "testing against $CLAIM_HOST"';
+  await poolkeeper(stage, 'claim', 'preview', '-n', TEAM, '-p', 'branch=fix-2', '--', '/bin/sh', '-c', tests);
+
   narrator.act('A claim is given up');
-  const objects = small.status!.resources!.map(({ reference }) => reference!);
+  const objects = first.status!.resources!.map(({ reference }) => reference!);
   await narrator.timed(
     async () => {
-      await stage.api.delete(referenceTo(small));
+      await stage.api.delete(referenceTo(first));
       const isGoing = (object: KubernetesObject | undefined): boolean => !object || isTerminating(object);
       for (const reference of objects)
         await eventually(async () => isGoing(await stage.api.get(reference)), { intervalMs: 5 });
     },
-    `Claim small is deleted, and with it ${objects.map(({ kind, name }) => `${kind} ${name}`).join(', ')}`,
+    `Claim fix-1 is deleted, and with it ${objects.map(({ kind, name }) => `${kind} ${name}`).join(', ')}`,
   );
-  await stage.api.delete(NAMES.reference('claim', 'huge', TEAM));
+  await stage.api.delete(NAMES.reference('claim', 'ancient', TEAM));
 }
 
 export async function shareBudget(stage: Stage): Promise<void> {
@@ -126,7 +132,7 @@ export async function failOver(stage: Stage, fleet: Fleet): Promise<void> {
   );
   const began = performance.now();
   const timeToReady = async (index: number): Promise<number> => {
-    await claim(stage, SANDBOX, `after-kill-${index + 1}`, {});
+    await claim(stage, PREVIEW, `after-kill-${index + 1}`, {});
     return performance.now() - began;
   };
   await narrator.timed(
@@ -173,7 +179,7 @@ async function claim(
   file: string,
   name: string,
   spec: JsonObject,
-  test = ({ status }: Claim): unknown => status?.ready && status.summary,
+  test = ({ status }: Claim): unknown => status?.ready && (status.outputs ?? status.summary),
 ): Promise<Claim> {
   const draft = merge(manifestsIn(file)[0] as JsonObject, { metadata: { name, namespace: TEAM }, spec });
   return when(stage, referenceTo(await stage.api.create(draft as unknown as Claim)), test);
@@ -188,22 +194,22 @@ function filled(stage: Stage, name: string): Promise<Pool> {
       const pool = await when<Pool>(
         stage,
         NAMES.reference('pool', name),
-        ({ spec, status }) => status?.resourceHandleCount?.ready === spec.minAvailable,
+        ({ spec, status }) => status?.readyHandles === spec.minAvailable,
       );
       const handles = await stage.api.list<Handle>(kinds.handle, { namespace, labelSelector });
-      return handles.filter(({ status }) => status?.ready).length === pool.spec.minAvailable && pool;
+      return handles.filter(isUsable).length === pool.spec.minAvailable && pool;
     },
     { intervalMs: 5 },
   );
 }
 
 function level({ metadata, spec, status }: Pool): string {
-  return `Pool ${metadata.name} has ${status?.resourceHandleCount?.ready} of ${spec.minAvailable} ready`;
+  return `Pool ${metadata.name} has ${status?.readyHandles} of ${spec.minAvailable} ready`;
 }
 
 function served({ metadata, status }: Claim): string {
   const source = status?.resourcePool
     ? `warm from pool ${status.resourcePool.name}`
     : 'built cold, as no warm one fits';
-  return `Claim ${metadata.name} is ready, ${source}: namespace ${status?.summary?.namespace}`;
+  return `Claim ${metadata.name} is ready, ${source}: namespace ${(status?.outputs ?? status?.summary)?.namespace}`;
 }

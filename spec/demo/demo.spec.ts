@@ -17,7 +17,7 @@ describe('the demo, where no servers can be had', () => {
       expect(demo.output).toMatch(STORY);
 
       const kubeconfig = /KUBECONFIG=(\S+)/.exec(demo.output)![1]!;
-      expect((await runCommand(status, '--kubeconfig', kubeconfig)).stdout).toMatch(/ sandboxes +█+ +3\/3/);
+      expect((await runCommand(status, '--kubeconfig', kubeconfig)).stdout).toMatch(/ previews +█+ +3\/3/);
       demo.child.kill('SIGINT');
       await demo.endsCleanly();
     },

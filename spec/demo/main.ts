@@ -43,8 +43,8 @@ async function play(): Promise<void> {
   narrator.commands(
     `export ${env.join(' ')}`,
     `kubectl apply -n ${TEAM} -f deploy/examples/3-claim.yaml${stage.isReal ? '' : ' --validate=false'}`,
-    `${tools} explain my-sandbox -n ${TEAM}`,
-    `kubectl patch -n ${NAMES.namespace} pkpool sandboxes --type merge -p '{"spec":{"minAvailable":10}}'`,
+    `${tools} explain my-preview -n ${TEAM}`,
+    `kubectl patch -n ${NAMES.namespace} pkpool previews --type merge -p '{"spec":{"minAvailable":10}}'`,
     `${tools} status --watch`,
   );
   await new Promise(() => setInterval(() => undefined, 60_000));

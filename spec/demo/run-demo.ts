@@ -39,11 +39,12 @@ export function runDemo(args: string[], env: Record<string, string | undefined>)
 /** What every form of the demo shows. */
 export const STORY = new RegExp(
   [
-    'Pool sandboxes has 3 of 3 ready',
-    '\\d m?s  Claim small is ready, warm from pool sandboxes',
-    'Claim large is ready, built cold',
-    'Claim huge is refused',
-    '/data/size is "small", and the claim wants "large"',
+    'Pool previews has 3 of 3 ready',
+    '\\d m?s  Claim fix-1 is ready, warm from pool previews',
+    'Claim older is ready, built cold',
+    'Claim ancient is refused',
+    '/parameters/postgres is 17, and the claim wants 16',
+    'testing against db.preview-\\w+.svc',
     'ResourceQuota is there already: requests.cpu=500m',
     'The budget is spent',
     'Pool budgeted-sandboxes has 2 of 2 ready',

@@ -5,6 +5,7 @@ import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { listIn } from '../handle/references.js';
 import type { Context } from '../provider/context.js';
+import { ownerNameOf } from '../provider/objects.js';
 
 type Catalogue = Pick<Context, 'names' | 'provider'>;
 
@@ -35,13 +36,17 @@ function pricesOf({ names, provider }: Catalogue, { metadata, spec }: Handle): M
   const used = [spec.provider, ...(spec.resources ?? []).map((entry) => entry.provider)];
   return new Map(
     used.flatMap((one) => {
-      const price = one && (fixed.get(one.name) ?? provider(one.name)?.spec.costPerHour);
-      return one && typeof price === 'number' ? [[one.name, price] as const] : [];
+      const name = one && ownerNameOf(one.name);
+      const price = name && (fixed.get(name) ?? provider(name)?.spec.costPerHour);
+      return name && typeof price === 'number' ? [[name, price] as const] : [];
     }),
   );
 }
 
-/** The provider that a handle names counts once, whether it has no entry or several. Any other counts by its entries. */
+/** The provider that a handle names counts once, whether it has no entry or several. Any other counts once for each link. */
 function usesOf({ spec }: Handle, name: string): number {
-  return spec.provider?.name === name ? 1 : spec.resources!.filter(({ provider }) => provider.name === name).length;
+  if (spec.provider?.name === name) return 1;
+  const used = spec.resources!.map(({ provider }) => provider.name).filter((one) => ownerNameOf(one) === name);
+  // Each link to a provider with `spec.objects` has an entry for every object.
+  return used.filter((one) => one === used[0]).length;
 }

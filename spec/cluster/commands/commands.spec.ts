@@ -3,6 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isUsable } from '../../../actors/rules/handle/status.js';
+import { runWorkloads } from '../../support/kubelet.js';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { command as explain } from '../../../bootstrap/commands/explain.js';
 import { command as render } from '../../../bootstrap/commands/render.js';
@@ -15,7 +17,8 @@ import { MAIN, Site } from '../../support/site.js';
 describeCluster('the command line', (cluster) => {
   let site: Site;
   const flags = (kubeconfig = cluster.kubeconfig) => ['--kubeconfig', kubeconfig, '--domain', site.names.domain];
-  const large = { provider: { name: 'sandbox', parameterValues: { size: 'large' } }, disableCreation: true };
+  const older = { provider: { name: 'preview', parameterValues: { postgres: 16 } }, disableCreation: true };
+  let stopWorkloads: () => Promise<void>;
 
   beforeAll(async () => {
     site = await Site.create(cluster);
@@ -25,36 +28,34 @@ describeCluster('the command line', (cluster) => {
     }));
     const [pool] = (await cluster.apply(examples.slice(0, -1), site.names.namespace)).slice(-1);
     await site.run();
-    await site.until(pool, (it) => it.status?.resourceHandleCount.ready === 3);
+    stopWorkloads = runWorkloads(cluster.api, site.names.domain);
+    await site.until(pool, (it) => it.status?.readyHandles === 3);
     const [claim] = await cluster.apply(examples.slice(-1), site.team);
-    await site.until(claim, (it) => it.status?.ready && it.status.summary);
-    await eventually(async () => (await site.list('handle')).filter((handle) => handle.status?.ready).length === 4);
-    await site.until(await site.create('claim', 'picky', large), (it) => it.status?.conditions);
+    await site.until(claim, (it) => it.status?.ready && it.status.outputs);
+    await eventually(async () => (await site.list('handle')).filter(isUsable).length === 4);
+    await site.until(await site.create('claim', 'picky', older), (it) => it.status?.conditions);
   });
-  afterAll(() => site?.stop());
+  afterAll(() => Promise.all([stopWorkloads?.(), site?.stop()]));
 
-  it('serves the example claim warm, with its owner set and its password left out of the status', async () => {
-    const claim = await site.until(
-      (await site.list('claim'))[0],
-      (it) => it.status.resources[2].state.data.owner === 'team-a',
-    );
-    expect(claim.status.resourcePool.name).toBe('sandboxes');
+  it('serves the example claim warm, with its branch set and its password left out of the status', async () => {
+    const [claim] = await site.list('claim');
+    expect(claim.status.resources[0].state.metadata.annotations.branch).toBe('fix-1');
+    expect(claim.status.resources[4].state.subjects[0].name).toBe(`system:serviceaccounts:${site.team}`);
+    expect(claim.status.resourcePool.name).toBe('previews');
     expect(claim.status.resources[1].state).toMatchObject({ kind: 'Secret' });
     expect(claim.status.resources[1].state).not.toHaveProperty('data');
   });
 
   it('shows the status, finding the operator’s namespace by itself', async () => {
     const { code, stdout } = await runCommand(status, ...flags());
-    expect(stdout).toMatch(
-      /sandboxes +█{12} +3\/3 +0 +1 +filled[^]*Not known without NATS[^]*picky .*WaitingForHandle/,
-    );
+    expect(stdout).toMatch(/previews +█{12} +3\/3 +0 +1 +filled[^]*Not known without NATS[^]*picky .*WaitingForHandle/);
     expect(code).toBe(0);
   });
 
   it('explains a claim down to the field, and with its events', async () => {
     const { stdout } = await runCommand(explain, 'picky', '-n', site.team, ...flags());
-    expect(stdout).toContain('sandbox: /data/size is "small", and the claim wants "large"');
-    const cold = await site.create('claim', 'cold', { provider: large.provider });
+    expect(stdout).toContain('database: /parameters/postgres is 17, and the claim wants 16');
+    const cold = await site.create('claim', 'cold', { provider: older.provider });
     await eventually(async () => {
       const { stdout } = await runCommand(explain, `${site.team}/cold`, '-o', 'json', ...flags());
       const events = expect.arrayContaining([expect.objectContaining({ reason: 'ColdBuild' })]);
@@ -74,7 +75,7 @@ describeCluster('the command line', (cluster) => {
       site.team,
       ...flags(cluster.kubeconfigFor(tenant)),
     );
-    expect(stdout).toMatch(/WaitingForHandle[^]*differs at \/data\/size[^]*Not compared: you may not list/);
+    expect(stdout).toMatch(/WaitingForHandle[^]*differs at \/parameters\/postgres[^]*Not compared: you may not list/);
     expect(code).toBe(0);
   });
 
@@ -86,7 +87,7 @@ describeCluster('the command line', (cluster) => {
       JSON.parse(stdout)
         .items.map(({ kind }: any) => kind)
         .join(' '),
-    ).toBe('Namespace Secret ConfigMap Namespace Secret ConfigMap');
+    ).toBe(Array(2).fill('Namespace Secret Service StatefulSet RoleBinding').join(' '));
     expect(code).toBe(0);
   });
 
@@ -97,7 +98,7 @@ describeCluster('the command line', (cluster) => {
     child.stdout.on('data', (chunk) => (output += chunk));
     const latest = () => JSON.parse(output.split('\n').at(-2)!);
     await eventually(() => latest().ok);
-    await site.create('claim', 'typo', { provider: { name: 'sandbx' } });
+    await site.create('claim', 'typo', { provider: { name: 'previw' } });
     await eventually(() => latest().claims.notReady[0].reason === 'ProviderNotFound');
     child.kill('SIGINT');
     expect(await once(child, 'exit')).toEqual([0, null]);
