@@ -4,6 +4,7 @@ import type { MatchRequest, Miss } from '../../../protocols/messages/supervisor.
 import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { ProviderError } from '../provider/errors.js';
 import { misfits } from '../provider/matching.js';
+import { isObjectEntry } from '../provider/objects.js';
 import type { Group } from './handle-index.js';
 import type { ProviderLookup } from './ranking.js';
 
@@ -57,6 +58,8 @@ export function whyUnfit(
     if (!provider) return `ResourceProvider (${has}) not found`;
     try {
       const paths = misfits(provider, entry.template, want.template, want.generated).map(({ path }) => path);
+      if (paths.length > 0 && isObjectEntry(entry))
+        return `${entry.name} was built with other values, at ${paths.slice(0, MAX_PATHS).join(', ')}`;
       if (paths.length > 0)
         return `entry ${index} differs at ${paths.slice(0, MAX_PATHS).join(', ')}, outside matchIgnore`;
     } catch (error) {

@@ -152,8 +152,14 @@ describe('poolkeeper render', () => {
       data,
       stringData,
     }: any) => {
-      const body = { Secret: Object.keys(data ?? stringData ?? {}), Namespace: [] }[kind as string] ?? { spec, data };
-      return canonical({ apiVersion, kind, name, namespace, annotations, body })
+      const special = {
+        Secret: Object.keys(data ?? stringData ?? {}),
+        Namespace: [],
+        StatefulSet: { replicas: 1, ...spec },
+      };
+      const body = special[kind as string] ?? { spec, data };
+      const { [`${DOMAIN}/resource-applied-hash`]: hashOfDrawnValues, ...plain } = annotations;
+      return canonical({ apiVersion, kind, name, namespace, annotations: plain, body })
         .replaceAll(annotations[`${DOMAIN}/resource-handle-name`].slice(-5), 'GUID')
         .replaceAll(annotations[`${DOMAIN}/resource-handle-uid`], 'UID');
     };
@@ -315,8 +321,10 @@ describe('the examples', () => {
       world.server.create({ ...object, metadata: { ...object.metadata, namespace } });
       await world.advance(1000);
     }
+    for (const database of world.list({ apiVersion: 'apps/v1', kind: 'StatefulSet' }))
+      await world.patch(database, { status: { replicas: 1, readyReplicas: 1 } });
     const exported = (['claim', 'pool', 'provider'] as const).flatMap((kind) => world.list(kind));
-    expect(exported[0].status).toMatchObject({ ready: true, resourcePool: { name: 'sandboxes' } });
+    expect(exported[0].status).toMatchObject({ ready: true, resourcePool: { name: 'previews' } });
     expect(await results(stringify(list(exported)))).toEqual(await results(yaml));
   });
 });

@@ -75,7 +75,9 @@ describeCluster('the command line', (cluster) => {
       site.team,
       ...flags(cluster.kubeconfigFor(tenant)),
     );
-    expect(stdout).toMatch(/WaitingForHandle[^]*differs at \/parameters\/postgres[^]*Not compared: you may not list/);
+    expect(stdout).toMatch(
+      /WaitingForHandle[^]*database was built with other values, at \/parameters\/postgres[^]*Not compared: you may not list/,
+    );
     expect(code).toBe(0);
   });
 
