@@ -55,7 +55,7 @@ async function fillBare(stand: Stand, size: number): Promise<number> {
   const resourcePool = names.reference('pool', 'bare');
   const startedAt = performance.now();
   await inParallel(size, WIDTH, async (index) => {
-    const name = `bare-${index}`;
+    const name = `guid-bare-${index}`;
     const spec = { ...handle!.spec, resourcePool };
     const made = await api.create<Handle>({ ...names.kinds.handle, metadata: like(handle!, name), spec });
     await api.create<State>({ ...MACHINE, metadata: like(machine!, name), spec: machine!.spec });
