@@ -12,7 +12,7 @@ import { renewLease } from './lease.js';
 import type { Duration, ParameterOptions, WaitOptions } from './options.js';
 import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
 import { Parameters, valuesOf } from './parameters.js';
-import { isObserved, progressOf, waiting, type Progress } from './progress.js';
+import { errorsOf, isObserved, progressOf, waiting, type Progress } from './progress.js';
 import type { Session } from './session.js';
 import { dateOf, millisecondsOf } from './times.js';
 import { answered, failure, within, withoutRepeats } from './waits.js';
@@ -171,7 +171,7 @@ export class Environment implements AsyncDisposable {
         const isAccepted = Object.entries(wanted).every(([name, value]) => equal(accepted[name] ?? null, value));
         return Boolean(status?.conditions ?? validationErrors?.length) || isAccepted;
       });
-      const errors = this.#claim.status?.provider?.validationErrors?.join(' ');
+      const errors = errorsOf(this.#claim);
       if (!errors) return this;
       if (parameters.reread(errors)) continue;
       await this.#editValues(() => before ?? {});

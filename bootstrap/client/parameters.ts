@@ -61,9 +61,11 @@ export class Parameters {
     return this.refusals.length > before;
   }
 
-  /** A refusal with the first one, which may be the telling one: 99 is too large, where "99" is only not a number. */
+  /** The refusal that says most: 99 is too large, where "99" is only not a number. */
   explain(message: string): string {
     const [first = message] = this.refusals;
-    return first === message ? message : `${first} Read as another type: ${message}`;
+    const isOfType = (text: string): boolean => text.includes(' is not of type ');
+    if (first === message || !isOfType(message)) return message;
+    return isOfType(first) ? `${first} Read as another type: ${message}` : first;
   }
 }

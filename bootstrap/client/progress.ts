@@ -15,6 +15,10 @@ export interface Progress {
 export const waiting = (reason: string, message: string): Progress => ({ state: 'waiting', reason, message });
 const failed = (reason: string, message: string): Progress => ({ state: 'failed', reason, message });
 
+/** Without the lines in which a schema's refusal goes on to quote the schema and the value. */
+export const errorsOf = ({ status }: Claim): string | undefined =>
+  status?.provider?.validationErrors?.map((error) => error.replace(/\n\nFailed validating [^]*/, '.')).join(' ');
+
 const NOT_SEEN = waiting('NotSeen', 'No operator has taken it up yet');
 const DELETED = failed('Deleted', 'It has been deleted');
 
@@ -30,7 +34,7 @@ export function progressOf(claim: Claim): Progress {
   if (!status) return NOT_SEEN;
   if (status.resourceHandle?.detached) return failed('Detached', 'It has let go of its environment');
   if (!isObserved(claim)) return NOT_SEEN;
-  const errors = status.provider?.validationErrors?.join(' ');
+  const errors = errorsOf(claim);
   if (errors && !status.resourceHandle) return failed('InvalidParameters', errors);
   const progress = byConditions(status.conditions) ?? withoutConditions(claim);
   const { position, length } = status.queue ?? {};

@@ -104,7 +104,9 @@ async function book({ client, provider, flags, waiting }: Job, options: SetOptio
   waiting.end();
   waiting.note(`set ${booking.name} ${booking.isCreated ? 'made' : 'found'} (${reason}): ${message}`);
   if (state !== 'ready' && until === 'accepted')
-    waiting.note(`For the outputs: poolkeeper claim ${provider} --name ${booking.name} --count ${options.count}`);
+    waiting.note(
+      `For the outputs: poolkeeper claim ${provider} --name ${booking.name} --count ${options.count} -n ${booking.namespace}`,
+    );
   printSet(booking, flags);
 }
 

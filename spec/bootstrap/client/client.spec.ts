@@ -163,7 +163,9 @@ describe('values that were typed', () => {
 
   it('are refused with the reason that applies to the likelier reading', async () => {
     const { client, done } = await open();
-    await expect(done(client.claim('thing', { textParameters: { size: '99' } }))).rejects.toThrow(/maximum of 8/);
+    await expect(done(client.claim('thing', { textParameters: { size: '99' } }))).rejects.toThrow(
+      /: 99 is greater than the maximum of 8\.$/,
+    );
   });
 });
 
