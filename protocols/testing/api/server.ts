@@ -158,6 +158,11 @@ export class MemoryApiServer {
     return this.#perform('POST', homePath(this.#served({ apiVersion, kind }), metadata.namespace), object);
   }
 
+  /** Stores a new object unchecked, with its uid and status, as a snapshot of etcd would. Takes it over, and gives its version. */
+  load(object: KubernetesObject): string {
+    return this.#store.put(this.#served(object), object as AnyObject).object.metadata.resourceVersion;
+  }
+
   replace<T extends KubernetesObject>(object: T, { subresource }: WriteOptions = {}): T {
     const { namespace, name } = object.metadata;
     return this.#perform('PUT', objectPath(this.#served(object), namespace, name, subresource), object);

@@ -58,7 +58,17 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
     goals: [
       ['heapKBPerClaim', 'at most', 40],
       ['coreShareAtRest', 'at most', 0.02],
-      ['busiestToAlone', 'at most', 0.6],
+      ['busiestToAlone', 'at most', 0.4],
+    ],
+  },
+  scale: {
+    about: '100,000 bound claims on 4 replicas: peak RSS, a bind against one in an empty installation, and a kill',
+    isSlow: true,
+    goals: [
+      ['worstRssMiB', 'at most', 768],
+      ['fullToEmpty', 'at most', 2],
+      ['writesToHeld', 'at most', 0],
+      ['kill.bindPauseSeconds', 'at most', 5],
     ],
   },
   match: {

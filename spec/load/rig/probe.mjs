@@ -1,4 +1,12 @@
 // Loaded into each replica ahead of the operator, to say what the process holds. It ends with the benchmark.
+import { existsSync, readFileSync } from 'node:fs';
+
+/** On Linux, `maxRSS` starts at that of the process which forked this one. */
+const peakKiB = () =>
+  existsSync('/proc/self/status')
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1])
+    : process.resourceUsage().maxRSS;
+
 process.on('message', ({ collect }) => {
   const cpu = process.cpuUsage();
   const { rss } = process.memoryUsage();
@@ -8,6 +16,7 @@ process.on('message', ({ collect }) => {
   const count = (type) => process.getActiveResourcesInfo().filter((each) => each === type).length;
   process.send({
     rss,
+    peakRss: 1024 * peakKiB(),
     heap: heapUsed + external,
     cpuSeconds: (cpu.user + cpu.system) / 1e6,
     timers: count('Timeout'),

@@ -11,6 +11,8 @@ import { sum, times } from './figures.js';
 
 export interface Reading {
   readonly rss: number;
+  /** The most that it has had. */
+  readonly peakRss: number;
   /** With external memory. */
   readonly heap: number;
   readonly cpuSeconds: number;
