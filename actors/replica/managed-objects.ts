@@ -25,7 +25,7 @@ import type { Instruments } from './instruments.js';
 import { isCurrent, ManagedWatches } from './managed-watches.js';
 import { parseReferenceKey, referenceKey } from './reference-keys.js';
 import { ScopesInUse } from './scopes-in-use.js';
-import { labelOfObject } from './shard-labels.js';
+import { hasOwnShard, labelOfObject } from './shard-labels.js';
 import { LOAD_PATIENCE_MS, type Share } from './share.js';
 
 export type ObjectCall = CallOptions & Authored;
@@ -72,6 +72,7 @@ export class ManagedObjects {
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
       keepsWhole: (kind, key) => this.#handlesOf({ ...kind, ...nameOf(key) }).some(this.#owns),
       share,
+      isUndivided: (kind) => hasOwnShard(names, kind),
       labelOf: (cached) => labelOfObject({ names, handles }, cached),
       changed: (kind, change) =>
         this.changes.publish({ ...change, handles: this.#handlesOf({ ...kind, ...nameOf(change.key) }) }),

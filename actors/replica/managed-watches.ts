@@ -18,6 +18,8 @@ export const MAX_WATCHES = 256;
 export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps'> {
   readonly keepsWhole: (kind: Kind, key: string) => boolean;
   readonly share: Share;
+  /** Whether all objects of that kind are to be received, whatever their labels. */
+  readonly isUndivided: (kind: Kind) => boolean;
   readonly labelOf: (cached: Cached<State>) => string | undefined;
   /** How long a watch outlives its last use. */
   readonly lingerMs: number;
@@ -107,7 +109,7 @@ export class ManagedWatches {
   }
 
   #open(scope: WatchScope): void {
-    const { keeps, keepsWhole, changed, coverageChanged, share, labelOf } = this.#options;
+    const { keeps, keepsWhole, changed, coverageChanged, share, labelOf, isUndivided } = this.#options;
     const kind = wide(scope);
     let markTried!: () => void;
     const tried = new Promise<void>((resolve) => (markTried = resolve));
@@ -136,6 +138,7 @@ export class ManagedWatches {
       sharing: share.sharing(labelOf),
     });
     share.add(store, { isRequired: false });
+    if (isUndivided(kind)) share.widen(store, Infinity);
     store.subscribe((change) => changed(kind, change));
     void store.loaded.then(settled);
     this.#watched.set(scopeKey(scope), { scope, store, tried });

@@ -1,7 +1,8 @@
 // The shard label that each object should have. Only what concerns nobody but its owner has its shard's number: a
 // claim, its bound handle and their objects. Whatever the supervisor, a pool or the brake has to see goes without.
+import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Scaling, State } from '../../protocols/api/resources.js';
-import { keyOf } from '../../protocols/kubernetes/object.js';
+import { keyOf, type Kind } from '../../protocols/kubernetes/object.js';
 import type { Cached } from '../kernel/cached.js';
 import { labelFor } from '../kernel/shard-label.js';
 import type { Store } from '../kernel/store.js';
@@ -33,6 +34,11 @@ export function labelOfHandle(replica: Parts, handle: Cached<Handle, HandleDiges
   return isFollowedByPool(replica, handle) ? undefined : labelFor(shardKey);
 }
 
+/** A managed object may itself be a claim or a handle. Its label is then that of its own shard, and not its handle's. */
+export function hasOwnShard({ kinds }: Names, { apiVersion, kind }: Kind): boolean {
+  return [kinds.claim, kinds.handle].some((ours) => ours.apiVersion === apiVersion && ours.kind === kind);
+}
+
 /** One whose handle is not known here keeps what it has. */
 export function labelOfObject(
   { names, handles }: Pick<Parts, 'names' | 'handles'>,
@@ -40,7 +46,7 @@ export function labelOfObject(
 ): string | undefined {
   const named = annotatedHandle(names, object);
   const digest = named && handles.entry(keyOf(named))?.digest;
-  if (!digest) return label;
+  if (!digest || hasOwnShard(names, object)) return label;
   return digest.claim === undefined ? undefined : labelFor(digest.shardKey);
 }
 

@@ -65,6 +65,7 @@ export class Share {
   }
 
   remove(store: Selecting): void {
+    this.#wide.delete(store);
     if (this.#stores.delete(store)) this.reconsider();
   }
 

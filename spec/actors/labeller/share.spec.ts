@@ -132,6 +132,21 @@ describe('a replica and its share', () => {
     expect(group.trio(claim).map(labelOf)).toEqual(Array(3).fill(rightLabelOf(claim)));
   });
 
+  it('R92 leaves a managed claim its own shard, and follows it there', async () => {
+    const group = await Group.open(3);
+    const metadata = { name: 'inner-{{ guid }}', namespace: 'team' };
+    const override = { ...group.settings.names.kinds.claim, metadata, spec: { provider: { name: 'thing' } } };
+    await group.create('provider', 'outer', { override });
+    const claims = await group.claims(4, { provider: { name: 'outer' } });
+    await group.advance(5 * SECOND);
+    await group.setPhase('Changed');
+    await group.advance(SECOND);
+    for (const claim of claims) {
+      expect(labelOf(group.objectOf(claim))).toBe(rightLabelOf(group.objectOf(claim)));
+      expect(phaseOf(group.fresh(claim).status.resources[0].state)).toBe('Changed');
+    }
+  });
+
   it('R97 follows an object that refuses the label, and does not keep offering it', async () => {
     const group = await Group.open(3, {}, refuseLabel);
     const claims = await group.claims(6);
