@@ -1,4 +1,5 @@
 // What a plan reads beyond the catalogue. A small change costs a few reads, and a large one a list for each kind.
+import { ShardLabel } from '../../../actors/kernel/shard-label.js';
 import { Requesters } from '../../../actors/replica/requesters.js';
 import type { Cause } from '../../../actors/rules/plan/report.js';
 import type { Definition } from '../../../actors/rules/provider/definition.js';
@@ -55,7 +56,13 @@ export class Cluster {
     );
   }
 
+  /** As the operator sees it, which is without the shard label. */
   async find(reference: ObjectReference): Promise<State | undefined> {
+    const state = await this.#read(reference);
+    return state && new ShardLabel(this.names.keys.shard).hide(state);
+  }
+
+  async #read(reference: ObjectReference): Promise<State | undefined> {
     const served = await this.served(reference);
     if (!served || (served.namespaced && !reference.namespace)) return undefined;
     const kind = { apiVersion: served.apiVersion, kind: served.kind };

@@ -1,4 +1,5 @@
 // Works out a plan: it reads the catalogue, and then looks at whatever the edits reach.
+import { ShardLabel } from '../../../actors/kernel/shard-label.js';
 import { arePair } from '../../../actors/rules/handle/pairing.js';
 import { Reach, type Catalogue } from '../../../actors/rules/plan/catalogue.js';
 import { admitUnbound } from '../../../actors/rules/plan/claim.js';
@@ -31,6 +32,8 @@ export async function compare(api: KubernetesApi, files: Files, options: PlanOpt
     api.list<Handle>(names.kinds.handle, { namespace: names.namespace }),
     readCatalogue(api, names),
   ]);
+  const label = new ShardLabel(names.keys.shard);
+  for (const object of [...handles, ...catalogue.claims.values()]) label.hide(object);
   const { after, edits } = overlay(catalogue, files.given, options);
   const settings = { names, now, etaEnabled, strictTenancy };
   const comparing = {
