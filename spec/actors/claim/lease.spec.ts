@@ -38,6 +38,10 @@ describe('a lease', () => {
     await (await leased({ disableCreation: true }, '0s')).lasts(4.9);
   });
 
+  it.each([{}, { disableCreation: true }])('ends a claim at rest on time, with %j (C76)', async (provider) => {
+    await (await leased(provider, '4m10s')).lasts(249);
+  });
+
   it('starts afresh when its duration changes, and after a restart (C76, C77)', async () => {
     const { world, claim, lasts } = await leased({}, '1m');
     await world.advance(50 * SECOND);
