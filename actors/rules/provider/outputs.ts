@@ -2,9 +2,9 @@
 // Secret, so their templates are not shown the data of Secrets, nor what `redactState` hides.
 import { guidOf } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Provider, State } from '../../../protocols/api/resources.js';
+import { SECRET } from '../../../protocols/api/secret.js';
 import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
-import { isSecret } from '../update/secrets.js';
 import type { Context } from './context.js';
 import { droppedEntries } from './dropped.js';
 import { fieldOf, ProviderError } from './errors.js';
@@ -146,7 +146,7 @@ function withoutSecrets(context: Context, { claim, handle, states, order }: Outp
 }
 
 function withoutData(state: State): State {
-  if (!isSecret(state)) return state;
+  if (state.apiVersion !== SECRET.apiVersion || state.kind !== SECRET.kind) return state;
   const { data, stringData, ...rest } = state as JsonObject;
   return { ...rest, metadata: withoutAnnotations(state.metadata, isCopyOfObject) } as State;
 }
