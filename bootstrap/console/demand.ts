@@ -29,11 +29,10 @@ export class Demand {
     this.#binds.push({ at, pool: resourcePool?.name, provider: providerOf(after), isHit });
   }
 
-  /** A claim that was built cold is a miss of each pool of its provider. */
-  hitRate(of?: { name: string; provider?: string }): number | undefined {
-    const binds = this.#binds.filter(
-      ({ pool, provider }) => !of || (pool ? pool === of.name : provider === of.provider),
-    );
+  /** A claim that was built cold is a miss of each pool of its provider. One that no pool is for does not count. */
+  hitRate(pools: readonly { name: string; provider?: string }[]): number | undefined {
+    const [names, providers] = [new Set(pools.map(({ name }) => name)), new Set(pools.map(({ provider }) => provider))];
+    const binds = this.#binds.filter(({ pool, provider }) => (pool ? names.has(pool) : providers.has(provider)));
     return binds.length > 0 ? binds.filter(({ isHit }) => isHit).length / binds.length : undefined;
   }
 

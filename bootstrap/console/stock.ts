@@ -23,22 +23,23 @@ export function stockOf(names: Names, { pools, handles, claims }: Holdings, dema
     if (status?.queue && !status.resourceHandle)
       queued.set(status.queue.pool, (queued.get(status.queue.pool) ?? 0) + 1);
   const byName = new Map(pools.map((pool) => [pool.metadata.name, pool]));
+  const rows = overview.pools!.map(({ reason, ...level }) => {
+    const { spec, status } = byName.get(level.name)!;
+    const provider = (spec.provider ?? spec.resources?.[0]?.provider)?.name;
+    return {
+      ...level,
+      provider,
+      minAvailable: spec.minAvailable ?? 0,
+      // A pool counts its own queue only if it is capped, and the console may see only some of the claims.
+      waiting: Math.max(status?.waitingClaims ?? 0, queued.get(level.name) ?? 0),
+      hitRate: demand.hitRate([{ name: level.name, provider }]),
+      isPaused: spec.paused === true,
+    };
+  });
   return {
     namespace: names.namespace,
-    pools: overview.pools!.map(({ reason, ...level }) => {
-      const { spec, status } = byName.get(level.name)!;
-      const provider = (spec.provider ?? spec.resources?.[0]?.provider)?.name;
-      return {
-        ...level,
-        provider,
-        minAvailable: spec.minAvailable ?? 0,
-        // A pool counts its own queue only if it is capped, and the console may see only some of the claims.
-        waiting: Math.max(status?.waitingClaims ?? 0, queued.get(level.name) ?? 0),
-        hitRate: demand.hitRate({ name: level.name, provider }),
-        isPaused: spec.paused === true,
-      };
-    }),
-    hitRate: demand.hitRate(),
+    pools: rows,
+    hitRate: demand.hitRate(rows),
     held: overview.held.map(({ claim, missing, onRelease }) => ({ claim, missing, onRelease })),
     stuck: overview.stuckDeletions,
   };
