@@ -6,7 +6,7 @@ import { referenceTo } from '../../protocols/kubernetes/object.js';
 import type { Timer } from '../../protocols/runtime/clock.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Replica } from '../replica/replica.js';
-import { isPublished, offerOf } from '../rules/provider/catalogue.js';
+import { isPublished, offerOf } from '../rules/catalogue/offer.js';
 
 /** The pause between two rounds, and so the least time between two writes of an entry. */
 const INTERVAL_MS = 2000;

@@ -1,6 +1,6 @@
 // Claims and sets as the page shows them.
-import { asOf } from '../../actors/rules/claim/state.js';
-import { SECRET_KEY } from '../../actors/rules/explain/masking.js';
+import { asOf, stateOfClaim } from '../../actors/rules/claim/state.js';
+import { maskedMessage, SECRET_KEY } from '../../actors/rules/explain/masking.js';
 import type { ClaimSet } from '../../protocols/api/claim-set.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { QueuePosition } from '../../protocols/api/queue.js';
@@ -8,7 +8,6 @@ import type { Claim, ClaimEntryStatus } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { progressOfSet } from '../client/index.js';
-import { summariseClaim } from '../commands/status/overview.js';
 import type { ClaimDetail, ClaimRow, Fact, Identity, PublishedParameter, SetRow } from './wire.js';
 
 export const identityOf = ({ metadata: { namespace = '', name, uid } }: KubernetesObject): Identity => ({
@@ -27,7 +26,7 @@ const factsOf = (values: object = {}): Fact[] =>
 
 export function claimRow(names: Names, claim: Claim, now: number, exact?: QueuePosition): ClaimRow {
   const { metadata, spec, status = {} } = claim;
-  const { state, reason, message } = asOf(summariseClaim(names, claim), now);
+  const { state, reason, message } = asOf(stateOfClaim(names, claim), now);
   const { position, length } = exact ?? ((!status.resourceHandle && status.queue) || {});
   const isPending = status.approval?.state === 'pending' && !isTerminating(claim);
   const terms = { 'Starts at': spec.lifespan?.start, 'Ends at': spec.lifespan?.end, Resources: spec.resources };
@@ -39,7 +38,7 @@ export function claimRow(names: Names, claim: Claim, now: number, exact?: QueueP
     claimant: status.claimant?.name,
     state,
     reason,
-    message,
+    message: maskedMessage(message, spec),
     createdAt: Date.parse(metadata.creationTimestamp),
     endsAt: status.resourceHandle && !status.resourceHandle.detached ? instantOf(status.lifespan?.end) : undefined,
     queue: position && length ? { position, length } : undefined,

@@ -1,11 +1,11 @@
-// The pools as the page shows them: what `poolkeeper status` says of them, and their queues and hit rates.
-import type { HandleSummary } from '../../actors/rules/explain/pool-level.js';
+// The pools as the page shows them: their levels, queues and hit rates, and what an administrator has to see to.
+import { heldOf } from '../../actors/rules/brake.js';
+import { maskedMessage } from '../../actors/rules/explain/masking.js';
+import { levelOf, type HandleSummary } from '../../actors/rules/explain/pool-level.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { Claim, Pool } from '../../protocols/api/resources.js';
-import { overviewOf, summariseClaim } from '../commands/status/overview.js';
-import { unknownReplicas } from '../commands/status/replicas.js';
 import type { Demand } from './demand.js';
-import type { Stock } from './wire.js';
+import type { PoolRow, Stock } from './wire.js';
 
 interface Holdings {
   readonly pools: readonly Pool[];
@@ -15,32 +15,34 @@ interface Holdings {
 }
 
 export function stockOf(names: Names, { pools, handles, claims }: Holdings, demand: Demand, now: number): Stock {
-  const marked = claims.filter(({ metadata }) => metadata.annotations?.[names.keys.brake] !== undefined);
-  const holdings = { names, pools, handles, claims: marked.map((claim) => summariseClaim(names, claim)) };
-  const overview = overviewOf(holdings, unknownReplicas(''), now);
-  const queued = new Map<string | undefined, number>();
-  for (const { status } of claims)
-    if (status?.queue && !status.resourceHandle)
-      queued.set(status.queue.pool, (queued.get(status.queue.pool) ?? 0) + 1);
-  const byName = new Map(pools.map((pool) => [pool.metadata.name, pool]));
-  const rows = overview.pools!.map(({ reason, ...level }) => {
-    const { spec, status } = byName.get(level.name)!;
+  const byPool = new Map(pools.map(({ metadata }) => [metadata.name, { members: [] as HandleSummary[], queued: 0 }]));
+  for (const handle of handles ?? []) byPool.get(handle.pool ?? '')?.members.push(handle);
+  for (const { status } of claims) {
+    const awaited = !status?.resourceHandle && byPool.get(status?.queue?.pool ?? '');
+    if (awaited) awaited.queued++;
+  }
+  const rows = pools.map((pool): PoolRow => {
+    const { metadata, spec, status } = pool;
+    const { members, queued } = byPool.get(metadata.name)!;
+    const { reason, message, ...level } = levelOf(names, pool, handles && members);
     const provider = (spec.provider ?? spec.resources?.[0]?.provider)?.name;
     return {
       ...level,
+      message: maskedMessage(message, spec),
       provider,
       minAvailable: spec.minAvailable ?? 0,
       // A pool counts its own queue only if it is capped, and the console may see only some of the claims.
-      waiting: Math.max(status?.waitingClaims ?? 0, queued.get(level.name) ?? 0),
-      hitRate: demand.hitRate([{ name: level.name, provider }]),
+      waiting: Math.max(status?.waitingClaims ?? 0, queued),
+      hitRate: demand.hitRate([{ name: metadata.name, provider }]),
       isPaused: spec.paused === true,
     };
   });
+  const held = [...claims.map((claim) => heldOf(names, claim)), ...(handles ?? []).map((handle) => handle.held)];
   return {
     namespace: names.namespace,
     pools: rows,
     hitRate: demand.hitRate(rows),
-    held: overview.held.map(({ claim, missing, onRelease }) => ({ claim, missing, onRelease })),
-    stuck: overview.stuckDeletions,
+    held: held.flatMap((one) => one ?? []),
+    stuck: (handles ?? []).flatMap(({ deletion }) => (deletion && deletion.stuckAt <= now ? deletion : [])),
   };
 }

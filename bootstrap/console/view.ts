@@ -1,7 +1,7 @@
 // Watches all that the user may read, and answers the page from memory. More tabs thus cost the cluster nothing.
 import { summariseHandle } from '../../actors/rules/explain/pool-level.js';
 import { isReadyMember } from '../../actors/rules/pool/member.js';
-import { parametersOf } from '../../actors/rules/provider/catalogue.js';
+import { parametersOf } from '../../actors/rules/catalogue/offer.js';
 import { cached } from '../../actors/rules/provider/context.js';
 import { positionsOf } from '../../actors/rules/queue/positions.js';
 import { catalogueKind, type CatalogueEntry } from '../../protocols/api/catalogue.js';

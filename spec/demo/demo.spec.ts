@@ -18,6 +18,9 @@ describe('the demo, where no servers can be had', () => {
 
       const kubeconfig = /KUBECONFIG=(\S+)/.exec(demo.output)![1]!;
       expect((await runCommand(status, '--kubeconfig', kubeconfig)).stdout).toMatch(/ previews +█+ +3\/3/);
+      const [, origin, token] = /(http:\S+)\/#token=([\w-]+)/.exec(demo.output)!;
+      const update = await fetch(`${origin}/api/update`, { headers: { Authorization: `Bearer ${token}` } });
+      expect((await update.json()).overview.catalogue).toContainEqual(expect.objectContaining({ name: 'preview' }));
       demo.child.kill('SIGINT');
       await demo.endsCleanly();
     },

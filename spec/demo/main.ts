@@ -1,6 +1,7 @@
 // `npm run demo`: the operator at work on a cluster of its own. It reads no kubeconfig but the one that it writes.
 import { Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../../protocols/runtime/log.js';
+import { startConsole } from '../support/console.js';
 import { failOver, fillPool, makeClaims, shareBudget } from './acts.js';
 import { startFleet } from './fleet.js';
 import { Narrator } from './narrator.js';
@@ -10,7 +11,7 @@ const MAX_REPLICAS = 9;
 
 const options = new Command('npm run demo --')
   .description('Starts a local cluster, runs poolkeeper on the examples, and cleans up')
-  .option('--keep', 'leave it running until Ctrl-C, and print a kubeconfig to play with')
+  .option('--keep', 'leave it running until Ctrl-C, and print a console and a kubeconfig to play with')
   .option('--replicas <count>', 'run that many replicas over NATS, and kill one', replicaCount, 1)
   .option('--in-memory', 'start no servers: use the in-memory API and bus')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
@@ -30,15 +31,21 @@ const cleanUps: (() => unknown)[] = [];
 async function play(): Promise<void> {
   const stage = await openStage(narrator, options.inMemory, (cleanUp) => cleanUps.push(cleanUp));
   const fleet = await startFleet(stage, options.replicas, options.inMemory);
+  // It starts now, so that its plots show what follows.
+  const scope = ['-n', TEAM, '--operator-namespace', NAMES.namespace];
+  const served = options.keep ? await startConsole(stage.env, ...scope) : undefined;
+  if (served) stage.atEnd(served.stop);
   await fillPool(stage, fleet);
   await makeClaims(stage);
   await shareBudget(stage);
   if (options.replicas > 1) await failOver(stage, fleet);
-  if (!options.keep) return;
+  if (!served) return;
 
   const tools = 'node dist/bootstrap/main.js';
   const env = Object.entries(stage.env).map(([name, value]) => `${name}=${value}`);
   narrator.act('Your turn');
+  narrator.say('Open the console in a browser:');
+  narrator.commands(served.address);
   narrator.say('It all keeps running until Ctrl-C. In another terminal, in this folder:');
   narrator.commands(
     `export ${env.join(' ')}`,

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { lintProvider } from '../../../actors/rules/lint/provider.js';
-import { parametersOf } from '../../../actors/rules/provider/catalogue.js';
+import { parametersOf } from '../../../actors/rules/catalogue/offer.js';
 import { snapshotOf } from '../../../actors/rules/rollout/revisions.js';
 import { catalogueKind } from '../../../protocols/api/catalogue.js';
 import { MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';

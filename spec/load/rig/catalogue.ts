@@ -29,6 +29,11 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
       ['secret.outputsToFloor', 'at most', 2],
     ],
   },
+  console: {
+    about: "the console's page with 5,000 claims against the same with 50; needs chromium",
+    isSlow: true,
+    goals: [['keyManyToFew', 'at most', 2]],
+  },
   burst: {
     about: '300 and 3,000 claims at once against the floor',
     goals: [

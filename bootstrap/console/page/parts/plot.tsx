@@ -58,6 +58,7 @@ function optionsOf(lines: readonly Line[], isPercent = false): uPlot.Options {
   return {
     width: 0,
     height: HEIGHT,
+    padding: [10, 22, 0, 0],
     cursor: { y: false, drag: { x: false, setScale: false } },
     scales: {
       x: { range: (_, min, max) => [Math.min(min, max - SHORTEST_SECONDS), max] },

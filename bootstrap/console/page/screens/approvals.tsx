@@ -82,7 +82,8 @@ function Request({ rows }: { rows: ClaimRow[] }): ReactNode {
             <button
               className="primary"
               aria-busy={attempt.isBusy}
-              onClick={() => attempt.run(() => decide('approved').then(notify))}
+              // The second click of a double click would land on the next request, which moves up.
+              onClick={({ detail }) => detail < 2 && attempt.run(() => decide('approved').then(notify))}
             >
               Approve
             </button>

@@ -144,8 +144,9 @@ function Outputs({ claim, detail, isReady }: Part & { isReady: boolean }): React
 function Parameters({ claim, detail, mayEdit }: Part & { mayEdit: boolean }): ReactNode {
   const facts = Object.entries(detail.values).map(([name, value]) => {
     const isSecret = detail.secretValues.includes(name);
+    const title = detail.parameters.find((parameter) => parameter.name === name)?.schema?.title;
     return [
-      name,
+      textOf(title ?? name),
       isSecret ? <Secret name={name} read={() => Promise.resolve(textOf(value))} /> : textOf(value),
     ] as const;
   });

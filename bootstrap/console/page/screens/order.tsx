@@ -76,7 +76,7 @@ function OrderForm({ provider, offer }: { provider: string; offer: Offer }): Rea
   }
 
   const { default: usual, maximum } = offer.lifespan;
-  const lifespanHint = `Such as 30m, 4h or 2d${isSet ? ', from the start' : ''}.${maximum ? ` You get at most ${maximum}.` : ''}`;
+  const lifespanHint = `Such as 30m, 4h or 2d${isSet ? ', from the start' : ', from now'}.${maximum ? ` You get at most ${maximum}.` : ''}`;
   const modes = (rights?.book || isSet) && (
     <div className="segments" role="group" aria-label="How many">
       <button aria-pressed={!isSet} onClick={() => setBook('')}>

@@ -5,9 +5,9 @@ import { isObject, type Json, type JsonObject } from '../../../protocols/json/va
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { looksSecret, SECRET_KEY } from '../explain/masking.js';
 import { levelOf } from '../explain/pool-level.js';
-import { cached, type Context } from './context.js';
-import { requiresApproval } from './guards.js';
-import { staticDefaultOf } from './views.js';
+import { cached, type Context } from '../provider/context.js';
+import { requiresApproval } from '../provider/guards.js';
+import { staticDefaultOf } from '../provider/views.js';
 
 /** All that is shown of a secret's schema. Any other keyword, such as `enum` or `pattern`, could give the value away. */
 const SHAPE_KEYWORDS = ['type', 'title', 'description', 'minLength', 'maxLength', 'nullable'];
