@@ -20,6 +20,7 @@ export type {
   Schedule,
   Settings,
   TaskOptions,
+  WatchOptions,
 } from '../../actors/framework/definition/definition.js';
 export { PermanentError, TemporaryError, type RetryOptions } from '../../actors/framework/definition/outcome.js';
 export type { ProbeKind } from '../../actors/framework/lifecycle.js';

@@ -72,7 +72,7 @@ spec:
             - rule: >-
                 !has(oldSelf.status) || !has(oldSelf.status.start) ||
                 (has(oldSelf.spec.start) ? has(self.spec.start) && self.spec.start == oldSelf.spec.start : !has(self.spec.start))
-              message: start cannot be changed once the set holds seats. Change end, or delete the set and book again
+              message: start cannot be changed once the set has begun to take its seats. Change end, or delete the set and book again
               fieldPath: .spec.start
           properties:
             apiVersion:
