@@ -1,5 +1,6 @@
 // Makes claims and sets, or attaches to those that exist.
 import { setMaxListeners } from 'node:events';
+import { catalogueKind, type CatalogueEntry } from '../../protocols/api/catalogue.js';
 import type { ClaimSet } from '../../protocols/api/claim-set.js';
 import { Names } from '../../protocols/api/names.js';
 import type { Claim } from '../../protocols/api/resources.js';
@@ -22,7 +23,7 @@ import { ClaimError } from './errors.js';
 import { Feeds } from './feeds.js';
 import { ownScope } from './follow.js';
 import { lastsFor, withLifespanFromReady } from './lifespan.js';
-import type { ClaimOptions, SetOptions } from './options.js';
+import type { ClaimOptions, RequestOptions, SetOptions } from './options.js';
 import { Parameters, valuesOf } from './parameters.js';
 import type { Session } from './session.js';
 import { unlessAborted } from './waits.js';
@@ -131,7 +132,7 @@ export class Client implements AsyncDisposable {
   /** Makes the claim, or attaches to the one of that name, and does not wait for it. */
   async create(provider: string, options: ClaimOptions = {}): Promise<Environment> {
     const { namespace = this.namespace, lifespan, signal } = options;
-    const parameters = new Parameters(options);
+    const parameters = await this.#parametersFor(provider, options);
     const request = { provider, namespace, values: parameters.values, options };
     const claimant = await this.#prepare(this.names.kinds.claim, signal);
     const draft = claimDraft(this.#session, { ...request, claimant });
@@ -166,7 +167,7 @@ export class Client implements AsyncDisposable {
   /** Makes the set, or attaches to the one of that name, and does not wait for it. */
   async createSet(provider: string, options: SetOptions): Promise<Booking> {
     const { namespace = this.namespace, signal } = options;
-    const parameters = new Parameters(options);
+    const parameters = await this.#parametersFor(provider, options);
     const request = { provider, namespace, values: parameters.values, options };
     const claimant = await this.#prepare(this.names.kinds.claimSet, signal);
     const draft = setDraft(this.#session, { ...request, claimant });
@@ -198,6 +199,20 @@ export class Client implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return Promise.resolve(this.close());
+  }
+
+  /** The catalogue only saves a wrong guess, so it does not matter why it cannot be read. */
+  async #parametersFor(provider: string, options: RequestOptions): Promise<Parameters> {
+    const parameters = new Parameters(options);
+    if (!parameters.isAmbiguous) return parameters;
+    const { signal } = options;
+    const reading = this.api.get<CatalogueEntry>({ ...catalogueKind(this.names), name: provider }, { signal });
+    const entry = await unlessAborted(
+      reading.catch(() => undefined),
+      signal,
+    );
+    parameters.prefer(entry?.spec.parameters ?? []);
+    return parameters;
   }
 
   /** Gives the user's name. The first answer also sets the clock to the API server's, by which ends are judged. */

@@ -1,5 +1,6 @@
-// The types of values that were typed as text. A tenant may not read the provider's schema, so the client sends the
-// likelier reading, and the other one if the operator says that the schema refuses the first.
+// The types of values that were typed as text. A tenant may not read a provider that is not in the catalogue, so the
+// client sends the likelier reading, and the other one if the operator says that the schema refuses the first.
+import type { PublishedParameter } from '../../protocols/api/catalogue.js';
 import type { Claim } from '../../protocols/api/resources.js';
 import { equal, own, type Json, type JsonObject } from '../../protocols/json/value.js';
 import type { ParameterOptions } from './options.js';
@@ -39,6 +40,20 @@ export class Parameters {
 
   get values(): JsonObject {
     return Object.fromEntries([...this.#readings].map(([name, [value]]) => [name, value!]));
+  }
+
+  get isAmbiguous(): boolean {
+    return [...this.#readings.values()].some((readings) => readings.length > 1);
+  }
+
+  /** Puts first the reading that a parameter's published type asks for, or else its default. */
+  prefer(published: readonly PublishedParameter[]): void {
+    for (const { name, schema, default: usual } of published) {
+      const readings = this.#readings.get(name);
+      if (!readings || (schema?.type ?? usual ?? null) === null) continue;
+      const wantsText = (schema?.type ?? typeof usual) === 'string';
+      if (wantsText !== (typeof readings[0] === 'string')) readings.reverse();
+    }
   }
 
   /** The names of which no reading is among these values. The others keep the reading that is. */

@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Client } from '../../../bootstrap/client/index.js';
+import { catalogueKind } from '../../../protocols/api/catalogue.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
@@ -159,6 +160,23 @@ describe('values that were typed', () => {
     expect(
       world.server.requests.filter(({ verb, resource }) => verb === 'create' && resource === 'resourceclaims'),
     ).toHaveLength(1);
+  });
+
+  it('get the types that the catalogue publishes, without a refusal first', async () => {
+    const { world, client, done } = await open();
+    const kind = catalogueKind(world.settings.names);
+    const parameters = [
+      { name: 'branch', schema: { type: 'string' } },
+      { name: 'ratio', schema: { type: 'number' } },
+      { name: 'owner', default: 'nobody' },
+      { name: 'size' },
+    ];
+    await world.stop();
+    world.server.define(kind, { namespaced: false });
+    world.server.create({ ...kind, metadata: { name: 'thing' }, spec: { parameters } });
+    const textParameters = { branch: '123', ratio: '1.50', owner: 'true', size: '3' };
+    const { claim } = await done(client.create('thing', { textParameters }));
+    expect(claim.spec.provider!.parameterValues).toEqual({ branch: '123', ratio: 1.5, owner: 'true', size: 3 });
   });
 
   it('are refused with the reason that applies to the likelier reading', async () => {
