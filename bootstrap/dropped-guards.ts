@@ -15,7 +15,9 @@ export async function droppedGuards(api: SchemaReader, { kinds }: Names): Promis
   for (const kind of ['provider', 'pool'] as const) {
     const schema = arePoolboys ? undefined : await api.schemaOf(kinds[kind]);
     const known = schema && valueAt(schema, '/properties/spec/properties');
-    const fields = GUARDS[kind].filter((field) => arePoolboys || (known && !valueAt(known, `/${field}`)));
+    const fields: string[] = GUARDS[kind].filter((field) => arePoolboys || (known && !valueAt(known, `/${field}`)));
+    // Without its objects a provider takes any template. On Poolboy's CRDs every provider is open already.
+    if (kind === 'provider' && known && !valueAt(known, '/objects')) fields.push('objects');
     if (fields.length > 0) dropped.push(`${fields.join(', ')} from a ${kinds[kind].kind}`);
   }
   if (dropped.length === 0) return undefined;

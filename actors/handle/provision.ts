@@ -22,6 +22,7 @@ import type { Definition, Requester } from '../rules/provider/definition.js';
 import { droppedEntries } from '../rules/provider/dropped.js';
 import { adopts } from '../rules/provider/guards.js';
 import { followLinks } from '../rules/provider/links.js';
+import { waitsForClaim } from '../rules/provider/objects.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { removeObject } from './clean-up.js';
 import { EntryObject } from './entry-object.js';
@@ -143,7 +144,7 @@ export class Provisioning {
     const { context } = this.#seeded;
     const object = this.#objects[index]!;
     const [handle, claim] = [this.#turn.object, this.#claim];
-    if (provider.spec.resourceRequiresClaim && !claim) return 'ResourceClaim';
+    if (!claim && waitsForClaim(provider, handle.spec.resources![index]!)) return 'ResourceClaim';
     const input = { handle, claim, index, states: this.#objects.map(({ state }) => state) };
     const { waiting, variables, warnings } = followLinks(context, input);
     for (const warning of warnings) this.#turn.warn('LinkSkipped', warning);

@@ -14,6 +14,7 @@ import type { Definition, Requester } from '../provider/definition.js';
 import { droppedEntries } from '../provider/dropped.js';
 import { hasOwnEntry } from '../provider/entries.js';
 import { followLinks } from '../provider/links.js';
+import { waitsForClaim } from '../provider/objects.js';
 import { pauseOf } from '../provider/paused.js';
 import { admitBound } from './claim.js';
 
@@ -73,7 +74,7 @@ export function project(version: Version, environment: Environment, settle?: Set
     if (removed.includes(index)) return 'removed';
     if (kept.includes(index)) return 'kept';
     const provider = requireProvider(context, name);
-    if (provider.spec.resourceRequiresClaim && !claim) return undefined;
+    if (!claim && waitsForClaim(provider, handle.spec.resources![index]!)) return undefined;
     const input = { handle, claim, index, states };
     const { waiting, variables } = followLinks(context, input);
     if (waiting) return 'waiting';

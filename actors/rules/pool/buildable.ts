@@ -7,7 +7,7 @@ import { attempt, Problem } from '../problems.js';
 import { providerOfEntry, type Context } from '../provider/context.js';
 import { buildDefinition } from '../provider/definition.js';
 import { isDropped } from '../provider/dropped.js';
-import { isObjectProvider } from '../provider/objects.js';
+import { isObjectProvider, waitsForClaim } from '../provider/objects.js';
 import { memberTemplateOf } from './member.js';
 import { SAMPLE_NAME } from './sample.js';
 
@@ -26,7 +26,7 @@ export function whyNeverBuilds(live: Context, pool: Pool): Problem | undefined {
   attempt(problems, () => {
     const handle = trialMember(context, pool, SAMPLE_NAME, SAMPLE_NAME);
     for (const index of handle.spec.resources!.keys()) {
-      if (isDropped(context.names, handle, index) || needsMore(providerOfEntry(context, handle, index), handle))
+      if (isDropped(context.names, handle, index) || needsMore(providerOfEntry(context, handle, index), handle, index))
         continue;
       buildDefinition(context, { handle, index, states: [], references: [], fixed: false, variables: {} });
     }
@@ -35,11 +35,11 @@ export function whyNeverBuilds(live: Context, pool: Pool): Problem | undefined {
 }
 
 /** Its object waits for a claim, or may be made from other objects, which only a cluster has. */
-function needsMore(provider: Provider, handle: Handle): boolean {
+function needsMore(provider: Provider, handle: Handle, index: number): boolean {
   const { spec } = provider;
   return (
     (isObjectProvider(provider) && provider.uses.needs.length > 0) ||
-    Boolean(spec.resourceRequiresClaim) ||
+    waitsForClaim(provider, handle.spec.resources![index]!) ||
     (spec.linkedResourceProviders ?? []).some(({ templateVars }) => templateVars?.length) ||
     /resource_(states|references)|resource_handle\W+status/.test(
       JSON.stringify([spec.override, spec.vars, handle.spec.vars]),

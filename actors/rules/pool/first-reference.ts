@@ -6,6 +6,7 @@ import { regenerated } from '../handle/entries.js';
 import { attempt } from '../problems.js';
 import { providerOfEntry, type Context } from '../provider/context.js';
 import { buildDefinition } from '../provider/definition.js';
+import { isSkipped, waitsForClaim } from '../provider/objects.js';
 
 /**
  * Undefined if the first entry has to wait, fails to render, or is named after something that a handle has only once it
@@ -23,8 +24,9 @@ export function firstReferenceOf(context: Context, draft: Handle): ObjectReferen
 
 function referenceOf(context: Context, stored: Handle): ObjectReference | undefined {
   const { handle } = regenerated(context, stored, undefined);
-  const { resourceRequiresClaim, linkedResourceProviders } = providerOfEntry(context, handle, 0).spec;
-  if (resourceRequiresClaim || linkedResourceProviders?.length) return undefined;
+  const [provider, entry] = [providerOfEntry(context, handle, 0), handle.spec.resources![0]!];
+  if (waitsForClaim(provider, entry) || isSkipped(entry) || provider.spec.linkedResourceProviders?.length)
+    return undefined;
   const input = { handle, index: 0, states: [], references: [], fixed: false, variables: {} };
   const { apiVersion, kind, metadata } = buildDefinition(context, input);
   return { apiVersion, kind, name: metadata.name, ...(metadata.namespace && { namespace: metadata.namespace }) };

@@ -9,7 +9,7 @@ import { buildDefinition } from '../provider/definition.js';
 import { ProviderError } from '../provider/errors.js';
 import type { EntryInHandle } from '../provider/links.js';
 import { merge } from '../provider/merge.js';
-import { entriesOfObjects, isObjectProvider, isSkipped, prefixOf } from '../provider/objects.js';
+import { entriesOfObjects, isObjectProvider, isSkipped, prefixOf, waitsForClaim } from '../provider/objects.js';
 import { hasEtaTags, usesEta } from '../provider/scope.js';
 import { asStored } from '../update/secrets.js';
 
@@ -39,7 +39,7 @@ export function sampleOf(live: Context, spec: Handle['spec']): Part[] {
   const states: (State | undefined)[] = [];
   return (handle.spec.resources ?? []).map((entry, index) => {
     const provider = providerOfEntry(context, handle, index);
-    const isBuilt = !provider.spec.resourceRequiresClaim && !isSkipped(entry);
+    const isBuilt = !waitsForClaim(provider, entry) && !isSkipped(entry);
     const definition = isBuilt ? definitionOf(context, { handle, index, states }, provider) : undefined;
     states[index] = definition && asStored(definition as State);
     return { entry, provider, definition };
@@ -70,7 +70,8 @@ function definitionOf(context: Context, input: EntryInHandle, provider: Provider
     const allVars = { ...provider.spec.vars, ...vars };
     const override = mapStrings(provider.spec.override ?? {}, (source) => withVars(source, allVars));
     const metadata = { labels: resourceLabels, annotations: resourceAnnotations };
-    return merge(merge(resources![index]!.template ?? {}, override), { metadata });
+    const template = isObjectProvider(provider) ? {} : (resources![index]!.template ?? {});
+    return merge(merge(template, override), { metadata });
   }
 }
 

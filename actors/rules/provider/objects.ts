@@ -31,6 +31,19 @@ export const isSkipped = (entry: Entry | undefined): boolean =>
 export const valuesOf = ({ template }: Entry): JsonObject =>
   isObject(template?.parameters) ? template.parameters : {};
 
+/** Its provider says so, or its object is made from a value that the pool has left to the claim (P64). */
+export function waitsForClaim(provider: Provider, entry: Entry): boolean {
+  if (provider.spec.resourceRequiresClaim) return true;
+  if (!isObjectProvider(provider)) return false;
+  return (provider.owner.spec.parameters ?? []).some(
+    ({ name = '', allowUpdate, required, default: fallback }) =>
+      allowUpdate &&
+      (required || fallback?.template !== undefined) &&
+      provider.uses.parameters.includes(name) &&
+      !Object.hasOwn(valuesOf(entry), name),
+  );
+}
+
 /** A lookup of stored providers that also finds those of their objects. */
 export function withObjects(lookUp: Context['provider']): Context['provider'] {
   return (name) => {

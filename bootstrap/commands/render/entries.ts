@@ -5,7 +5,13 @@ import { buildDefinition, type Definition, type Requester } from '../../../actor
 import { entryNameOf } from '../../../actors/rules/provider/entries.js';
 import { ProviderError } from '../../../actors/rules/provider/errors.js';
 import { followLinks, type EntryInHandle } from '../../../actors/rules/provider/links.js';
-import { isObjectEntry, isSkipped, ownerNameOf, prefixOf } from '../../../actors/rules/provider/objects.js';
+import {
+  isObjectEntry,
+  isSkipped,
+  ownerNameOf,
+  prefixOf,
+  waitsForClaim,
+} from '../../../actors/rules/provider/objects.js';
 import type { Claim, Handle, Link, Provider, State } from '../../../protocols/api/resources.js';
 import { equal, put, type JsonObject } from '../../../protocols/json/value.js';
 import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
@@ -70,9 +76,9 @@ function renderEntry(
 ): RenderedEntry {
   const { name, provider } = input.handle.spec.resources![input.index]!;
   const entry = { name: name ?? provider.name, provider: ownerNameOf(provider.name), notes: [] as string[] };
-  if (isSkipped(input.handle.spec.resources![input.index]))
-    return { ...entry, notes: ['It is not created, since its when does not hold.'] };
-  if (!input.claim && context.provider(provider.name)?.spec.resourceRequiresClaim)
+  const [stored, maker] = [input.handle.spec.resources![input.index]!, context.provider(provider.name)];
+  if (isSkipped(stored)) return { ...entry, notes: ['It is not created, since its when does not hold.'] };
+  if (!input.claim && maker && waitsForClaim(maker, stored))
     return { ...entry, notes: ['It is created only once the handle is claimed.'] };
   const build = (variables: JsonObject): Definition =>
     inScope(buildDefinition(context, { ...input, references, fixed: false, requester, variables }));

@@ -146,6 +146,36 @@ describe('a provider with objects', () => {
     expect(world.named(world.get('claim', 'c'), 'database').spec.branch).toBe('fix-1');
   });
 
+  it('P64 builds ahead what it can, if the pool leaves a required value to the claim', async () => {
+    const parameters = [{ name: 'branch', required: true, allowUpdate: true }];
+    const world = await Previews.open(
+      { parameters, objects: [thing('app', { branch: '{{ branch }}' }), thing('db')] },
+      1,
+    );
+    expect(world.list(THING)).toHaveLength(1);
+    expect(world.get('pool', 'previews').status.readyHandles).toBe(1);
+    const claim = await world.claim({ branch: 'fix-1' });
+    expect(claim.status.resourcePool).toEqual({ name: 'previews' });
+    expect([world.named(claim, 'app').spec.branch, world.ready(claim)]).toEqual(['fix-1', 'Ready']);
+  });
+
+  it("replaces warm handles when the pool's values change, and not when only an updatable one does", async () => {
+    const world = await Previews.open(PREVIEW, 1);
+    const pool = await world.patch(world.get('pool', 'previews'), {
+      spec: { updateStrategy: { type: 'RollingReplace' } },
+    });
+    const after = async (values: object) => {
+      await world.patch(pool, { spec: asking(values) });
+      await world.advance(5 * MINUTE);
+      return world.warm();
+    };
+    const [first] = await after({});
+    expect((await after({ branch: 'next' })).map(({ metadata }) => metadata.name)).toEqual([first.metadata.name]);
+    const replaced = await after({ size: 'large' });
+    expect(replaced.map((handle) => world.named(handle, 'database').spec.size)).toEqual(['large']);
+    expect(world.fresh(first)).toBeUndefined();
+  });
+
   it('P67 never calls a claim ready before its values have arrived', async () => {
     const world = await Previews.open(PREVIEW, 1);
     const [warm] = world.warm();

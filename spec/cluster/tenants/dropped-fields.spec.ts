@@ -17,6 +17,8 @@ describeCluster('CRDs that drop the fields which close a provider', (cluster) =>
     const path = '/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/access';
     await cluster.api.patch(reference, [{ op: 'remove', path }]);
     await eventually(async () => expect(await lint()).toContain('They drop access from a ResourceProvider'));
+    await cluster.api.patch(reference, [{ op: 'remove', path: path.replace(/access$/, 'objects') }]);
+    await eventually(async () => expect(await lint()).toContain('They drop access, objects from'));
     await cluster.api.patch(reference, [{ op: 'remove', path: '/spec/versions/0/subresources' }]);
     const operator = await t.site.run();
     await eventually(() => expect(operator.output).toContain("The installed CRDs are Poolboy's"));
