@@ -1,5 +1,6 @@
 // Sets on a real API server, with three replicas that have only the rights that the chart gives them.
 import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
@@ -20,7 +21,9 @@ describeCluster('bookings', (cluster) => {
   const follow = (kind, changed) =>
     watches.push(cluster.api.watch(kind, {}, { listing() {}, listed() {}, trouble() {}, changed }));
   const kubectl = async (...args: string[]) =>
-    promisify(execFile)((await findProgram('kubectl'))!, ['-n', site.team, ...args], { env: { KUBECONFIG: tenant } });
+    promisify(execFile)((await findProgram('kubectl'))!, ['-n', site.team, ...args], {
+      env: { KUBECONFIG: tenant, HOME: dirname(tenant) },
+    });
   const book = (name: string, spec: object, namespace = site.team) =>
     site.create('claimSet', name, spec, { namespace });
   const seatsOf = async ({ metadata }) =>
