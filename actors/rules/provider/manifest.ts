@@ -1,7 +1,6 @@
 // Renders the manifest of one of a provider's `spec.objects` (P63, P68).
 import type { State } from '../../../protocols/api/resources.js';
 import { canonical, isObject, own, type Json, type JsonObject } from '../../../protocols/json/value.js';
-import { isSecret } from '../update/secrets.js';
 import type { Context } from './context.js';
 import type { EntryInHandle } from './links.js';
 import { merge } from './merge.js';
@@ -25,7 +24,9 @@ export function renderManifest(
   const place = `objects/${canonical([object.manifest.kind ?? '', namespace, name])}#${repeats}`;
   const rendered = renderField(scope, `${field}.manifest`, object.manifest, place);
   const state = states[index];
-  return state && isSecret(state) ? withStoredPasswords(provider, rendered, state) : rendered;
+  return state?.apiVersion === 'v1' && state.kind === 'Secret'
+    ? withStoredPasswords(provider, rendered, state)
+    : rendered;
 }
 
 /** A key that holds nothing but a random value keeps what is stored, even if its pattern is edited. */
