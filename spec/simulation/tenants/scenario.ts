@@ -1,9 +1,10 @@
-// The scenario `claims`, with `maxClaims` on two providers and a pool. It adds I9.
+// The scenario `claims`, with `maxClaims` on two providers and a pool. It adds I9, and claims that queue for capped pools.
 import { KINDS, NAMES } from '../claims/catalogue.js';
 import { DELICATE } from '../claims/delicate.js';
 import claims from '../claims/scenario.js';
 import type { Play, Stage } from '../scenario.js';
 import { LimitChecker } from './checker.js';
+import { QueueWorkload } from './queue.js';
 
 const upTo = (maxClaims: number) => [{ namespaceSelector: {}, maxClaims }];
 
@@ -19,10 +20,12 @@ export default function tenants(stage: Stage): Play {
     spec: { provider: { name: 'box' }, minAvailable: 1, access: upTo(1) },
   });
   const checker = new LimitChecker(stage);
+  const queue = new QueueWorkload(stage);
   return {
     ...play,
+    steps: { ...play.steps, ...queue.steps },
     delicate: { ...DELICATE, reserve: ({ verb, resource }) => resource === 'leases' && verb !== 'get' },
-    check: (change) => [...play.check(change), ...checker.check(change)],
-    unsettled: () => play.unsettled().filter((finding) => !checker.excuses(finding)),
+    check: (change) => [...play.check(change).filter((breach) => !queue.isWithinCap(breach)), ...checker.check(change)],
+    unsettled: () => play.unsettled().filter((finding) => !checker.excuses(finding) && !queue.excuses(finding)),
   };
 }
