@@ -12,7 +12,7 @@ import type { Context } from '../provider/context.js';
 import { droppedEntries } from '../provider/dropped.js';
 import { handleDuration, type Duration } from '../provider/lifespan.js';
 import { visibleState } from '../provider/state.js';
-import { costPerHourOf } from '../usage/price.js';
+import { costPerHourOf } from '../handle/price.js';
 import { withStatus } from './conditions.js';
 
 /** The claim's commitment to a handle that is bound to it (C23). */

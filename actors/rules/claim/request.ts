@@ -10,7 +10,7 @@ import { Problem } from '../problems.js';
 import { requireProvider, type Context } from '../provider/context.js';
 import { governingProviders, listedEntries, wantedEntries } from '../provider/entries.js';
 import { isGuarded } from '../provider/guards.js';
-import { withUsageStamp } from '../usage/price.js';
+import { withUsageStamp } from '../handle/price.js';
 import { withStatus } from './conditions.js';
 import { namingOf, poolsNamedBy } from './pools.js';
 

@@ -8,7 +8,7 @@ import type { Context } from '../provider/context.js';
 import { listedEntries } from '../provider/entries.js';
 import { merge } from '../provider/merge.js';
 import { isObjectEntry } from '../provider/objects.js';
-import { withUsageStamp } from '../usage/price.js';
+import { withUsageStamp } from './price.js';
 import { withBackupRecord } from './backup.js';
 import { regenerated } from './entries.js';
 import { withBindingLifespan } from './own-limits.js';

@@ -3,7 +3,7 @@ import type { Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import type { Context } from '../provider/context.js';
 import { ownerNameOf } from '../provider/objects.js';
-import { costPerHourOf } from './price.js';
+import { costPerHourOf } from '../handle/price.js';
 
 export type Account =
   { readonly pool: string } | { readonly claim_namespace: string; readonly provider: string; readonly pool: string };

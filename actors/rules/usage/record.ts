@@ -11,7 +11,7 @@ import { recordedClaimUid } from '../handle/pairing.js';
 import { isBuiltCold } from '../handle/spec.js';
 import type { Context } from '../provider/context.js';
 import { providerNameOf } from './period.js';
-import { costPerHourOf, rounded } from './price.js';
+import { costPerHourOf, rounded } from '../handle/price.js';
 
 export type EndReason =
   'Released' | 'Expired' | 'AutoDeleted' | 'LeaseExpired' | 'Detached' | 'HandleDeleted' | 'ClaimMissing';

@@ -3,7 +3,7 @@
 import type { Handle } from '../../../protocols/api/resources.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
-import { listIn } from '../handle/references.js';
+import { listIn } from './references.js';
 import type { Context } from '../provider/context.js';
 import { ownerNameOf } from '../provider/objects.js';
 
