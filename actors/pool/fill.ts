@@ -1,5 +1,5 @@
 // Creates the members that a pool lacks, a batch at a time. The requests queue behind those of binding.
-import type { Handle, Scaling } from '../../protocols/api/resources.js';
+import type { Handle } from '../../protocols/api/resources.js';
 import { isAlreadyExists, isStale } from '../../protocols/kubernetes/errors.js';
 import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
