@@ -105,7 +105,7 @@ describe('a replica and its share', () => {
     ['claim', 0],
     ['handle', 1],
     ['object', 2],
-  ])('R96 puts back the label of a %s, and loses nothing meanwhile', async (_, index) => {
+  ])('R96 puts back the label of the %s, and loses nothing meanwhile', async (_, index) => {
     const group = await Group.open(3);
     const claims = await group.claims(4);
     const uids = () => group.everything().map(({ metadata }) => metadata.uid);
@@ -136,7 +136,7 @@ describe('a replica and its share', () => {
     const group = await Group.open(3);
     const metadata = { name: 'inner-{{ guid }}', namespace: 'team' };
     const override = { ...group.settings.names.kinds.claim, metadata, spec: { provider: { name: 'thing' } } };
-    await group.create('provider', 'outer', { override });
+    await group.create('provider', 'outer', { override, template: { enable: true } });
     const claims = await group.claims(4, { provider: { name: 'outer' } });
     await group.advance(5 * SECOND);
     await group.setPhase('Changed');
