@@ -34,6 +34,7 @@ import { guarded, guardOf } from './patch.js';
 import { Selection } from './selection.js';
 import { hiddenLabelOf, isDelivered, withHiddenLabel, type ShardLabel } from './shard-label.js';
 import { Feed } from './watch.js';
+import { SharedStrings } from './shared-strings.js';
 import { WatchLag, type Sighting } from './watch-lag.js';
 
 export interface StoreOptions<T extends KubernetesObject, Digest> {
@@ -97,6 +98,7 @@ const WATCH_PATIENCE_MS = 5000;
 const MAX_REREADS = 3;
 const REFUSALS_BEFORE_RECHECK = 3;
 const RECHECK_RIGHTS_AFTER_MS = 30_000;
+const strings = new SharedStrings();
 
 export class Store<T extends KubernetesObject, Digest = undefined> {
   /** Resolves when the first list is complete (R8). */
@@ -487,6 +489,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     const isSame = before?.version === object.metadata.resourceVersion && before.label === hiddenLabelOf(object);
     if (isSame && (type !== 'LISTED' || equal(before!.object, object))) return;
     if (keeps && !keeps(object)) return this.forget(key);
+    strings.shareIn(object);
     const after = new Cached(object, digest?.(object) as Digest);
     this.#entries.set(key, after);
     this.#announce({ key, type, before, after, author });
