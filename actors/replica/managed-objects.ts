@@ -15,6 +15,7 @@ import {
 } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
+import { isDelivered, shardNamed } from '../kernel/shard-label.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Authored, Change, Store } from '../kernel/store.js';
 import { Feed } from '../kernel/watch.js';
@@ -70,7 +71,10 @@ export class ManagedObjects {
       // An object can be seen before the status that refers to it, so one with our annotation is kept too.
       keeps: (state) =>
         Boolean(state.metadata.annotations?.[names.keys.handleName]) || this.isReferenced(referenceTo(state)),
-      keepsWhole: (kind, key) => this.#handlesOf({ ...kind, ...nameOf(key) }).some(this.#owns),
+      // An object of a shard that was gained may be listed before its handle.
+      keepsWhole: (kind, { key, label }) =>
+        (shardNamed(label) !== undefined && isDelivered(label, kernel.group.shards!)) ||
+        this.#handlesOf({ ...kind, ...nameOf(key) }).some(this.#owns),
       share,
       isUndivided: (kind) => hasOwnShard(names, kind),
       labelOf: (cached) => labelOfObject({ names, handles }, cached),

@@ -16,7 +16,7 @@ export const MAX_NAMESPACES_PER_KIND = 16;
 export const MAX_WATCHES = 256;
 
 export interface WatchOptions extends Pick<StoreOptions<State, undefined>, 'keeps'> {
-  readonly keepsWhole: (kind: Kind, key: string) => boolean;
+  readonly keepsWhole: (kind: Kind, cached: Cached<State>) => boolean;
   readonly share: Share;
   /** Whether all objects of that kind are to be received, whatever their labels. */
   readonly isUndivided: (kind: Kind) => boolean;
@@ -133,7 +133,7 @@ export class ManagedWatches {
       scope: { namespace: scope.namespace },
       optional: true,
       keeps,
-      keepsWhole: ({ key }) => keepsWhole(kind, key),
+      keepsWhole: (cached) => keepsWhole(kind, cached),
       onTrouble: settled,
       sharing: share.sharing(labelOf),
     });
