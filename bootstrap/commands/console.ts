@@ -34,14 +34,15 @@ function portOf(text: string): number {
 }
 
 async function run(flags: ConsoleFlags): Promise<void> {
-  const [open, { Client }, { View }, { serveConsole }] = await Promise.all([
+  const [open, { Client }, { checkName }, { View }, { serveConsole }] = await Promise.all([
     openApi(flags),
     import('../client/index.js'),
+    import('../client/drafts.js'),
     import('../console/view.js'),
     import('../console/server.js'),
   ]);
   const { api, runtime } = open;
-  const namespace = flags.namespace || open.namespace;
+  const namespace = checkName('namespace', flags.namespace || open.namespace, 63);
   await requireKind(open, 'claim');
   const client = new Client({ api, runtime, namespace, names: await locateOperator(open), onClose: () => api.close() });
   const view = await View.open(client, flags.namespace);

@@ -2,25 +2,26 @@
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
 
+export interface Hooks<T> {
+  /** `isFirst` is true for the objects of the first list. */
+  onChange?(before: T | undefined, after: T | undefined, isFirst: boolean): void;
+  abridge?(object: T): T;
+}
+
 export class Followed<T extends KubernetesObject> {
   readonly objects = new Map<string, T>();
   /** Settles with the first list, or with the first failure to get it. */
   readonly loaded: Promise<void>;
   trouble?: string;
 
-  /** @param onChange is told of the first list with `isFirst` */
-  constructor(
-    api: KubernetesApi,
-    kind: Kind,
-    namespace: string | undefined,
-    onChange: (before: T | undefined, after: T | undefined, isFirst: boolean) => void,
-  ) {
+  constructor(api: KubernetesApi, kind: Kind, namespace: string | undefined, { onChange, abridge }: Hooks<T>) {
     let isFirst = true;
-    const set = (uid: string, after: T | undefined): void => {
+    const set = (uid: string, whole: T | undefined): void => {
+      const after = whole && (abridge?.(whole) ?? whole);
       const before = this.objects.get(uid);
       if (after) this.objects.set(uid, after);
       else this.objects.delete(uid);
-      if (before ?? after) onChange(before, after, isFirst);
+      if (before ?? after) onChange?.(before, after, isFirst);
     };
     this.loaded = new Promise((resolve) => {
       const listed = (items: T[]): void => {

@@ -1,4 +1,5 @@
 // Claims and sets as the page shows them.
+import { isOutline, outlineOf, withinLimit } from '../../actors/rules/claim/size.js';
 import { asOf, stateOfClaim } from '../../actors/rules/claim/state.js';
 import { maskedMessage, SECRET_KEY } from '../../actors/rules/explain/masking.js';
 import type { ClaimSet } from '../../protocols/api/claim-set.js';
@@ -6,11 +7,19 @@ import type { Names } from '../../protocols/api/names.js';
 import type { QueuePosition } from '../../protocols/api/queue.js';
 import type { Claim, ClaimEntryStatus } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
+import { nestsDeeperThan } from '../../protocols/json/value.js';
 import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { progressOfSet } from '../client/index.js';
 import type { ClaimDetail, ClaimRow, Fact, Identity, PublishedParameter, SetRow } from './wire.js';
 
-export const identityOf = ({ metadata: { namespace = '', name, uid } }: KubernetesObject): Identity => ({
+/** Well above what a schema accepts, and well below what would overflow the stack. */
+const MAX_DEPTH = 200;
+
+/** Of a claim that is too large or too deep only an outline is kept, so that no tenant can break another user's page. */
+export const abridged = (names: Names, claim: Claim): Claim =>
+  nestsDeeperThan(claim, MAX_DEPTH) ? outlineOf(names, claim, 'values') : withinLimit(names, claim);
+
+const identityOf = ({ metadata: { namespace = '', name, uid } }: KubernetesObject): Identity => ({
   namespace,
   name,
   uid,
@@ -28,7 +37,8 @@ export function claimRow(names: Names, claim: Claim, now: number, exact?: QueueP
   const { metadata, spec, status = {} } = claim;
   const { state, reason, message } = asOf(stateOfClaim(names, claim), now);
   const { position, length } = exact ?? ((!status.resourceHandle && status.queue) || {});
-  const isPending = status.approval?.state === 'pending' && !isTerminating(claim);
+  // Nobody is asked to approve what cannot be shown.
+  const isPending = status.approval?.state === 'pending' && !isTerminating(claim) && !isOutline(claim);
   const terms = { 'Starts at': spec.lifespan?.start, 'Ends at': spec.lifespan?.end, Resources: spec.resources };
   return {
     ...identityOf(claim),

@@ -12,10 +12,10 @@ import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
 import type { Client } from '../client/index.js';
 import { Demand, SAMPLE_MS } from './demand.js';
-import { Followed } from './followed.js';
+import { Followed, type Hooks } from './followed.js';
 import { Journal } from './journal.js';
 import { may, mayApprove, mayFollow, userOf } from './rights.js';
-import { claimDetail, claimRow, setRow } from './rows.js';
+import { abridged, claimDetail, claimRow, setRow } from './rows.js';
 import { stockOf } from './stock.js';
 import type { ClaimDetail, ClaimRow, Overview, PublishedParameter, Session, Stock, Update } from './wire.js';
 
@@ -56,14 +56,17 @@ export class View {
     const { kinds, namespace: home } = names;
     const isWholeCluster = !only && (await mayFollow(client, kinds.claim));
     const scope = isWholeCluster ? undefined : client.namespace;
-    const claims = await this.#follow<Claim>(kinds.claim, scope, (...change) => this.#onClaim(...change));
+    const claims = await this.#follow<Claim>(kinds.claim, scope, {
+      onChange: (...change) => this.#onClaim(...change),
+      abridge: (claim) => abridged(names, claim),
+    });
     if (!claims) throw new Error(`you may not list and watch the claims in ${scope}; name your namespace with -n`);
     this.#claims = claims;
     [this.#sets, this.#entries, this.#pools, this.#handles, this.#providers] = await Promise.all([
       this.#follow<ClaimSet>(kinds.claimSet, scope),
       this.#follow<CatalogueEntry>(catalogueKind(names), undefined),
       this.#follow<Pool>(kinds.pool, home),
-      this.#follow<Handle>(kinds.handle, home, (before, after) => this.#onHandle(before, after)),
+      this.#follow<Handle>(kinds.handle, home, { onChange: (before, after) => this.#onHandle(before, after) }),
       this.#follow<Provider>(kinds.provider, home),
     ]);
     this.#hasCatalogueKind = Boolean(await api.resolve(catalogueKind(names)).catch(absentIfNotServed));
@@ -82,10 +85,10 @@ export class View {
   async #follow<T extends KubernetesObject>(
     kind: Kind,
     namespace: string | undefined,
-    onChange: ConstructorParameters<typeof Followed<T>>[3] = () => undefined,
+    hooks: Hooks<T> = {},
   ): Promise<Followed<T> | undefined> {
     if (!(await mayFollow(this.client, kind, namespace))) return undefined;
-    const followed = new Followed<T>(this.client.api, kind, namespace, onChange);
+    const followed = new Followed<T>(this.client.api, kind, namespace, hooks);
     this.#followed.push(followed);
     return followed;
   }

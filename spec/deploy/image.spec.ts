@@ -91,6 +91,7 @@ describe('the Containerfile', () => {
     expect(
       ['actors', 'node_modules/typescript', 'node_modules/vitest'].filter((path) => existsSync(join(home, path))),
     ).toEqual([]);
+    expect(readdirSync(join(home, 'dist/bootstrap/console/assets'))).toContain('index.html');
   });
 
   it('serves a claim without writing a file, and stops cleanly', async () => {

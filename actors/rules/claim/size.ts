@@ -43,7 +43,10 @@ export function sizeProblem(claim: Claim): Problem | undefined {
 /** The claim itself if it is within the limit. Otherwise an outline: what routing, pairing and counting read. */
 export function withinLimit(names: Names, claim: Claim): Claim {
   const excess = !isOutline(claim) && excessOfClaim(claim);
-  if (!excess) return claim;
+  return excess ? outlineOf(names, claim, excess) : claim;
+}
+
+export function outlineOf(names: Names, claim: Claim, excess: keyof Size): Claim {
   const { apiVersion, kind, metadata, spec, status } = claim;
   const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = metadata;
   const ours = (map: Record<string, string> = {}): Record<string, string> =>

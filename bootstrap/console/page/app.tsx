@@ -1,5 +1,6 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
+import { Boundary } from './parts/boundary.js';
 import { Empty, Screen } from './parts/layout.js';
 import { Notices } from './parts/notices.js';
 import { Approvals } from './screens/approvals.js';
@@ -12,6 +13,7 @@ import { useKnown } from './store.js';
 
 export function App(): ReactNode {
   const [link, overview] = [useKnown('link'), useKnown('overview')];
+  const [path] = useLocation();
   const isOpen = overview && link !== 'locked';
   return (
     <>
@@ -42,7 +44,11 @@ export function App(): ReactNode {
           </Screen>
         )}
         {/* It stays mounted while it is locked, so that a form keeps what was typed. */}
-        {overview && <div hidden={!isOpen}>{SCREENS}</div>}
+        {overview && (
+          <div hidden={!isOpen}>
+            <Boundary key={path}>{SCREENS}</Boundary>
+          </div>
+        )}
       </main>
       <Notices />
     </>

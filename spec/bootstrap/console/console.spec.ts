@@ -4,6 +4,25 @@ import { Demand } from '../../../bootstrap/console/demand.js';
 import { Journal } from '../../../bootstrap/console/journal.js';
 import { dataOf, formOf, valuesOf } from '../../../bootstrap/console/page/parts/form-schema.js';
 import { span } from '../../../bootstrap/console/page/words.js';
+import { abridged, claimDetail, claimRow } from '../../../bootstrap/console/rows.js';
+import { Names } from '../../../protocols/api/names.js';
+
+it.each([
+  ['deep', '['.repeat(9000) + ']'.repeat(9000)],
+  ['large', JSON.stringify('x'.repeat(1_000_000))],
+])('shows a claim that is too %s as a small row, and does not offer to approve it', (_, text) => {
+  const names = new Names('poolboy');
+  const provider = { name: 'lab', parameterValues: { value: JSON.parse(text) } };
+  const metadata = { name: 'odd', namespace: 'team', creationTimestamp: '2031-04-09T09:00:00Z' };
+  const claim = abridged(names, {
+    metadata,
+    spec: { provider },
+    status: { provider, approval: { state: 'pending' } },
+  } as any);
+  const row = claimRow(names, claim, 0);
+  expect(row).toMatchObject({ name: 'odd', provider: 'lab', request: undefined });
+  expect(JSON.stringify([row, claimDetail(claim, [], false)]).length).toBeLessThan(1000);
+});
 
 describe("the console's journal", () => {
   it('sends one row when one of 5,000 changes, and none for a change that does not show', () => {

@@ -25,6 +25,8 @@ describeCluster('installed outside the checkout', (cluster) => {
     const { status } = await site.until(claim, ({ status }) => status?.resources?.[0].state);
     expect(status.resources[0].state.metadata.name).toBe(status.resourceHandle.name.replace('guid', 'x'));
 
+    expect(existsSync(join(root, 'dist/bootstrap/console/assets/index.html'))).toBe(true);
+
     const script =
       "import { render } from 'poolkeeper/templates'; console.log(render('{{ n + 1 }}', { variables: { n: 1 } }))";
     expect((await run(process.execPath, ['--input-type=module', '-e', script], { cwd: project })).stdout).toBe('2\n');
