@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { Relabelling } from '../../actors/labeller/relabelling.js';
 import { addQuotaPools } from '../../actors/quota/index.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import { Match } from '../../protocols/messages/supervisor.js';
@@ -49,6 +50,8 @@ async function scrapeBusyOperator(): Promise<string> {
   transport.expireWatches();
   await world.advance(MINUTE);
 
+  // These series exist only with a bus.
+  new Relabelling(kernel.runtime);
   const bus = new MemoryNetwork(kernel.runtime).connect('other');
   const outsider = new ShardedGroup({ runtime: kernel.runtime, bus, identity: 'other' });
   await expect(outsider.ask(Match, 'nowhere', {} as any)).rejects.toThrow();
