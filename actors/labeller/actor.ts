@@ -32,10 +32,8 @@ export function addLabeller(replica: Replica): void {
       const { shardKey, wantsHandle } = claim.digest;
       if (!isOurs(shardKey)) return unlessAstray(claim.label, labelFor(shardKey));
       const wanted = labelOfClaim(replica, claim);
-      // A write of ours would get in the way of its bind.
-      return wantsHandle && wanted !== ALONE
-        ? unlessAstray(claim.label === ALONE ? undefined : claim.label, wanted)
-        : wanted;
+      // Adding a label would get in the way of its bind.
+      return wantsHandle && wanted !== ALONE && wanted !== claim.label ? undefined : wanted;
     },
     isLeftAlone: (claim) => names.isIgnored(claim),
   };
