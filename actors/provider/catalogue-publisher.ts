@@ -36,9 +36,8 @@ export function addCataloguePublisher(replica: Replica): void {
     timer.cancel();
     lookIn(INTERVAL_MS);
   });
-  kernel.add({ stop: () => timer?.cancel() });
   // Even if no provider opts in, the last one that did may have gone while no operator ran.
-  lookIn(REPAIR_MS);
+  kernel.add({ load: () => Promise.resolve(lookIn(0)), stop: () => timer?.cancel() });
 
   async function look(): Promise<void> {
     timer = undefined;
