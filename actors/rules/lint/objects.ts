@@ -5,6 +5,7 @@ import { entryNameOf } from '../provider/entries.js';
 import { creationOrder, pathsRead, type Path } from '../provider/object-uses.js';
 import { usesEta } from '../provider/scope.js';
 import { didYouMean, error, warning, type Finding } from './finding.js';
+import { checkObjectTraps } from './object-traps.js';
 import { conditionAt, sourcesIn, type Source } from './sources.js';
 
 /** The fields of a provider of one object, with what takes their place. */
@@ -24,6 +25,7 @@ export function* checkObjects(provider: Provider): Iterable<Finding> {
   yield* checkOtherFields(provider);
   yield* checkManifests(provider);
   yield* checkReferences(provider);
+  yield* checkObjectTraps(provider);
   const sorted = creationOrder(provider);
   if ('circle' in sorted) {
     const index = provider.spec.objects.findIndex(({ name }) => name === sorted.circle[0]);

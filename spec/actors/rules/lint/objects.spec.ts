@@ -4,10 +4,13 @@ import { provider } from '../provider/fixtures.js';
 
 const map = (name: string, value = 'x', more: object = {}) => ({
   name,
-  manifest: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'lab' }, data: { value } },
+  manifest: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'lab-{{ guid }}' }, data: { value } },
   ...more,
 });
-const login = { name: 'login', manifest: { apiVersion: 'v1', kind: 'Secret', stringData: { password: 'x' } } };
+const login = {
+  name: 'login',
+  manifest: { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'lab' }, stringData: { password: 'x' } },
+};
 
 function findings(spec: object, ...others: object[]): string[] {
   const subjects = [provider('preview', spec), ...others].map((object) => ({ kind: 'provider', object }) as any);
@@ -59,6 +62,37 @@ describe('lint, on a provider with objects', () => {
     ],
   ])('P64 refuses %j', (objects, expected) => {
     expect(findings({ objects })).toContain(expected);
+  });
+
+  const at = (metadata: object, apiVersion = 'v1', kind = 'ConfigMap') => ({
+    name: 'a',
+    manifest: { apiVersion, kind, metadata },
+  });
+  const database = at({ name: 'db-{{ guid }}' }, 'lab.example.com/v1', 'Database');
+  const cache = map('cache', 'x', { when: 'size > 1' });
+  const parameters = [{ name: 'size', default: { value: 1 }, allowUpdate: true }];
+  it.each([
+    [[database], /^warning .*0: a counts as ready before its controller has written a status/],
+    [[at({}, 'gateway.networking.k8s.io/v1', 'Gateway')], /^warning .* counts as ready/],
+    [[at({ name: 'a' })], /^error .*metadata: a ConfigMap needs metadata.namespace$/],
+    [[at({ name: 'preview' }, 'v1', 'Namespace')], /^warning .* is the same in every environment/],
+    [[at({ name: 'a-{{ size }}', namespace: '{{ guid }}' })], /^warning .* a new value of size will not reach this/],
+    [[map('a'), { ...map('a'), name: 'b' }], /^error .*1.* has the same kind, namespace and name as a$/],
+    [[map('a', '{{ objects.login.stringData.password }}'), login], /^error .* read data.password \| b64decode$/],
+    [[map('a', '{{ objects.login.data.pasword }}'), login], /^warning .* no key pasword; did you mean password\?$/],
+    [[map('a', '{{ objects.cache.kind }}'), cache], /^warning .* cache is missing while its when is false/],
+  ])('points out the trap in %j', (objects, expected) => {
+    expect(findings({ parameters, objects })).toEqual([expect.stringMatching(expected)]);
+  });
+
+  it.each([
+    [[{ ...database, readyWhen: 'true' }]],
+    [[at({ name: "a-{{ '[a-z]{8}' | strgen }}" }, 'rbac.authorization.k8s.io/v1', 'ClusterRole')]],
+    [[cache, { ...cache, name: 'small', when: 'size <= 1' }]],
+    [[cache, map('a', '{{ objects.cache.kind if objects.cache is defined else 0 }}')]],
+    [[cache, map('a', '{{ objects.cache.kind }}', { when: 'size > 1' })]],
+  ])('sees no trap in %j', (objects) => {
+    expect(findings({ parameters, objects })).toEqual([]);
   });
 
   it('refuses the fields of the other style, and a pointer that misses the objects of a link', () => {
