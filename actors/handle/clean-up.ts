@@ -8,6 +8,7 @@ import type { Replica } from '../replica/replica.js';
 import { deletionsOf, deletionTimeoutMs, stuckDeletion, type EntryDeletion } from '../rules/handle/deletion.js';
 import { arePair } from '../rules/handle/pairing.js';
 import { forgottenClaim, isAnnotatedFor, recordedReferences, refusedIndexes } from '../rules/handle/references.js';
+import { succeededEntries } from '../rules/handle/succession.js';
 import { problemOf, resultOf, type Problem, type Wait } from '../rules/problems.js';
 import { adopts } from '../rules/provider/guards.js';
 import { showTrouble } from './ending.js';
@@ -38,7 +39,9 @@ export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<str
   const references = recordedReferences(names, handle).map(
     (own, index) => own ?? claim?.status?.resources?.[index]?.reference,
   );
-  const isLeft = (index: number): boolean => references[index] !== undefined && !memory.entries[index]?.isRemoved;
+  const succeeded = succeededEntries(names, handle, references);
+  const isLeft = (index: number): boolean =>
+    references[index] !== undefined && !succeeded.includes(index) && !memory.entries[index]?.isRemoved;
   const mustWait = (index: number): boolean =>
     deletions.some(({ before }, other) => before?.includes(index) && isLeft(other));
 

@@ -15,14 +15,15 @@ import {
   withRefusedIndexes,
 } from '../rules/handle/references.js';
 import type { EntryOutcome } from '../rules/handle/status.js';
+import { predecessorsOf } from '../rules/handle/succession.js';
 import { wantedObject } from '../rules/handle/wanted.js';
 import { problemOf, type Problem, type Wait } from '../rules/problems.js';
 import { requireProvider } from '../rules/provider/context.js';
-import type { Definition, Requester } from '../rules/provider/definition.js';
+import { referenceOf, type Definition, type Requester } from '../rules/provider/definition.js';
 import { droppedEntries } from '../rules/provider/dropped.js';
 import { adopts } from '../rules/provider/guards.js';
 import { followLinks } from '../rules/provider/links.js';
-import { waitsForClaim } from '../rules/provider/objects.js';
+import { isObjectProvider, waitsForClaim } from '../rules/provider/objects.js';
 import { pauseOf } from '../rules/provider/paused.js';
 import { removeObject } from './clean-up.js';
 import { EntryObject } from './entry-object.js';
@@ -155,16 +156,18 @@ export class Provisioning {
     const build = (fixed: boolean): Definition =>
       wantedObject(context, { ...input, references, fixed, requester, variables });
     if (object.reference && !object.isRefused) return build(true);
-    const definition = await this.#inScope(build(false));
-    const {
-      apiVersion,
-      kind,
-      metadata: { name, namespace },
-    } = definition;
-    const wanted = { apiVersion, kind, name, ...(namespace && { namespace }) };
+    const built = build(false);
+    const definition = await this.#inScope(built);
+    const wanted = referenceOf(definition);
+    // An object that another entry has had may hold passwords, so it must have been read.
+    const earlier = predecessorsOf(context.names, handle, references, wanted);
+    if (earlier.some((other) => this.#objects[other]!.isUnknown)) return 'Resource Definition';
     if (!(await object.mayMoveTo(wanted))) return build(true);
-    object.reference = wanted;
-    return definition;
+    object.reference = references[index] = wanted;
+    // An object's random values go by its address, which has just lost its namespace.
+    return isObjectProvider(provider) && definition.metadata.namespace !== built.metadata.namespace
+      ? build(true)
+      : definition;
   }
 
   /** An empty object in its place would keep the restore from bringing the real one back. */

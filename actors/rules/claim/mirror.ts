@@ -11,7 +11,8 @@ import { attempt, type Problem } from '../problems.js';
 import type { Context } from '../provider/context.js';
 import { droppedEntries } from '../provider/dropped.js';
 import { handleDuration, type Duration } from '../provider/lifespan.js';
-import { visibleState } from '../provider/state.js';
+import { isObjectProvider } from '../provider/objects.js';
+import { isOnlyIdentity, visibleState } from '../provider/state.js';
 import { costPerHourOf } from '../handle/price.js';
 import { withStatus } from './conditions.js';
 
@@ -51,6 +52,8 @@ export function mirrored(context: Context, claim: Claim, { handle, states }: Sna
     const state = states[index];
     // Without the provider there is no telling what to redact, so the last state stays.
     const provider = context.provider(named.name);
+    // An object keeps its copy of a Secret's data for a while after an edit has taken that out of its manifest (P68).
+    const staysHidden = isObjectProvider(provider) && old?.state !== undefined && isOnlyIdentity(old.state);
     resources[index] = {
       name: old?.name ?? name,
       provider: named,
@@ -58,7 +61,7 @@ export function mirrored(context: Context, claim: Claim, { handle, states }: Sna
       waitingFor: entry.waitingFor,
       healthy: entry.healthy,
       ready: entry.ready,
-      state: state && provider ? visibleState(context.names, provider, state) : old?.state,
+      state: state && provider ? visibleState(context.names, staysHidden ? undefined : provider, state) : old?.state,
       validationError: old?.validationError,
     } satisfies ClaimEntryStatus;
   }

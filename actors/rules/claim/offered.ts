@@ -6,6 +6,7 @@ import type { Context } from '../provider/context.js';
 import { defaultedTemplate } from '../provider/entry-template.js';
 import { governingProviders } from '../provider/entries.js';
 import { isGuarded, limitsLifespan } from '../provider/guards.js';
+import { isObjectProvider } from '../provider/objects.js';
 import { firstUnoffered } from '../provider/unoffered.js';
 import type { Outcome, Stage } from './admission.js';
 import { withStatus } from './conditions.js';
@@ -17,7 +18,9 @@ export function requireOffered(context: Context, handle?: Handle): Stage {
     const kept = !handle || changesMode ? 0 : claim.spec.provider ? 1 : handle.spec.resources?.length;
     const part = providers.slice(kept).find(({ spec }) => spec.linkOnly);
     if (part) {
-      const message = `ResourceProvider ${part.metadata.name} is linkOnly: claim a provider that links to it`;
+      const message = isObjectProvider(part)
+        ? `${part.object.name} is only one of the objects of ResourceProvider ${part.owner.metadata.name}: claim that provider`
+        : `ResourceProvider ${part.metadata.name} is linkOnly: claim a provider that links to it`;
       throw new Problem('AccessDenied', message);
     }
     if (changesMode) refuseEscape(context, claim, handle, providers);

@@ -7,6 +7,7 @@ import { conditionOf, withConditions } from '../../../protocols/kubernetes/condi
 import { keyOf, type Condition, type ObjectReference } from '../../../protocols/kubernetes/object.js';
 import type { Wait } from '../problems.js';
 import { droppedEntries } from '../provider/dropped.js';
+import { succeededEntries } from './succession.js';
 
 const TYPE = 'UpToDate';
 
@@ -16,7 +17,13 @@ export function keptObjects(
   handle: Handle,
   outcomes: readonly { readonly reference?: ObjectReference; readonly state?: State }[],
 ): Wait | undefined {
+  const succeeded = succeededEntries(
+    names,
+    handle,
+    outcomes.map(({ reference }) => reference),
+  );
   const objects = droppedEntries(names, handle).kept.flatMap((index) => {
+    if (succeeded.includes(index)) return [];
     const { reference, state } = outcomes[index] ?? {};
     const { name, provider } = handle.spec.resources?.[index] ?? {};
     return reference && state ? `entry ${name ?? provider?.name} (${reference.kind} ${keyOf(reference)})` : [];

@@ -4,7 +4,7 @@ import type { MatchRequest, Miss } from '../../../protocols/messages/supervisor.
 import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { ProviderError } from '../provider/errors.js';
 import { misfits } from '../provider/matching.js';
-import { isObjectEntry } from '../provider/objects.js';
+import { isObjectEntry, ownerNameOf } from '../provider/objects.js';
 import type { Group } from './handle-index.js';
 import type { ProviderLookup } from './ranking.js';
 
@@ -38,7 +38,7 @@ export function explainMiss(
   const owner = named ?? (request.pool ? `ResourcePool ${cutMiddle(request.pool, 80)} has` : 'there is');
   return {
     reason: 'NoUnboundHandles',
-    message: `${owner} no unbound handle for ResourceProvider ${request.entries[0]?.provider.name}`,
+    message: `${owner} no unbound handle for ResourceProvider ${ownerNameOf(request.entries[0]?.provider.name ?? '')}`,
   };
 }
 

@@ -8,9 +8,9 @@ import { shorten } from '../../../protocols/runtime/text.js';
 import { providerOfEntry, type Context } from './context.js';
 import { ProviderError } from './errors.js';
 import type { EntryInHandle } from './links.js';
-import { renderManifest } from './manifest.js';
+import { defaultGenerateName, renderManifest } from './manifest.js';
 import { merge } from './merge.js';
-import { isObjectProvider, ownerNameOf } from './objects.js';
+import { isObjectEntry, isObjectProvider, ownerNameOf } from './objects.js';
 import { fixedNames, providerScope, renderField } from './scope.js';
 import { without } from './state.js';
 
@@ -64,7 +64,7 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
 
   const metadata = { ...map(merged.metadata, 'metadata') };
   if (!metadata.name) {
-    metadata.generateName = text(metadata.generateName || `guid${index}-`, 'metadata.generateName', SEGMENT);
+    metadata.generateName = text(metadata.generateName || defaultGenerateName(index), 'metadata.generateName', SEGMENT);
     metadata.name = metadata.generateName + guidOf(handle.metadata);
   }
   const recorded = input.fixed ? input.references[index] : undefined;
@@ -91,8 +91,17 @@ export function buildDefinition(context: Context, input: DefinitionInput): Defin
   return { ...merged, apiVersion, kind, metadata: { ...metadata, name } };
 }
 
-function refuseChange({ handle }: DefinitionInput, field: string, from: string, to: string): void {
+export function referenceOf({ apiVersion, kind, metadata: { name, namespace } }: Definition): ObjectReference {
+  return { apiVersion, kind, name, ...(namespace && { namespace }) };
+}
+
+function refuseChange({ handle, index }: DefinitionInput, field: string, from: string, to: string): void {
   if (from === to) return;
+  const entry = handle.spec.resources![index]!;
+  if (isObjectEntry(entry)) {
+    const change = `The object ${entry.name} cannot change from ${field} ${from} to ${shorten(to, 320)}`;
+    throw new ProviderError('InvalidDefinition', `${change}; give the new object another name in spec.objects`);
+  }
   const message = `ResourceHandle ${handle.metadata.name} would change from ${field} ${from} to ${shorten(to, 320)}!`;
   throw new ProviderError('InvalidDefinition', message);
 }
@@ -121,7 +130,8 @@ function overrideOf(context: Context, provider: Provider, input: DefinitionInput
     requester_identity: requester?.identities[0] ?? null,
   };
   try {
-    if (isManifest) return renderManifest(context, provider, input, variables);
+    if (isManifest)
+      return renderManifest(context, provider, input, variables, input.fixed ? references[index] : undefined);
     return renderField(
       providerScope(context, provider, variables, handle),
       'spec.override',

@@ -1,6 +1,8 @@
 // Renders the manifest of one of a provider's `spec.objects` (P63, P68).
+import { guidOf } from '../../../protocols/api/names.js';
 import type { State } from '../../../protocols/api/resources.js';
 import { canonical, isObject, own, type Json, type JsonObject } from '../../../protocols/json/value.js';
+import type { ObjectReference } from '../../../protocols/kubernetes/object.js';
 import type { Context } from './context.js';
 import type { EntryInHandle } from './links.js';
 import { merge } from './merge.js';
@@ -9,20 +11,35 @@ import { valuesOf, type ObjectProvider } from './objects.js';
 import { providerScope, renderField, type Variables } from './scope.js';
 import { without } from './state.js';
 
+const NAMING = ['name', 'generateName', 'namespace'];
+
+export const defaultGenerateName = (index: number): string => `guid${index}-`;
+
+/** @param recorded the address of its object, once that is fixed */
 export function renderManifest(
   context: Context,
   provider: ObjectProvider,
   { handle, index, states }: EntryInHandle,
   variables: Variables,
+  recorded?: ObjectReference,
 ): JsonObject {
   const { owner, object, field } = provider;
   const entries = handle.spec.resources!;
   const scope = providerScope(context, owner, { ...valuesOf(entries[index]!), ...variables }, handle);
-  // Random values go by the object's address, so that renaming or moving it in the list draws nothing anew.
-  const { name = object.name, namespace = '' } = isObject(object.manifest.metadata) ? object.manifest.metadata : {};
+  const render = (template: JsonObject, place: string): JsonObject =>
+    renderField(scope, `${field}.manifest`, template, `objects/${place}`);
+
+  // Random values go by the object's address, which no edit changes. So the address is rendered first.
+  const { kind = '', metadata } = object.manifest;
+  const naming = Object.entries(isObject(metadata) ? metadata : {}).filter(([key]) => NAMING.includes(key));
+  const sources = { kind, metadata: Object.fromEntries(naming) };
   const repeats = entries.slice(0, index).filter((entry) => entry.provider.name === provider.metadata.name).length;
-  const place = `objects/${canonical([object.manifest.kind ?? '', namespace, name])}#${repeats}`;
-  const rendered = renderField(scope, `${field}.manifest`, object.manifest, place);
+  const head = render(sources, `${canonical(sources)}#${repeats}`);
+  const given = head.metadata as JsonObject;
+  const generated = `${String(given.generateName || defaultGenerateName(index))}${guidOf(handle.metadata)}`;
+  const { name, namespace } = recorded ?? { name: given.name || generated, namespace: given.namespace };
+  const body = render(object.manifest, canonical([head.kind!, namespace || '', name]));
+  const rendered = isObject(body.metadata) ? { ...body, metadata: { ...body.metadata, ...given } } : body;
   const state = states[index];
   return state?.apiVersion === 'v1' && state.kind === 'Secret'
     ? withStoredPasswords(provider, rendered, state)

@@ -24,9 +24,12 @@ export const redactedPaths = cached((provider: Provider): string[][] =>
   }),
 );
 
-/** Without its provider nobody knows what has to stay hidden, so then only the object's identity is shown. */
+/**
+ * Without its provider nobody knows what has to stay hidden, so then only the object's identity is shown. The same goes
+ * for an entry that was made before its provider was converted to `objects`.
+ */
 export function visibleState(names: Names, provider: Provider | undefined, state: State): JsonObject {
-  const paths = provider ? redactedPaths(provider) : [[]];
+  const paths = provider && !provider.spec.objects ? redactedPaths(provider) : [[]];
   if (paths.some((path) => path.length === 0)) {
     const { name, namespace, uid } = state.metadata;
     return { apiVersion: state.apiVersion, kind: state.kind, metadata: { name, ...(namespace && { namespace }), uid } };
@@ -38,6 +41,10 @@ export function visibleState(names: Names, provider: Provider | undefined, state
   );
   return [...TRIMMED, ...paths].reduce(without, { ...state, metadata } as State as JsonObject);
 }
+
+/** Whether `visibleState` showed no more than the identity. */
+export const isOnlyIdentity = ({ metadata, ...rest }: JsonObject): boolean =>
+  Object.keys(rest).length === 2 && isObject(metadata) && metadata.resourceVersion === undefined;
 
 /** The object less one field; itself if it has no such field. A list item becomes null, so the others keep their index. */
 export function without(object: JsonObject, path: readonly string[]): JsonObject {

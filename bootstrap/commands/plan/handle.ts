@@ -6,6 +6,7 @@ import {
   recordedReferences,
   refusedIndexes,
 } from '../../../actors/rules/handle/references.js';
+import { succeededEntries } from '../../../actors/rules/handle/succession.js';
 import { Secrets } from '../../../actors/rules/plan/masking.js';
 import { outputEffects } from '../../../actors/rules/plan/outputs.js';
 import {
@@ -32,6 +33,7 @@ import {
   type Update,
 } from '../../../actors/rules/plan/update.js';
 import { attempt, type Problem } from '../../../actors/rules/problems.js';
+import { referenceOf } from '../../../actors/rules/provider/definition.js';
 import { adopts } from '../../../actors/rules/provider/guards.js';
 import { ownerNameOf } from '../../../actors/rules/provider/objects.js';
 import { hasOutputs } from '../../../actors/rules/provider/outputs.js';
@@ -168,6 +170,7 @@ class HandlePlan {
     const { name, provider } = next.handle.spec.resources![index]!;
     if (entry === 'kept' || entry === 'removed') {
       if (!state || last.entries[index] === entry || (entry === 'removed' && next.pause)) return;
+      if (this.#isSucceeded(index)) return;
       const isKept = entry === 'kept' || deletionsOf(this.after.context, next.handle)[index]?.policy === 'Keep';
       this.#effects[isKept ? 'leftBehind' : 'deleted'].push(this.#named(state, provider.name));
     } else if (entry === 'waiting') {
@@ -176,6 +179,13 @@ class HandlePlan {
     } else if (entry && !next.pause) {
       await (state ? this.#update(index, state, entry) : this.#create(index, entry));
     }
+  }
+
+  #isSucceeded(index: number): boolean {
+    const references = this.#next.entries.map((entry, at) =>
+      typeof entry === 'object' ? referenceOf(entry.definition) : this.environment.references[at],
+    );
+    return succeededEntries(this.after.context.names, this.#next.handle, references).includes(index);
   }
 
   async #create(index: number, wanted: Wanted): Promise<void> {
@@ -196,9 +206,11 @@ class HandlePlan {
         this.#named({ apiVersion, kind, metadata: address }, provider.metadata.name),
       );
     }
+    // Another entry of the handle has had it.
+    if (isAnnotatedFor(context.names, found, this.environment.handle))
+      return this.#update(index, found, wanted, { isSettled: false });
     const subject = `${kind} ${keyOf(found.metadata)}`;
-    const other =
-      !isAnnotatedFor(context.names, found, this.environment.handle) && annotatedHandle(context.names, found);
+    const other = annotatedHandle(context.names, found);
     if (other && (await cluster.find({ ...context.names.kinds.handle, ...other })))
       return this.say('failing', {
         reason: 'OwnedByAnotherHandle',

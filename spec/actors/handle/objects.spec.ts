@@ -3,6 +3,7 @@ import { parse } from 'yaml';
 import { DOMAIN, MINUTE, THING, thingProvider, World } from '../../support/world.js';
 
 const IN = 'namespace: "{{ objects.namespace.metadata.name }}"';
+const DRAW = "{{ '[a-z0-9]{24}' | strgen }}";
 // Listed in another order than they are needed in.
 const PREVIEW = parse(`
 parameters:
@@ -251,6 +252,99 @@ describe('a provider with objects', () => {
     const other = await world.claim({ size: 'large' }, 'other');
     expect(passwordOf(world.named(other, 'account'))).toHaveLength(32);
   });
+
+  it('P68 draws nothing anew when names are edited', async () => {
+    const spec = plus({
+      name: 'app',
+      manifest: parse(
+        `{apiVersion: example.com/v1, kind: Thing, metadata: {name: app, ${IN}}, spec: {token: "${DRAW}"}}`,
+      ),
+    });
+    const world = await Previews.open(spec);
+    const [claim, other] = [await world.claim(), await world.claim({}, 'other')];
+    const app = world.named(claim, 'app');
+    expect(world.named(other, 'app').spec.token).not.toBe(app.spec.token);
+    const text = JSON.stringify(spec.objects)
+      .replace('"name":"namespace"', '"name":"space"')
+      .replaceAll('objects.namespace', 'objects.space')
+      .replace('"metadata":{"name":"app"', '"metadata":{"name":"site"');
+    await world.edit({ objects: JSON.parse(text) });
+    expect(world.fresh(app).spec).toEqual(app.spec);
+    expect([world.ready(claim), world.condition(claim, 'UpToDate')]).toEqual(['Ready', undefined]);
+
+    // The Namespace's old entry must not take it away before what is in it has gone.
+    await world.patch(app, { metadata: { finalizers: ['example.com/backup'] } });
+    const namespace = world.named(claim, 'space');
+    await world.delete(claim);
+    expect(world.fresh(namespace).metadata.deletionTimestamp).toBeUndefined();
+    await world.patch(app, { metadata: { finalizers: null } });
+    await world.advance(MINUTE);
+    expect(world.fresh(namespace)).toBeUndefined();
+  });
+
+  describe.each([
+    ['a Secret', { apiVersion: 'v1', kind: 'Secret' }, { stringData: { password: DRAW, url: `pg://${DRAW}@db` } }],
+    ['another kind', THING, { spec: { env: [{ name: 'PASSWORD', value: DRAW }] } }],
+  ])('P69 converted from a provider of %s', (_, kind, drawn) => {
+    const head = { ...kind, metadata: { name: 'login-{{ guid }}', namespace: 'things' } };
+    const manifest = { ...head, ...drawn };
+    const contentOf = ({ data, spec }: any) => data ?? spec;
+
+    it.each([
+      ['override', { override: manifest, template: { enable: true } }],
+      ['template.definition', { override: head, template: { enable: true, definition: drawn } }],
+    ])('keeps what its %s drew, and keeps it hidden', async (_, older) => {
+      const world = await Previews.open({ ...older, redactState: ['/data', '/spec'] });
+      const claim = await world.claim();
+      const object = world.objectOf(claim, 0);
+      const seen = new Set<string>();
+      world.server.observe(
+        ({ object: one }: any) => one.kind === kind.kind && seen.add(JSON.stringify(contentOf(one))),
+      );
+      await world.edit({ override: null, template: null, redactState: null, objects: [{ name: 'login', manifest }] });
+      await world.restart();
+      await world.advance(5 * MINUTE);
+      expect(world.named(claim, 'login').metadata.uid).toBe(object.metadata.uid);
+      expect([world.ready(claim), world.condition(claim, 'UpToDate')]).toEqual(['Ready', undefined]);
+      expect(contentOf(world.fresh(claim).status.resources[0].state)).toBeUndefined();
+
+      await world.edit({ ...older, updatePolicy: 'Apply', objects: null });
+      expect([...seen]).toEqual([JSON.stringify(contentOf(object))]);
+    });
+  });
+
+  it('P69 keeps a renamed object at the end, if the provider now says so', async () => {
+    const world = await Previews.open({ objects: [thing('a')] });
+    const claim = await world.claim();
+    await world.edit({ objects: [{ ...thing('a'), name: 'b' }], deletion: { policy: 'Keep' } });
+    await world.delete(claim);
+    expect([world.list(THING).length, world.list('handle').length]).toEqual([1, 0]);
+  });
+
+  it('says what to do about an object whose kind is edited', async () => {
+    const world = await Previews.open({ objects: [thing('a')] });
+    const claim = await world.claim();
+    await world.edit({ objects: [{ name: 'a', manifest: { ...thing('a').manifest, kind: 'Other' } }] });
+    expect(world.condition(claim, 'Degraded').message).toBe(
+      'The object a cannot change from kind Thing to Other; give the new object another name in spec.objects',
+    );
+  });
+
+  it.each([{ rollout: { type: 'NewOnly' } }, { paused: true }])(
+    "P68 goes on hiding a copy of a Secret's data that an edit has yet to remove, under %j",
+    async (holding) => {
+      const version = (password: string) => plus(thing('holder', { password }));
+      const world = await Previews.open(version('{{ objects.login.data.password | b64decode }}'));
+      const claim = await world.claim();
+      await world.edit(holding);
+      await world.advance(1000);
+      await world.edit(version('none'));
+      await world.advance(5 * MINUTE);
+      const password = passwordOf(world.named(claim, 'login'));
+      expect(world.named(claim, 'holder').spec.password).toBe(password);
+      expect(JSON.stringify(world.fresh(claim))).not.toContain(password);
+    },
+  );
 
   it("P68 keeps a Secret's data, and copies of it, out of the claim", async () => {
     const copy = thing('holder', { password: '{{ objects.login.data.password | b64decode }}' });

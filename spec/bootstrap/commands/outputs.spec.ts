@@ -93,6 +93,17 @@ describe('outputs in the commands', () => {
     expect(text).toMatch(/Outputs +name="?login"?, password="?\*{8}"?\n *Secret +a-outputs/);
   });
 
+  it('P69 plan sees no fault, and nothing left behind, in renaming an object', async () => {
+    const { api } = (await claimed()).replica;
+    const renamed = provider({
+      objects: [{ ...SPEC.objects[0], name: 'account' }],
+      outputs: { name: '{{ objects.account.metadata.name }}' },
+      secretOutputs: { password: PASSWORD.replace('login', 'account') },
+    });
+    const plan = await compare(api, sortFiles(read(renamed), names.domain), OPTIONS);
+    expect(plan).toMatchObject({ failing: [], leftBehind: [], created: [], notes: [] });
+  });
+
   it('plan says which change and which would fail, without their values', async () => {
     const { api } = (await claimed()).replica;
     const plan = (changes: object) => compare(api, sortFiles(read(provider(changes)), names.domain), OPTIONS);
