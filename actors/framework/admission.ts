@@ -7,7 +7,8 @@ import { loggable } from '../kernel/errors.js';
 import type { Handler, OperatorContext } from './definition/context.js';
 import { PermanentError } from './definition/outcome.js';
 import { DIFF_BASE_SUFFIX, PROGRESS_SUFFIX } from './object/essence.js';
-import { expressionsOf, type Selector } from './object/filters.js';
+import { withField } from './object/fields.js';
+import { expressionsOf, isSelected, type Selector } from './object/filters.js';
 import { isSameKind, type KindOf } from './object/kinds.js';
 import { faultsOf } from './object/schema.js';
 
@@ -73,8 +74,18 @@ export interface AdmissionRequest {
   readonly dryRun?: boolean;
 }
 
+interface Scale extends KubernetesObject {
+  spec?: { replicas?: number };
+}
+
+const SCALE = { apiVersion: 'autoscaling/v1', kind: 'Scale' };
+
 export const pathOf = ({ type, id }: Webhook): string => `/${type}/${id}`;
 export const operationsOf = ({ options }: Webhook): readonly Operation[] => options.operations ?? ['CREATE', 'UPDATE'];
+
+/** `kubectl scale` and autoscalers change a spec through a subresource, which would otherwise evade the webhook. */
+export const validatesScale = (webhook: Webhook): boolean =>
+  webhook.type === 'validate' && webhook.kind.resource?.scale !== undefined && operationsOf(webhook).includes('UPDATE');
 
 export function checkWebhook({ id, run, options }: Webhook, others: readonly Webhook[]): void {
   const { timeoutSeconds = 10, selector, operations } = options;
@@ -115,6 +126,16 @@ export async function admit(
     warnings,
   });
   try {
+    if (isSameKind(body, SCALE) && validatesScale(webhook)) {
+      const { kind, options } = webhook;
+      const stored = await shared.api.get({ ...referenceTo(body), ...kind }, { signal: shared.signal });
+      if (!stored) return refuse(404, `the ${kind.kind} has gone`);
+      if (!isSelected(stored, options.selector ?? {})) return { uid, allowed: true };
+      const path = kind.resource!.scale!.specReplicasPath.split('.').slice(1);
+      // A Scale leaves out a count of zero.
+      const scaled = withField(stored, path, (body as Scale).spec?.replicas ?? 0);
+      return await admit(webhook, { ...request, object: scaled, oldObject: stored }, shared);
+    }
     if (!isSameKind(body, webhook.kind))
       return refuse(400, `this webhook is for ${webhook.kind.kind}, not ${body.kind}`);
     if (!operationsOf(webhook).includes(operation) || (object && old && isBookkeeping(old, object)))

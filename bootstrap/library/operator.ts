@@ -4,6 +4,7 @@ import {
   admit,
   checkWebhook,
   pathOf,
+  validatesScale,
   type AdmissionContext,
   type AdmissionOptions,
   type Faults,
@@ -158,6 +159,7 @@ export class Operator implements Installable {
     const grants = [
       ...[...this.#controllers.values()].flatMap((controller) => controller.grants()),
       ...this.#indexes.map(({ kind }): Grant => ({ kind, verbs: ['list', 'watch'] })),
+      ...this.#webhooks.filter(validatesScale).map(({ kind }): Grant => ({ kind, verbs: ['get'] })),
       ...this.#permitted,
     ];
     if (lease)

@@ -1,6 +1,6 @@
 // The configurations that send an operator's admission handlers their requests.
 import { normalise } from '../../../protocols/json/value.js';
-import { operationsOf, pathOf, type Webhook } from '../admission.js';
+import { operationsOf, pathOf, validatesScale, type Webhook } from '../admission.js';
 import { expressionsOf } from '../object/filters.js';
 import { groupAndVersionOf } from '../object/kinds.js';
 import type { Manifest } from './crd.js';
@@ -36,23 +36,25 @@ export function webhookManifests(
   if (ca !== undefined && (!ca.includes('BEGIN CERTIFICATE') || ca.includes('PRIVATE KEY')))
     throw new RangeError('The certificate authority must be a certificate in PEM, without its key');
   const service = { name: name.replaceAll('.', '-'), namespace: home };
-  const entryOf = (webhook: Webhook): object => {
+  const entryOf = (webhook: Webhook, isScale = false): object => {
     const { selector, failurePolicy = 'Fail', timeoutSeconds = 10, hasSideEffects } = webhook.options;
     const [{ group, version }, path] = [groupAndVersionOf(webhook.kind), pathOf(webhook)];
     const address = url ? { url: url.replace(/\/$/, '') + path } : { service: { ...service, path } };
     return {
-      ...{ name: `${webhook.id}.${name}`, admissionReviewVersions: ['v1'], failurePolicy, timeoutSeconds },
+      name: `${isScale ? 'scale.' : ''}${webhook.id}.${name}`,
+      ...{ admissionReviewVersions: ['v1'], failurePolicy, timeoutSeconds },
       sideEffects: hasSideEffects ? 'NoneOnDryRun' : 'None',
       clientConfig: { ...address, caBundle: ca && Buffer.from(ca).toString('base64') },
       rules: [
         {
           apiGroups: [group],
           apiVersions: [version],
-          resources: [resourceOf(webhook.kind).plural],
-          operations: operationsOf(webhook),
+          resources: [resourceOf(webhook.kind).plural + (isScale ? '/scale' : '')],
+          operations: isScale ? ['UPDATE'] : operationsOf(webhook),
         },
       ],
-      objectSelector: selector && { matchExpressions: expressionsOf(selector) },
+      // A Scale has no labels, so the operator applies the selector itself.
+      objectSelector: selector && !isScale ? { matchExpressions: expressionsOf(selector) } : undefined,
       namespaceSelector: served && { matchExpressions: expressionsOf({ 'kubernetes.io/metadata.name': served }) },
     };
   };
@@ -62,7 +64,9 @@ export function webhookManifests(
       apiVersion: 'admissionregistration.k8s.io/v1',
       kind: type === 'mutate' ? 'MutatingWebhookConfiguration' : 'ValidatingWebhookConfiguration',
       metadata: { name, annotations },
-      webhooks: webhooks.filter((webhook) => webhook.type === type).map(entryOf),
+      webhooks: webhooks
+        .filter((webhook) => webhook.type === type)
+        .flatMap((webhook) => [entryOf(webhook), ...(validatesScale(webhook) ? [entryOf(webhook, true)] : [])]),
     }))
     .filter((configuration) => configuration.webhooks.length > 0);
   const spec = { selector: { 'app.kubernetes.io/name': name }, ports: [{ port: 443, targetPort: port }] };
