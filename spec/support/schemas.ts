@@ -11,6 +11,7 @@ export const FIELDS: Record<string, [schema: z.ZodType, crd: object, value: unkn
   choice: [z.enum(['a', 'b']), { ...text, enum: ['a', 'b'] }, 'b'],
   literals: [z.union([z.literal('a'), z.literal('b')]), { ...text, enum: ['a', 'b'] }, 'a'],
   nullable: [z.string().nullable(), { ...text, nullable: true }, null],
+  nullableChoice: [z.enum(['a', 'b']).nullable(), { ...text, nullable: true }, null],
   port: [z.union([z.int(), z.string()]), { 'x-kubernetes-int-or-string': true }, 'http'],
   map: [z.record(z.string(), z.string()), { type: 'object', additionalProperties: text }, { a: 'b' }],
   free: [z.record(z.string(), z.unknown()), { type: 'object', properties: {}, ...ANYTHING }, { a: { b: 1 } }],
@@ -24,6 +25,16 @@ export const FIELDS: Record<string, [schema: z.ZodType, crd: object, value: unkn
   tuple: [z.tuple([z.string(), z.int()]), { type: 'array', items: ANYTHING, minItems: 2, maxItems: 2 }, ['a', 1]],
   shapes: [z.union([z.object({ a: z.int() }), z.object({ b: z.int() })]), { type: 'object', ...ANYTHING }, { b: 1 }],
   pattern: [z.string().regex(/^[a-z]+$/), { ...text, pattern: '^[a-z]+$' }, 'a'],
+  anyCase: [
+    z
+      .string()
+      .regex(/^[a-z]+$/i)
+      .min(1)
+      .optional(),
+    { ...text, minLength: 1 },
+    'A',
+  ],
+  anyLine: [z.string().regex(/^b$/m), text, 'a\nb'],
   lookahead: [z.string().regex(/^(?!kube-)/), text, 'a'],
   tree: [
     tree,

@@ -12,9 +12,13 @@ export interface SchemaResult {
 /** A Standard Schema that is also a Standard JSON Schema. */
 export interface StandardSchema<Value = unknown> {
   readonly '~standard': {
+    readonly vendor?: string;
     readonly types?: { readonly output: Value } | undefined;
     readonly validate: (value: unknown) => SchemaResult | Promise<SchemaResult>;
-    readonly jsonSchema: Record<'input' | 'output', (options: { target: string }) => Record<string, unknown>>;
+    readonly jsonSchema: Record<
+      'input' | 'output',
+      (options: { target: string; libraryOptions?: Record<string, unknown> }) => Record<string, unknown>
+    >;
   };
 }
 

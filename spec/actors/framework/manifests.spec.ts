@@ -13,7 +13,18 @@ const operatorOf = (kind: any, declare: (sites: any) => unknown = nothing) => {
 };
 const schemaOf = (kind: any) => (operatorOf(kind).crds()[0] as any).spec.versions[0].schema.openAPIV3Schema.properties;
 
+const SIZED = z.object({ size: z.int().default(1) });
+const SIZED_TREE: z.ZodType = SIZED.extend({ children: z.array(z.lazy(() => SIZED_TREE)) });
+
 describe('a kind with a schema', () => {
+  it('R89 keeps a default that the server can fill in', () => {
+    const spec = z.object({ maybe: SIZED.nullable(), either: z.union([z.int(), z.boolean()]).default(true) });
+    expect(schemaOf(kindWith(spec)).spec.properties).toMatchObject({
+      maybe: { properties: { size: { default: 1 } } },
+      either: { default: true },
+    });
+  });
+
   it.each(Object.keys(FIELDS))('R89 has a structural CRD: %s', (name) => {
     expect(schemaOf(kindWith(EVERY_FIELD)).spec.properties[name]).toEqual(FIELDS[name]![1]);
   });
@@ -32,6 +43,13 @@ describe('a kind with a schema', () => {
       () => schemaOf(kindWith(z.object({ n: z.string().transform(Number) }))),
       /Site.spec cannot be put in a CRD: Transform/,
     ],
+    [() => schemaOf(kindWith(z.object({ on: z.array(z.stringbool()) }))), /on.\* is converted from string to boolean/],
+    ...[z.union([SIZED, z.string()]), z.tuple([SIZED]), z.object({ a: z.int() }).catchall(SIZED), SIZED_TREE].map(
+      (field): [() => unknown, RegExp] => [
+        () => schemaOf(kindWith(z.object({ field }))),
+        /default of 'size' is inside/,
+      ],
+    ),
     [() => kindWith({ '~standard': {} } as any), /Standard JSON Schema/],
     [() => kindWith(z.object({}), { plural: 'Sites' }), /plural in lowercase/],
   ])('R89 is refused if no CRD can stand for it: %#', (attempt, message) => expect(attempt).toThrow(message));
