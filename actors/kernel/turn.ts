@@ -1,5 +1,6 @@
 // What an actor may do while it has its object to itself: one reconcile, or one message.
-import { canonical, equal } from '../../protocols/json/value.js';
+import { diff } from '../../protocols/json/diff.js';
+import { canonical, equal, normalise, type Json } from '../../protocols/json/value.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
 import { aborted, ApiError, conflict } from '../../protocols/kubernetes/errors.js';
 import { CLEARED, isManagedByUsAlone } from '../../protocols/kubernetes/managed-fields.js';
@@ -216,7 +217,11 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     if (residue || owner.futile) {
       const futile = residue && canonical(residue);
       if (futile && futile !== owner.futile?.[part]) {
-        this.log.warn({ part }, 'The API server did not store a write as it was sent. Does the schema lack a field?');
+        const fields = diff(normalise(pick(answer)) as Json, normalise(wanted) as Json).map(({ path }) => path);
+        this.log.warn(
+          { part, fields },
+          'The API server did not store a write as it was sent. Does the schema lack a field?',
+        );
       }
       owner.futile = { ...owner.futile, [part]: futile };
     }

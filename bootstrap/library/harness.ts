@@ -6,8 +6,10 @@ import type { Fields } from '../../actors/framework/object/object-patch.js';
 import { Kernel } from '../../actors/kernel/kernel.js';
 import { ShardedGroup } from '../../actors/sharding/sharded-group.js';
 import type { PatchOperation } from '../../protocols/json/diff.js';
-import { normalise, type JsonObject } from '../../protocols/json/value.js';
+import { valueAt } from '../../protocols/json/pointer.js';
+import { isObject, normalise, type JsonObject } from '../../protocols/json/value.js';
 import { KubernetesClient } from '../../protocols/kubernetes/client.js';
+import { applySchema, type Schema } from '../../protocols/kubernetes/crd-schema.js';
 import {
   nameOf,
   type Draft,
@@ -209,7 +211,12 @@ export class Harness {
     const admit = this.#webhooks.get(`/validate/${id}`) ?? this.#webhooks.get(`/mutate/${id}`);
     if (!admit) throw new RangeError(`No replica that has started has a webhook '${id}'`);
     const operation = object ? (old ? 'UPDATE' : 'CREATE') : 'DELETE';
-    const request = normalise({ uid: 'review', operation, object: object as T, oldObject: old } as const);
+    const request = normalise({
+      uid: 'review',
+      operation,
+      object: object && this.#withDefaults(object as T),
+      oldObject: old && this.#withDefaults(old),
+    } as const);
     const { allowed, status, warnings = [], patch } = await this.until(admit(request, new AbortController().signal));
     return {
       allowed,
@@ -227,6 +234,19 @@ export class Harness {
   takeWrites(): RecordedRequest[] {
     const isWrite = ({ verb }: RecordedRequest): boolean => ['create', 'update', 'patch', 'delete'].includes(verb);
     return this.server.requests.splice(0).filter((request) => isWrite(request) && request.resource !== 'events');
+  }
+
+  /** The API server fills in the defaults of a CRD before it asks a webhook. */
+  #withDefaults<T extends KubernetesObject>(object: T): T {
+    const { spec } = normalise(object) as unknown as JsonObject;
+    const crd = (this.#operator.crds?.() as JsonObject[] | undefined)?.find(
+      (one) =>
+        valueAt(one, '/spec/names/kind') === object.kind &&
+        object.apiVersion.startsWith(`${valueAt(one, '/spec/group')}/`),
+    );
+    if (!crd || !isObject(spec)) return object;
+    const schema = valueAt(crd, '/spec/versions/0/schema/openAPIV3Schema/properties/spec') as Schema;
+    return { ...object, spec: applySchema(spec, schema, { keywords: [] }).object };
   }
 
   #logger(bound: LogFields): Logger {

@@ -45,7 +45,7 @@ export async function main(operator: Printable, options: RunOptions, args: reado
   const home = ['-n, --namespace <name>', 'where the operator runs', 'default'] as const;
 
   program
-    .command('run', { isDefault: true })
+    .command('run')
     .description('run until SIGTERM or SIGINT')
     .action(() => operator.run(options));
   printing('crds', 'print the CRDs of the kinds that have schemas', () => operator.crds());
@@ -64,5 +64,5 @@ export async function main(operator: Printable, options: RunOptions, args: reado
     .option('--url <url>', 'where the API server reaches the operator, in place of a Service')
     .option('--ca-file <path>', 'the authority that signed its certificate')
     .option('--certificate <name>', 'a Certificate of cert-manager, in place of --ca-file');
-  await program.parseAsync(args, { from: 'user' });
+  await program.parseAsync(args.length > 0 ? args : ['run'], { from: 'user' });
 }

@@ -73,6 +73,15 @@ describe('admission handlers', () => {
     expect([(await h.admit('x', widget({ size: 2 }))).message, run.mock.calls]).toEqual(['spec.size: must be odd', []]);
   });
 
+  it("R89 get the defaults of the kind's schema from the harness", async () => {
+    const spec = z.object({ size: z.int().default(3) });
+    const Sized = defineKind('example.com/v1', 'Widget', { plural: 'widgets', spec });
+    const h = await admitting((operator) =>
+      operator.validate(Sized, 'x', ({ body, old }) => `${old?.spec.size} to ${body.spec.size}`),
+    );
+    expect((await h.admit('x', widget({}), widget({ size: 1 }))).message).toBe('1 to 3');
+  });
+
   it.each([
     ['Bad/Id', {}, 'cannot name a webhook'],
     ['taken', {}, 'two webhooks'],

@@ -341,6 +341,7 @@ describe('writing', () => {
     await h.advance(60 * SECOND);
     expect(h.written()).toEqual(['patch widgets/status']);
     expect(h.said('warn')).toEqual([expect.stringContaining('did not store')]);
+    expect(h.logs.find(({ level }) => level === 'warn')!.fields.fields).toEqual(['/status/dropped']);
   });
 
   it('R33 takes a 404 for the end of the object, not for an error', async () => {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
+import { z } from 'zod';
 import {
   ConfigMaps,
   createOperator,
@@ -55,6 +56,7 @@ describeCluster('an operator that prints its manifests', (cluster) => {
           })
         ).stdout,
       );
+    const mistyped = expect(print('crd')).rejects.toThrow('Did you mean crds?');
     const { cert } = selfSigned(folder, 'tls', 'IP:127.0.0.1');
     const printed = [
       print('crds'),
@@ -62,6 +64,7 @@ describeCluster('an operator that prints its manifests', (cluster) => {
       print('webhooks', '--url', `https://127.0.0.1:${ports[0]}`, '--ca-file', cert),
     ];
     await install((await Promise.all(printed)).flat());
+    await mistyped;
 
     const user = `system:serviceaccount:${namespace}:books.example.com`;
     const start = (HOSTNAME: string, port: number) => {
@@ -169,5 +172,54 @@ describeCluster('an operator that prints its manifests', (cluster) => {
     expect(
       cluster.requestsOf(domain).filter(({ verb, resource }) => verb === 'patch' && resource === 'deployments'),
     ).toHaveLength(1);
+  });
+
+  it('R88 validates a change that comes through the scale subresource, with the printed rights', async () => {
+    const [domain, namespace, [port]] = [
+      `${uniqueName('scale')}.example.com`,
+      await cluster.namespace(),
+      await freePorts(1),
+    ];
+    const Disks = defineKind(`${domain}/v1`, 'Disk', {
+      plural: 'disks',
+      spec: z.object({ copies: z.int() }),
+      scale: { specReplicasPath: '.spec.copies', statusReplicasPath: '.status.copies' },
+    });
+    const operator = createOperator(domain).validate(
+      Disks,
+      'grow',
+      ({ body, old }) =>
+        old && body.spec.copies < old.spec.copies ? `${old.spec.copies} to ${body.spec.copies} shrinks` : [],
+      { selector: { guarded: 'yes' } },
+    );
+    const certDir = join(cluster.address.folder, domain);
+    mkdirSync(certDir);
+    const ca = readFileSync(selfSigned(certDir, 'tls', 'IP:127.0.0.1').cert, 'utf8');
+    await install([...operator.crds(), ...operator.rbac({ operatorNamespace: namespace })]);
+    for (const guarded of ['yes', 'no'])
+      await cluster.api.create({
+        ...Disks,
+        metadata: { name: guarded, namespace, labels: { guarded } },
+        spec: { copies: 2 },
+      });
+    await install(operator.webhookConfigurations({ url: `https://127.0.0.1:${port}`, ca }));
+    const running = await operator.start({
+      kubeconfig: cluster.kubeconfigFor(`system:serviceaccount:${namespace}:${domain}`),
+      env: {},
+      log: silentLogger,
+      webhooks: { certDir, port },
+    });
+    onTestFinished(() => running.stop());
+    await running.ready;
+
+    const scale = (name: string, replicas: number, options = {}) =>
+      cluster.api.patch({ ...Disks, name, namespace }, { spec: { replicas } }, { subresource: 'scale', ...options });
+    await eventually(() => expect(scale('yes', 0, { dryRun: true })).rejects.toThrow('2 to 0 shrinks'));
+    await scale('yes', 3);
+    await scale('no', 1);
+    expect(await cluster.api.list(Disks, { namespace })).toMatchObject([
+      { spec: { copies: 1 } },
+      { spec: { copies: 3 } },
+    ]);
   });
 });
