@@ -26,8 +26,10 @@ export function readerOf({ server, clock, random }: World, may: (request: Reques
   return { api, transport, names: new Names('elsewhere'), namespace: 'team', isOperatorNamespaceGiven: false };
 }
 
+/** It waits for the clock even if the work fails, since two clocks that settle at once wait for each other for ever. */
 export async function settled<T>(world: World, work: Promise<T>): Promise<T> {
-  return (await Promise.all([work, world.clock.settle()]))[0];
+  const settling = world.clock.settle();
+  return work.finally(() => settling);
 }
 
 export async function status(world: World, reader = readerOf(world)) {
