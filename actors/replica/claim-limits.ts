@@ -85,8 +85,11 @@ export class ClaimLimits {
     const { name, namespace = '' } = claim.metadata;
     const holders = this.#cachedHolders(claim, false);
     this.#requireRoom(claim, limits, holders);
-    holders.delete(name);
-    const taken = limits.find((limit) => !this.#lines.admits(ticket, limit.subject, roomUnder(limit, holders)));
+    // A name that counts already, through a namesake's handle, takes no room that another claim could have.
+    const taken = limits.find(
+      (limit) =>
+        !holders.get(name)?.has(limit.subject) && !this.#lines.admits(ticket, limit.subject, roomUnder(limit, holders)),
+    );
     if (taken) throw new LimitReached([taken], namespace);
   }
 
