@@ -34,6 +34,8 @@ export class Share {
   readonly #early = new Set<string>();
   #selected = NO_SHARDS;
   #listed = NO_SHARDS;
+  /** Received too: a wrong label that names one of these would hide an object from its owner, and nobody would mend it. */
+  #unmended = NO_SHARDS;
   #hasListed = false;
   #linger?: Timer;
   #patience?: Timer;
@@ -44,7 +46,9 @@ export class Share {
     this.#label = new ShardLabel(labelKey ?? '');
     this.isDivided = labelKey !== undefined && kernel.group.shards !== undefined;
     if (!this.isDivided) return;
+    kernel.group.mendsLabels = true;
     kernel.ownership.subscribe(() => this.#ownershipChanged());
+    kernel.placement.subscribe(() => kernel.group.unmendedShards !== this.#unmended && this.#ownershipChanged());
     kernel.add({
       isLoading: () => !this.#hasListed && this.#selected !== NO_SHARDS,
       stop: () =>
@@ -124,10 +128,11 @@ export class Share {
   #ownershipChanged(): void {
     const { group, runtime, isStopping } = this.#kernel;
     if (isStopping) return;
-    this.#select(group.shards! | this.#listed);
+    this.#unmended = group.unmendedShards ?? NO_SHARDS;
+    const wanted = group.shards! | this.#unmended;
+    this.#select(wanted | this.#listed);
     this.#linger?.cancel();
-    if (this.#selected !== group.shards)
-      this.#linger = runtime.clock.after(LINGER_MS, () => this.#select(group.shards!));
+    if (this.#selected !== wanted) this.#linger = runtime.clock.after(LINGER_MS, () => this.#select(wanted));
   }
 
   #select(shards: Shards): void {

@@ -13,6 +13,8 @@ export interface Holdings {
   readonly leaving: boolean;
   /** Why it cannot work. If another member can, it also pauses every shard, which is all that placement reads. */
   readonly trouble?: string | undefined;
+  /** It takes off a shard label that has sent it another shard's object. */
+  readonly mendsLabels?: true | undefined;
 }
 
 export interface Member extends Holdings {
@@ -66,6 +68,7 @@ export function decodeAnnouncement(address: string, text: string): Announcement 
     ...{ address, identity, priority, term, serial, sentAt, owned, draining, paused },
     leaving: record.leaving === true,
     settled: record.settled === true,
+    ...(record.mendsLabels === true && { mendsLabels: true }),
     ...(typeof record.trouble === 'string' && { trouble: record.trouble.slice(0, MAX_TROUBLE_LENGTH) }),
     seen: new Map(Object.entries(seen).filter((entry): entry is [string, number] => isNumber(entry[1]))),
   };

@@ -25,6 +25,10 @@ export interface ReplicaGroup {
   owns(shardKey: string): boolean;
   /** The shards that it owns. Undefined unless objects are divided among replicas. */
   readonly shards?: Shards | undefined;
+  /** Announces, from `join` on, that this replica mends wrong shard labels. */
+  mendsLabels?: true;
+  /** The shards of members that do not, such as those of an earlier release. */
+  readonly unmendedShards?: Shards;
   /** Returns a function that ends the subscription. */
   subscribe(listener: OwnershipListener): () => void;
 

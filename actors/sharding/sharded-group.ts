@@ -52,6 +52,7 @@ const MAX_IDENTITY_LENGTH = 253;
 const NO_ROUTES: Placement = [];
 
 export class ShardedGroup implements ReplicaGroup {
+  mendsLabels?: true;
   readonly #options: ShardedGroupOptions;
   readonly #priority: number;
   readonly #timing: Timing;
@@ -94,6 +95,11 @@ export class ShardedGroup implements ReplicaGroup {
 
   get shards(): Shards | undefined {
     return this.#options.bus && this.#owned;
+  }
+
+  get unmendedShards(): Shards {
+    const others = new Set<Owner>(this.#membership?.peers.flatMap((peer) => (peer.mendsLabels ? [] : peer.address)));
+    return shardSet(this.#owners.flatMap((owner, shard) => (others.has(owner) ? shard : [])));
   }
 
   get hasPeers(): boolean | undefined {
@@ -218,7 +224,7 @@ export class ShardedGroup implements ReplicaGroup {
     const draining = union([...this.#drains].map(({ shards }) => shards));
     const leaving = this.#phase === 'leaving' || this.#phase === 'left';
     const paused = this.#standAside.isOn ? ALL_SHARDS : this.#paused;
-    return { owned: this.#owned, draining, paused, leaving, trouble: this.#trouble };
+    return { owned: this.#owned, draining, paused, leaving, trouble: this.#trouble, mendsLabels: this.mendsLabels };
   }
 
   #considerStandingAside(membership: Membership): void {
