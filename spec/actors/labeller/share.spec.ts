@@ -46,6 +46,16 @@ describe('a replica and its share', () => {
     }
   });
 
+  it('mends a label that names the shard of a replica which ignores labels', async () => {
+    const group = await Group.open(1);
+    Object.assign(group.settings, { shardLabels: false });
+    await group.add(1);
+    const claim = (await group.claims(8)).find((one) => group.ownerOf(one) === group.replicas[0]);
+    await group.relabel(claim, group.foreignShard(claim));
+    await group.advance(2 * SECOND);
+    expect(labelOf(group.fresh(claim))).toBe(rightLabelOf(claim));
+  });
+
   it('R93 spends no write on the label, and shows it to no template, mirror or update filter', async () => {
     const provider = { updateFilters: [{ pathMatch: '/metadata/labels.*' }, { pathMatch: '/spec/owner' }] };
     const [alone, divided] = [await Group.open(undefined, provider), await Group.open(3, provider)];
