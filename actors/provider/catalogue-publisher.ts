@@ -29,13 +29,17 @@ export function addCataloguePublisher(replica: Replica): void {
   function lookIn(ms: number): void {
     if (!kernel.isStopping) timer = clock.after(ms, () => void look());
   }
-  providers.subscribe(({ after }) => {
-    if (isInUse || !after?.object.spec.catalogue) return;
-    isInUse = true;
+  function lookSoon(): void {
     if (!timer) return;
     timer.cancel();
     lookIn(INTERVAL_MS);
+  }
+  providers.subscribe(({ after }) => {
+    if (isInUse || !after?.object.spec.catalogue) return;
+    isInUse = true;
+    lookSoon();
   });
+  kernel.ownership.subscribe(lookSoon);
   // Even if no provider opts in, the last one that did may have gone while no operator ran.
   kernel.add({ load: () => Promise.resolve(lookIn(0)), stop: () => timer?.cancel() });
 

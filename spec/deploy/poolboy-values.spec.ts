@@ -12,8 +12,10 @@ describeChart("Poolboy's values (O33)", () => {
       'ClusterRole poolboy',
       'ClusterRole poolboy-aggregate-to-admin',
       'ClusterRole poolboy-aggregate-to-edit',
+      'ClusterRole poolboy-catalogue-reader',
       'ClusterRole poolboy-tenant',
       'ClusterRoleBinding poolboy',
+      'ClusterRoleBinding poolboy-catalogue-reader',
       'Deployment poolboy/poolboy',
       'Namespace poolboy',
       'Role poolboy/poolboy',
@@ -129,8 +131,9 @@ describeChart("Poolboy's values (O33)", () => {
   it('renders only CRDs and grants for an operator that runs elsewhere', async () => {
     const chart = await render({ deploy: false, nameOverride: 'dev', crds: { create: true } });
     expect(new Set(chart.objects.map(({ kind }) => kind))).toEqual(
-      new Set(['CustomResourceDefinition', 'ClusterRole']),
+      new Set(['CustomResourceDefinition', 'ClusterRole', 'ClusterRoleBinding']),
     );
+    expect(chart.all('ClusterRoleBinding').map(({ roleRef }) => roleRef.name)).toEqual(['dev-catalogue-reader']);
     expect(chart.all('CustomResourceDefinition').map(({ metadata, spec }) => [metadata.name, spec])).toEqual(
       crdsFor('dev.gpte.redhat.com').map(({ metadata, spec }: any) => [metadata.name, spec]),
     );

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { handleShardKey } from '../../../protocols/messages/shard-keys.js';
 import { MemoryNetwork } from '../../../protocols/testing/memory-network.js';
 import { MINUTE, SECOND, thingProvider, World } from '../../support/world.js';
 
@@ -45,7 +46,9 @@ describe.each(Object.entries(FAULTS))('R60: with %s', (_, [strike, why]) => {
 
     mend();
     await world.advance(35 * SECOND);
-    expect([shares(), victim.kernel.isReady, victim.shared.handles.size]).toEqual([before, true, 12]);
+    const own = world.list('handle').filter((handle) => victim.group.owns(handleShardKey(handle))).length;
+    expect(own).toBeGreaterThan(0);
+    expect([shares(), victim.kernel.isReady, victim.shared.handles.size]).toEqual([before, true, own]);
   });
 
   it('nothing moves if no replica can work', async () => {

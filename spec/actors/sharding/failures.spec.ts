@@ -49,8 +49,9 @@ describe('an error in a message handler', () => {
     const world = await Stock.filled({ minAvailable: 2 });
     const match = { resource: 'resourcepoolscalings', subresource: 'status' };
     const mend = world.replica.transport.fail(match, { refuse: 403 }, Infinity);
-    const scaling = await world.scale('more', 5);
-    for (const name of 'abcd') await world.claim(name);
+    const scaling = await world.scale('more', 29);
+    // The first batch of 25 is made before its count is refused.
+    for (let index = 0; index < 28; index++) await world.claim(`c${index}`);
     await world.advance(MINUTE);
     expect(world.warm()).toHaveLength(2);
     expect(world.condition(world.pool, 'Degraded')).toMatchObject({
@@ -60,7 +61,7 @@ describe('an error in a message handler', () => {
 
     mend();
     await world.advance(MINUTE);
-    expect(world.fresh(scaling).status).toEqual({ count: 5, state: 'done' });
+    expect(world.fresh(scaling).status).toEqual({ count: 29, state: 'done' });
     expect([world.warm().length, world.condition(world.pool, 'Degraded')]).toEqual([6, undefined]);
   });
 });
