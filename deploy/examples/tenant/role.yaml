@@ -7,6 +7,9 @@ rules:
   - apiGroups: [poolboy.gpte.redhat.com]
     resources: [resourceclaims, resourceclaimsets]
     verbs: [create, delete, get, list, patch, watch]
+  - apiGroups: [poolboy.gpte.redhat.com]
+    resources: [resourceclaimsets/scale] # for `kubectl scale`
+    verbs: [get, patch, update]
   # A claim's outputs are in a Secret. This lets the tenant read any Secret of the namespace whose name they know.
   - apiGroups: ['']
     resources: [secrets]

@@ -28,7 +28,7 @@ describeCluster('the tutorial', (cluster) => {
       .replaceAll('poolkeeper-system', home)
       .replaceAll('team-a', team)
       .replaceAll('pkpool/', `resourcepools.${domain}/`)
-      .replaceAll('pkclaims', `resourceclaims.${domain}`);
+      .replaceAll(/get pkclaim\b/g, `get resourceclaims.${domain}`);
   const [setUp, ...steps] = blocksOf('docs/tutorial.md', 'sh').map(ours);
   const folder = join(cluster.address.folder, uniqueName('tutorial'));
   const env = {
