@@ -130,6 +130,8 @@ export class Booking implements AsyncDisposable {
   /** Moves the set's end later by this much. The result is the earliest end that a seat is granted. */
   async extend(duration: Duration, { signal }: WaitOptions = {}): Promise<Extension> {
     const ms = millisecondsOf('The extension', duration);
+    this.#set = await reread(this.#session, this.#set, signal);
+    if (this.progress.reason === 'Ended') throw failure(this.#set, this.progress);
     const ends = (await this.#claims(signal)).flatMap(({ status }) => instantOf(status?.lifespan?.end) ?? []);
     const edit = (spec: ClaimSet['spec']): void => {
       const end = instantOf(spec.end) ?? Math.max(...ends);

@@ -263,6 +263,15 @@ describe('a set', () => {
     expect([world.list('claimSet'), world.list('claim')]).toEqual([[], []]);
   });
 
+  it('is not extended once it has ended', async () => {
+    const { world, client, done } = await open();
+    const booking = await done(client.claimSet('thing', { count: 1, lifespan: '1m' }));
+    const { spec } = booking.set;
+    await world.advance(2 * MINUTE);
+    await expect(done(booking.extend('1h'))).rejects.toMatchObject({ reason: 'Ended' });
+    expect(world.fresh(booking.set).spec).toEqual(spec);
+  });
+
   it.each(['ready', 'accepted'] as const)('finds the types of values until it is %s', async (until) => {
     const { world, client, done } = await open();
     const options = { count: 3, until, start: until === 'accepted' ? world.in(48 * HOUR) : undefined };
