@@ -1,39 +1,68 @@
 // Asks for an `allOrNothing` set's turn under its caps. actors/rules/set/admission.ts says why that is safe.
-import type { Admission, ClaimSet, ClaimSetStatus } from '../../protocols/api/claim-set.js';
+import type { ClaimSet, ClaimSetStatus } from '../../protocols/api/claim-set.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { Handle, Pool } from '../../protocols/api/resources.js';
-import { jointRuling, rivalsOf, rulingUnder, whyNotItsTurn, type Ruling } from '../rules/set/admission.js';
+import {
+  jointRuling,
+  NOT_ITS_TURN,
+  rivalsOf,
+  rulingUnder,
+  whyNotItsTurn,
+  type Ruling,
+} from '../rules/set/admission.js';
 import type { Cap } from '../rules/set/caps.js';
 import { textOfIndexes } from '../rules/set/indexes.js';
+import { isBehind, placeOf } from '../rules/set/line.js';
+import { isActive } from '../rules/set/ownership.js';
+import type { SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
 import { callOf, type SetCycle } from './context.js';
 
 const LEAST_PAUSE_MS = 500;
 const MOST_PAUSE_MS = 30_000;
 
+export interface Answer extends Pick<ClaimSetStatus, 'admission' | 'inLine'> {
+  readonly noRoom?: string;
+}
+
 /** `planned` keeps the stored admission only if that was asked for under these very caps. */
 export async function askForTurn(
   names: Names,
   cycle: SetCycle,
-  { caps, needed, planned }: { caps: readonly Cap[]; needed: readonly Seat[]; planned: ClaimSetStatus },
-): Promise<{ admission?: Admission; noRoom?: string }> {
+  { terms, needed, planned }: { terms: SetTerms; needed: readonly Seat[]; planned: ClaimSetStatus },
+): Promise<Answer> {
+  const { api, body: set, cache, clock, memo } = cycle;
+  const { caps, priority } = terms;
   const isAsking = planned.admission?.phase === 'Asking';
-  const look = (): Promise<Ruling> => lookLive(names, cycle, caps, needed.length);
+  let all: readonly ClaimSet[] = cache<ClaimSet>(names.kinds.claimSet).list();
+  const look = async (): Promise<Ruling> => {
+    all = await api.list<ClaimSet>(names.kinds.claimSet, {}, callOf(cycle));
+    return lookForRoom(names, cycle, caps, needed.length, all);
+  };
   const ruling = await (isAsking ? look() : lookIfWorthIt(names, cycle, caps, look));
+  const rivals = rivalsOf(names, set, caps, all);
+  const busy = whyNotItsTurn(set, rivals);
+  if (isAsking && (busy || !ruling.may)) cycle.requeue(LEAST_PAUSE_MS);
+  if (!ruling.may) return { noRoom: ruling.message };
+
+  const inLine = placeOf(set, priority, rivals, clock.now());
+  const active = all.filter((one) => isActive(names, one));
+  if (busy || (!isAsking && inLine && isBehind(set, inLine, rivals, active)))
+    return { admission: isAsking && busy?.insists ? planned.admission : undefined, inLine, noRoom: NOT_ITS_TURN };
+  memo.look = undefined;
   const seats = textOfIndexes(needed.map(({ index }) => index));
-  if (ruling.may) {
-    cycle.memo.look = undefined;
-    return { admission: isAsking ? { phase: 'Taking', seats, hadRoom: ruling.hadRoom } : { phase: 'Asking', seats } };
-  }
-  if (isAsking) cycle.requeue(LEAST_PAUSE_MS);
-  return { admission: isAsking && ruling.insists ? planned.admission : undefined, noRoom: ruling.message };
+  if (isAsking) return { admission: { phase: 'Taking', seats, hadRoom: ruling.hadRoom } };
+  return { admission: { phase: 'Asking', seats }, inLine };
 }
 
-async function lookLive(names: Names, cycle: SetCycle, caps: readonly Cap[], needed: number): Promise<Ruling> {
+async function lookForRoom(
+  names: Names,
+  cycle: SetCycle,
+  caps: readonly Cap[],
+  needed: number,
+  all: readonly ClaimSet[],
+): Promise<Ruling> {
   const { api, body: set, clock } = cycle;
-  const all = await api.list<ClaimSet>(names.kinds.claimSet, {}, callOf(cycle));
-  const busy = whyNotItsTurn(set, rivalsOf(names, set, caps, all));
-  if (busy) return busy;
   const rulings = caps.map(async (cap) => {
     const scope = { namespace: names.namespace, labelSelector: cap.selector };
     const handles = await api.list<Handle>(names.kinds.handle, scope, callOf(cycle));
@@ -42,7 +71,7 @@ async function lookLive(names: Names, cycle: SetCycle, caps: readonly Cap[], nee
   return jointRuling(await Promise.all(rulings));
 }
 
-/** Lists are dear, so a set that has found no room looks less and less often, until the caches show a change. */
+/** Lists are dear, so a set that has to wait looks less and less often, until the caches show a change. */
 async function lookIfWorthIt(
   names: Names,
   cycle: SetCycle,
@@ -51,8 +80,6 @@ async function lookIfWorthIt(
 ): Promise<Ruling> {
   const { body: set, cache, clock, memo } = cycle;
   const rivals = rivalsOf(names, set, caps, cache<ClaimSet>(names.kinds.claimSet).list());
-  const busy = whyNotItsTurn(set, rivals);
-  if (busy) return busy;
   const seen = JSON.stringify([
     set.metadata.generation,
     caps.map(({ size, queued }) => [size, queued]),
@@ -71,6 +98,6 @@ async function lookIfWorthIt(
   }
   const ruling = await look();
   memo.look = { ruling, seen, at: clock.monotonic(), count: count + 1 };
-  if (!ruling.may) cycle.requeue(Math.ceil(pauseAfter(count + 1)));
+  cycle.requeue(Math.ceil(pauseAfter(count + 1)));
   return ruling;
 }

@@ -11,10 +11,12 @@ export interface SetMemo {
   readonly checked: Map<string, { readonly claim?: Claim; readonly until: number }>;
   /** The last time that making or changing a seat failed. */
   refusal?: { readonly why: Wait; readonly generation?: number; readonly until: number };
-  /** The last time that it found no room, and what the caches showed then. */
+  /** The last time that it looked for room and had to wait, and what the caches showed then. */
   look?: { readonly ruling: Ruling; readonly at: number; readonly count: number; readonly seen: string };
   /** While it is `Taking`: the most seats that it has had, and since when. */
   progress?: { readonly bound: number; readonly at: number };
+  /** While it is `Taking`: since when something other than the queue has been in its way. */
+  stoppedAt?: number;
 }
 
 export type SetCycle = CycleContext<ClaimSet, SetMemo>;

@@ -1,14 +1,18 @@
 // One cycle of a set: read its seats, plan, write the seats, ask for a turn, and store the status.
-import type { ClaimSetStatus } from '../../protocols/api/claim-set.js';
+import type { ClaimSet, ClaimSetStatus } from '../../protocols/api/claim-set.js';
 import { equal, normalise } from '../../protocols/json/value.js';
 import { isAborted, isConflict } from '../../protocols/kubernetes/errors.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
 import type { Replica } from '../replica/replica.js';
 import { heldBecause } from '../rules/brake.js';
 import { Problem, problemOf, type Wait } from '../rules/problems.js';
-import { nextDeadline, PATIENCE_MS, planOf, type Plan, type SetFacts } from '../rules/set/plan.js';
+import { rivalsOf } from '../rules/set/admission.js';
+import { whyNeverFits } from '../rules/set/caps.js';
+import { nextPriorityAmong } from '../rules/set/line.js';
+import { nextDeadline, planOf, type Plan, type SetFacts, type SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
 import { statusOf } from '../rules/set/status.js';
+import { cannotBind, GRACE_MS, seatsIn, type TurnTimes } from '../rules/set/turn.js';
 import { askForTurn } from './admission.js';
 import type { SetCycle } from './context.js';
 import type { SetMetrics } from './metrics.js';
@@ -24,15 +28,17 @@ export async function reconcile(replica: Replica, metrics: SetMetrics, cycle: Se
   const claims = new Seats(names, cycle);
   const seats = await claims.read(now);
   const terms = await termsOfSet(replica, cycle, seats).catch((error: unknown) => problemOf(error));
+  const sets = set.status?.admission ? cycle.cache<ClaimSet>(names.kinds.claimSet).list() : [];
+  const nextPriority = nextPriorityAmong(rivalsOf(names, set, [{ ids: set.status?.caps ?? [] }], sets));
   const facts: SetFacts = {
-    ...{ set, seats, now, isStalled: isStalled(cycle, seats) },
+    ...{ set, seats, now, nextPriority, times: timeTurn(cycle, seats, terms) },
     ...(terms instanceof Problem ? { problem: terms } : { terms }),
   };
   const plan = planOf(facts);
   const refusal = await writeSeats(replica, cycle, claims, facts, plan);
   const turn =
-    plan.ask && (await askForTurn(names, cycle, { caps: facts.terms!.caps, needed: plan.ask, planned: plan.status }));
-  const planned = turn ? { ...plan.status, admission: turn.admission } : plan.status;
+    plan.ask && (await askForTurn(names, cycle, { terms: facts.terms!, needed: plan.ask, planned: plan.status }));
+  const planned = turn ? { ...plan.status, admission: turn.admission, inLine: turn.inLine } : plan.status;
   const status = normalise(statusOf(names, facts, planned, { refusal, noRoom: turn?.noRoom }));
 
   // A turn under a cap is safe only if it is stored on the very version that it was decided on.
@@ -47,12 +53,25 @@ export async function reconcile(replica: Replica, metrics: SetMetrics, cycle: Se
   if (deadline < Infinity) cycle.requeue(deadline - now);
 }
 
-/** Only time in which this replica has looked after the set counts, so an outage makes it give nothing back. */
-function isStalled({ body, memo, clock }: SetCycle, seats: readonly Seat[]): boolean {
-  if (body.status?.admission?.phase !== 'Taking') return Boolean((memo.progress = undefined));
+function timeTurn(
+  { body, memo, clock, requeue }: SetCycle,
+  seats: readonly Seat[],
+  terms: SetTerms | Problem,
+): TurnTimes {
+  const admission = body.status?.admission;
+  if (admission?.phase !== 'Taking') {
+    memo.progress = memo.stoppedAt = undefined;
+    return { stalledMs: 0 };
+  }
+  const at = clock.monotonic();
   const bound = seats.filter(({ isBound }) => isBound).length;
-  if (!memo.progress || bound > memo.progress.bound) memo.progress = { bound, at: clock.monotonic() };
-  return clock.monotonic() - memo.progress.at >= PATIENCE_MS;
+  if (!memo.progress || bound > memo.progress.bound) memo.progress = { bound, at };
+  const fault = terms instanceof Problem ? terms : whyNeverFits(body.spec.count, terms.caps);
+  const isStopped = (fault !== undefined && !fault.canRetry) || seatsIn(admission, seats).some(cannotBind);
+  memo.stoppedAt = isStopped ? (memo.stoppedAt ?? at) : undefined;
+  const times = { stalledMs: at - memo.progress.at, stoppedMs: isStopped ? at - memo.stoppedAt! : undefined };
+  for (const ms of Object.values(times)) if (ms !== undefined && ms < GRACE_MS) requeue(Math.ceil(GRACE_MS - ms));
+  return times;
 }
 
 /** Gives what is in the way, if anything. After a refusal it rests for a while, or until the set is edited. */

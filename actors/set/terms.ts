@@ -12,6 +12,7 @@ import { maxLeadMs, wantedLeadMs } from '../rules/set/lead-time.js';
 import type { SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
 import { faultsOfSet, isOutdated, seatDraft } from '../rules/set/template.js';
+import { earlyEnd, missingPools } from '../rules/set/warnings.js';
 import { callOf, type SetCycle } from './context.js';
 
 /** Throws what would refuse every seat. */
@@ -31,8 +32,20 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
   const rendered = seats.find(({ claim }) => claim?.status?.resources && !isOutdated(names, set, claim))?.claim;
   const linked = rendered?.status?.resources?.map(({ provider }) => context.provider(provider?.name ?? '')) ?? [];
   const pools = poolsServing(names, draft, providers, cycle.cache<Pool>(names.kinds.pool).list());
-  const sole = poolsNamedBy(names, draft).length === 1 ? pools : [];
-  const { limits } = await access.termsFor(caller, namespace, guardsAmong([...providers, ...linked, ...sole]));
+  const named = poolsNamedBy(names, draft);
+  const missing = missingPools(named, pools);
+  // Its seats would wait for a pool whose cap is not known yet, and share it with those of other sets.
+  const isStranded = pools.length === 0 && [draft, ...providers].some(({ spec }) => spec.disableCreation);
+  if (missing && isStranded && set.spec.allOrNothing) throw new Problem('PoolNotFound', missing);
+  const sole = named.length === 1 ? pools : [];
+  const rules = await access.rulesFor(caller, namespace, guardsAmong([...providers, ...pools]));
+  const ofProviders = providers.map((one) => rules.get(one)?.priority).find((one) => one !== undefined) ?? 0;
+  const priorities = pools.map((pool) => rules.get(pool)?.priority ?? ofProviders);
+  const { limits, maxLifespan } = await access.termsFor(
+    caller,
+    namespace,
+    guardsAmong([...providers, ...linked, ...sole]),
+  );
 
   const [wanted, allowed] = [wantedLeadMs(set, pools), maxLeadMs(providers)];
   if (wanted > allowed && set.spec.leadTime && set.spec.start && !set.status?.start) {
@@ -42,6 +55,9 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
   return {
     caps: [...poolCapOf(names, draft, providers, pools), ...limits.map((limit) => limitCapOf(names, limit, namespace))],
     leadMs: Math.min(wanted, allowed),
+    // Otherwise naming a further pool would lend it that pool's priority.
+    priority: priorities.length > 0 ? Math.min(...priorities) : ofProviders,
+    warnings: [missing, earlyEnd(set, providers, pools, maxLifespan)].filter((one) => one !== undefined),
     isPaused: providers.some(({ spec }) => spec.paused),
   };
 }

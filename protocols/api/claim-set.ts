@@ -18,6 +18,14 @@ export interface Admission {
   readonly seats: string;
   /** There was room for all of them, so they go ahead of claims that came later. */
   readonly hadRoom?: boolean;
+  /** It gives way with no seat taken, so it need not pause before it asks again. */
+  readonly asksAgain?: boolean;
+}
+
+/** Of a set that could take its seats, and waits only for another's turn to end. */
+export interface PlaceInLine {
+  readonly priority: number;
+  readonly since: string;
 }
 
 export interface Backoff {
@@ -45,6 +53,7 @@ export interface ClaimSetStatus {
   /** Seats below this index may bind. */
   admitted?: number;
   admission?: Admission;
+  inLine?: PlaceInLine;
   /** With `allOrNothing`: the caps that `admitted` and `admission` hold for. */
   caps?: string[];
   /** There was room for every admitted seat, so one that is replaced goes ahead of the queue too. */

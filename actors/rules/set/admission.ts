@@ -7,16 +7,20 @@ import type { ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle } from '../../../protocols/api/resources.js';
 import type { Cap } from './caps.js';
+import { ageOf, stakeOf } from './line.js';
 import { isActive } from './ownership.js';
 import { hasStarted } from './seats.js';
 
 export type Ruling =
-  | { readonly may: true; readonly hadRoom: boolean }
-  /** `insists`: only younger sets are asking, and they will give way. */
-  | { readonly may: false; readonly message: string; readonly insists?: boolean };
+  { readonly may: true; readonly hadRoom: boolean } | { readonly may: false; readonly message: string };
 
 /** The other sets that are under one of those caps. */
-export function rivalsOf(names: Names, set: ClaimSet, caps: readonly Cap[], all: readonly ClaimSet[]): ClaimSet[] {
+export function rivalsOf(
+  names: Names,
+  set: ClaimSet,
+  caps: readonly Pick<Cap, 'ids'>[],
+  all: readonly ClaimSet[],
+): ClaimSet[] {
   const ids = caps.flatMap((cap) => cap.ids);
   return all.filter(
     (other) =>
@@ -26,17 +30,21 @@ export function rivalsOf(names: Names, set: ClaimSet, caps: readonly Cap[], all:
   );
 }
 
-const ageOf = ({ metadata }: ClaimSet): string => `${metadata.creationTimestamp} ${metadata.uid}`;
-
 /** It names no rival, which may be another tenant's. */
-export function whyNotItsTurn(set: ClaimSet, rivals: readonly ClaimSet[]): Ruling | undefined {
+export const NOT_ITS_TURN = 'Another set is taking its seats under the same cap';
+
+/** `insists`: only younger sets are asking, and they will give way. */
+export function whyNotItsTurn(set: ClaimSet, rivals: readonly ClaimSet[]): { insists: boolean } | undefined {
   const busy = rivals.filter(({ status }) => status?.admission);
   if (busy.length === 0) return undefined;
   const insists = busy.every((other) => other.status!.admission!.phase === 'Asking' && ageOf(other) > ageOf(set));
-  return { may: false, insists, message: 'Another set is taking its seats under the same cap' };
+  return { insists };
 }
 
-/** `handles` are those that the cap's selector found, after the rivals were listed. */
+/**
+ * Whether there is room, or would be if a rival that has the turn gave it up. `handles` are those that the cap's
+ * selector found, after the rivals were listed.
+ */
 export function rulingUnder(
   cap: Cap,
   {
@@ -52,10 +60,13 @@ export function rulingUnder(
   const taken = handles.filter(cap.counts).length;
   const unstarted = rivals.filter((other) => !hasStarted(other, now));
   const beingReplaced = sum(unstarted, ({ admitted, bound }) => Math.max(0, admitted - bound));
-  if (taken + beingReplaced + cap.queued + needed <= cap.size) return { may: true, hadRoom: true };
+  const stakes = rivals.map(stakeOf);
+  const gathered = stakes.reduce((total, { bound }) => total + bound, 0);
+  const queued = Math.max(0, cap.queued - stakes.reduce((total, { waiting }) => total + waiting, 0));
+  if (taken - gathered + beingReplaced + queued + needed <= cap.size) return { may: true, hadRoom: true };
   // While others queue, no room ever stays free. The set then gathers its seats in the queue, on the same terms as they.
   const isContested = cap.queued > 0 && taken >= cap.size;
-  const inSets = sum([set, ...rivals], ({ bound }) => bound) + beingReplaced;
+  const inSets = sum([set, ...rivals], ({ bound }) => bound) - gathered + beingReplaced;
   if (isContested && inSets + needed <= cap.size) return { may: true, hadRoom: false };
   return {
     may: false,

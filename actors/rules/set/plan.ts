@@ -9,12 +9,16 @@ import { whyNeverFits, type Cap } from './caps.js';
 import { WAITING_FOR_SET } from './gate.js';
 import { indexesIn, textOfIndexes } from './indexes.js';
 import { hasEnded, hasStarted, startOf, type Seat } from './seats.js';
+import { givingUp, isOutstanding, seatsIn, type TurnTimes } from './turn.js';
 
 /** What the set's providers and pools give it. */
 export interface SetTerms {
   readonly caps: readonly Cap[];
   readonly leadMs: number;
   readonly isPaused: boolean;
+  /** That of its seats in the queue. */
+  readonly priority: number;
+  readonly warnings: readonly string[];
 }
 
 export interface SetFacts {
@@ -23,8 +27,9 @@ export interface SetFacts {
   /** Absent while there is a `problem` with the set itself. */
   readonly terms?: SetTerms;
   readonly problem?: Problem;
-  /** It has been `Taking` for `PATIENCE_MS` without getting another seat. */
-  readonly isStalled: boolean;
+  readonly times: TurnTimes;
+  /** The highest priority among the sets that are in line under its caps, or -Infinity. */
+  readonly nextPriority: number;
   readonly now: number;
 }
 
@@ -37,8 +42,6 @@ export interface Plan {
   /** The seats for which it is to ask for a turn under its caps. */
   readonly ask?: readonly Seat[];
 }
-
-export const PATIENCE_MS = 600_000;
 
 const QUEUED = ['WaitingForPool', 'WaitingForHandle', 'LimitReached'];
 /** Such a seat has been found valid, and has any approval that it needs. The last is for Poolboy's CRD of claims. */
@@ -70,6 +73,7 @@ export function planOf(facts: SetFacts): Plan {
   return {
     status: {
       ...status,
+      inLine: undefined,
       vacated: vacated || undefined,
       made: textOfIndexes(kept.map(({ index }) => index).filter((index) => !returning.has(index))) || undefined,
       replacements: replace.length > 0 ? backedOff(stored.replacements, 5000, 300_000, now) : stored.replacements,
@@ -99,6 +103,12 @@ function withAdmission(facts: SetFacts, timed: ClaimSetStatus, isRefused: boolea
   const { count, allOrNothing } = set.spec;
   if (!timed.start) return { status: timed };
   const ids = allOrNothing ? terms?.caps.flatMap((cap) => cap.ids).sort() : [];
+  // A turn outlasts a cap that goes, which may come back, as when a pool is deleted and made again.
+  if (allOrNothing && timed.admission && timed.admission.phase !== 'Asking') {
+    const hasNewCap = ids?.some((id) => !timed.caps?.includes(id)) ?? false;
+    const status = { ...timed, admitted: Math.min(timed.admitted ?? 0, count) };
+    return { status: afterTaking(facts, status, timed.admission, hasNewCap) };
+  }
   if (ids?.length === 0)
     return { status: { ...timed, admitted: count, admission: undefined, caps: undefined, keepsPlaces: undefined } };
   // A turn holds only under the caps that it was asked under.
@@ -106,9 +116,7 @@ function withAdmission(facts: SetFacts, timed: ClaimSetStatus, isRefused: boolea
     ids && !equal(ids, timed.caps)
       ? { ...timed, caps: ids, admitted: 0, admission: undefined, keepsPlaces: undefined }
       : { ...timed, admitted: Math.min(timed.admitted ?? 0, count) };
-  const { admission, admitted = 0 } = status;
-  if (admission && admission.phase !== 'Asking') return { status: afterTaking(facts, status, admission) };
-
+  const { admitted = 0 } = status;
   const needed = seats.filter((seat) => seat.index >= admitted && isOutstanding(seat));
   const idle = { ...status, admission: undefined };
   if (needed.length === 0) return { status: { ...idle, admitted: count, givenBack: undefined } };
@@ -117,21 +125,30 @@ function withAdmission(facts: SetFacts, timed: ClaimSetStatus, isRefused: boolea
   return mayAsk ? { status, ask: needed } : { status: idle };
 }
 
-const isOutstanding = ({ isBound, state }: Seat): boolean => !isBound && state !== 'ended';
+/** An ignored seat cannot be deleted. One that is in the queue has not seen the turn end, and may yet be bound. */
+const holdsUpGivingBack = ({ isBound, reason }: Seat): boolean =>
+  isBound ? reason !== 'Ignored' : QUEUED.includes(reason);
 
 function afterTaking(
-  { seats, isStalled, now }: SetFacts,
+  { seats, terms, times, nextPriority, now }: SetFacts,
   status: ClaimSetStatus,
   admission: Admission,
+  hasNewCap: boolean,
 ): ClaimSetStatus {
-  const indexes = indexesIn(admission.seats);
-  const round = seats.filter(({ index }) => indexes.has(index));
+  const round = seatsIn(admission, seats);
   if (admission.phase === 'GivingBack') {
-    if (round.some(({ isBound }) => isBound)) return status;
-    return { ...status, admission: undefined, givenBack: backedOff(status.givenBack, 60_000, 3_600_000, now) };
+    if (round.some(holdsUpGivingBack)) return status;
+    const givenBack = admission.asksAgain ? undefined : backedOff(status.givenBack, 60_000, 3_600_000, now);
+    return { ...status, admission: undefined, givenBack };
   }
-  if (round.some(isOutstanding))
-    return isStalled ? { ...status, admission: { ...admission, phase: 'GivingBack' } } : status;
+  if (round.some(isOutstanding)) {
+    // While its terms cannot be had, its priority is not known.
+    const priority = terms?.priority ?? Infinity;
+    return {
+      ...status,
+      admission: givingUp(admission, round, { ...times, priority, nextPriority, hasNewCap }) ?? admission,
+    };
+  }
   const admitted = Math.max(status.admitted ?? 0, ...round.map(({ index }) => index + 1));
   const keepsPlaces = (admission.hadRoom && (!status.admitted || status.keepsPlaces)) || undefined;
   return { ...status, admission: undefined, admitted, keepsPlaces, givenBack: undefined };

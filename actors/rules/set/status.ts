@@ -62,7 +62,7 @@ function standingOf(facts: SetFacts, status: ClaimSetStatus, { refusal, noRoom }
   }
   if (!status.start) {
     const message = `The seats are taken from ${status.holdFrom}, ${status.leadTime} before the start`;
-    return { reason: 'NotStarted', message };
+    return { reason: 'NotStarted', message: [message, ...(terms?.warnings ?? [])].join('. ') };
   }
   if (noRoom) return { reason: 'WaitingForRoom', message: noRoom };
   if (status.admission?.phase === 'GivingBack' || (status.givenBack && !status.admission)) {
@@ -70,7 +70,10 @@ function standingOf(facts: SetFacts, status: ClaimSetStatus, { refusal, noRoom }
     return { reason: 'WaitingForRoom', message: `Not all seats could be had, so none is kept. It tries again ${when}` };
   }
   const held = waiting.find(({ claim, isBound, reason }) => claim && !isBound && !ON_THEIR_WAY.includes(reason));
-  return held ? { reason: knownReason(held.reason), message: about(held) } : { reason: 'Provisioning', message: level };
+  if (!held) return { reason: 'Provisioning', message: level };
+  const isGathering = status.admission?.phase === 'Taking' && seats.some(({ isBound }) => isBound);
+  const note = isGathering ? '. Do not use the new seats yet: they are deleted if the rest cannot be had' : '';
+  return { reason: knownReason(held.reason), message: about(held) + note };
 }
 
 const ON_THEIR_WAY = ['NotSeen', 'NotStarted', 'Unbound', 'WaitingForSet', 'Ignored'];

@@ -7,12 +7,28 @@ import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
 import { excessOf, type Size } from '../../../protocols/json/size.js';
 import { canonical, nestsDeeperThan } from '../../../protocols/json/value.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
+import { shorten } from '../../../protocols/runtime/text.js';
 import { cached } from '../provider/context.js';
 import { lifespanMs } from '../provider/lifespan.js';
 
 /** It is stored once for each seat. */
 const TEMPLATE_LIMIT: Size = { values: 2000, bytes: 32 * 1024 };
 const MAX_TEMPLATE_DEPTH = 50;
+
+/** The API server checks no field of the template, and drops those that a claim does not have from each seat. */
+const CLAIM_FIELDS = Object.keys({
+  provider: true,
+  resources: true,
+  lifespan: true,
+  lease: true,
+  outputSecretName: true,
+  autoDelete: true,
+  autoDetach: true,
+  pools: true,
+  waitTimeout: true,
+  disableCreation: true,
+} satisfies Record<keyof Claim['spec'], true>);
+const PROVIDER_FIELDS = ['name', 'parameterValues'];
 
 export interface SetFault {
   /** A JSON Pointer into the set. */
@@ -37,7 +53,14 @@ export function faultsOfSet(names: Names, { spec: { template, leadTime, start, e
   const isEntry = (one: unknown): boolean => typeof one === 'object' && one !== null;
   const isListOf = (list: unknown, test: (one: unknown) => boolean): boolean =>
     list === undefined || (Array.isArray(list) && list.every(test));
+  const unknown = (place: string, one: unknown, known: readonly string[]): SetFault[] =>
+    Object.keys(isEntry(one) ? (one as object) : {})
+      .filter((key) => !known.includes(key))
+      .slice(0, 3)
+      .map((key) => fault(place, `has the field ${shorten(key, 63)}, which is none of ${known.join(', ')}`));
   return [
+    ...unknown('template.spec', spec, CLAIM_FIELDS),
+    ...unknown('template.spec.provider', spec.provider, PROVIDER_FIELDS),
     spec.provider !== undefined && !isNamed(spec.provider) && fault('template.spec.provider', 'needs a name'),
     !isListOf(spec.resources, isEntry) && fault('template.spec.resources', 'must be a list of entries'),
     !isListOf(spec.pools, (one) => typeof one === 'string') && fault('template.spec.pools', 'must be a list of names'),
