@@ -44,7 +44,11 @@ for (const name of COMMANDS.includes(asked) ? [asked] : COMMANDS) {
 }
 
 // A reader such as `head` may close the pipe early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : COULD_NOT_RUN));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') process.exit(0);
+  process.stderr.write(`poolkeeper: The output could not be written: ${printable(messageOf(error))}\n`);
+  process.exit(COULD_NOT_RUN);
+});
 
 try {
   await program.parseAsync();

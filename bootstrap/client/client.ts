@@ -23,7 +23,7 @@ import { ClaimError } from './errors.js';
 import { Feeds } from './feeds.js';
 import { ownScope } from './follow.js';
 import { lastsFor, withLifespanFromReady } from './lifespan.js';
-import type { ClaimOptions, RequestOptions, SetOptions } from './options.js';
+import { checkOptions, type ClaimOptions, type RequestOptions, type SetOptions } from './options.js';
 import { Parameters, valuesOf } from './parameters.js';
 import type { Session } from './session.js';
 import { unlessAborted } from './waits.js';
@@ -131,6 +131,7 @@ export class Client implements AsyncDisposable {
 
   /** Makes the claim, or attaches to the one of that name, and does not wait for it. */
   async create(provider: string, options: ClaimOptions = {}): Promise<Environment> {
+    checkOptions('claim', options);
     const { namespace = this.namespace, lifespan, signal } = options;
     const parameters = await this.#parametersFor(provider, options);
     const request = { provider, namespace, values: parameters.values, options };
@@ -166,6 +167,7 @@ export class Client implements AsyncDisposable {
 
   /** Makes the set, or attaches to the one of that name, and does not wait for it. */
   async createSet(provider: string, options: SetOptions): Promise<Booking> {
+    checkOptions('set', options);
     const { namespace = this.namespace, signal } = options;
     const parameters = await this.#parametersFor(provider, options);
     const request = { provider, namespace, values: parameters.values, options };

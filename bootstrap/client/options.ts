@@ -56,3 +56,30 @@ export interface SetOptions extends RequestOptions {
   /** Under a cap, take no seat until all can be had. */
   readonly allOrNothing?: boolean;
 }
+
+const REQUEST: Record<keyof RequestOptions, true> = {
+  parameters: true,
+  textParameters: true,
+  signal: true,
+  onProgress: true,
+  name: true,
+  namespace: true,
+  lifespan: true,
+  pools: true,
+  waitTimeout: true,
+  until: true,
+  labels: true,
+  annotations: true,
+};
+const KNOWN: { claim: Record<keyof ClaimOptions, true>; set: Record<keyof SetOptions, true> } = {
+  claim: { ...REQUEST, lease: true, update: true },
+  set: { ...REQUEST, count: true, start: true, end: true, leadTime: true, allOrNothing: true },
+};
+
+/** Without types, `params` for `parameters` would give an environment with the default values. */
+export function checkOptions(what: keyof typeof KNOWN, options: RequestOptions): void {
+  const known = Object.keys(KNOWN[what]);
+  const unknown = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name));
+  if (unknown)
+    throw new RangeError(`A ${what} has no option ${unknown[0]}. Its options are ${known.sort().join(', ')}`);
+}

@@ -21,7 +21,12 @@ export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: Abort
   const reference = { apiVersion: 'v1', kind: 'Secret', name, namespace };
   const secret = await api.get<Secret>(reference, { signal }).catch((error: unknown) => {
     if (!isForbidden(error)) throw error;
-    throw new ClaimError('Forbidden', `The outputs of claim ${claimName} cannot be read: ${messageOf(error)}`);
+    const remedy =
+      "Secret outputs need get on Secrets, which the chart's tenant role leaves out. Ask for a Role that has it";
+    throw new ClaimError(
+      'Forbidden',
+      `The outputs of claim ${claimName} cannot be read: ${messageOf(error)}. ${remedy}`,
+    );
   });
   if (!secret?.metadata.ownerReferences?.some((owner) => owner.uid === uid)) return undefined;
   const stored = Object.entries(secret.data ?? {}).map(([key, value]): [string, string] => [

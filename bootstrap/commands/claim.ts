@@ -24,7 +24,21 @@ function count(text: string): number {
   return Number(text);
 }
 
+/** It reads the words as typed, since a wrong flag ends the parsing before `-o` has been seen. */
+export function asksForEnv(args: readonly string[]): boolean {
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  return flags.some((word, at) =>
+    /^(-q?o ?|--output[= ])env$/.test(word.endsWith('env') ? word : `${word} ${flags[at + 1]}`),
+  );
+}
+
+/** `eval "$(...)"` succeeds on empty text, so a script would go on without its environment. */
+function failTheEval(code: number): void {
+  if (code !== 0 && !process.stdout.isTTY) process.stdout.write('false\n');
+}
+
 export function command(): Command {
+  if (process.argv[2] === 'claim' && asksForEnv(process.argv)) process.once('exit', failTheEval);
   const claim = new Command('claim')
     .description('claim an environment and print its outputs, or run a command with them')
     .usage('<provider> [options] [-- command...]')

@@ -21,16 +21,6 @@ interface Job {
 }
 
 export async function run(provider: string, words: readonly string[], flags: ClaimFlags): Promise<number> {
-  let code: number | undefined;
-  try {
-    return (code = await claim(provider, words, flags));
-  } finally {
-    // `eval "$(...)"` succeeds on empty text, so a script would go on without its environment.
-    if (code !== 0 && flags.output === 'env' && !process.stdout.isTTY) process.stdout.write('false\n');
-  }
-}
-
-async function claim(provider: string, words: readonly string[], flags: ClaimFlags): Promise<number> {
   checkFlags(flags, words.length > 0);
   const request = optionsOf(flags);
   return asTenant(flags, async (client) => {
@@ -55,17 +45,23 @@ async function claim(provider: string, words: readonly string[], flags: ClaimFla
 async function runWith(job: Job, options: ClaimOptions, words: readonly string[]): Promise<number> {
   const environment = await job.client.claim(job.provider, options);
   const ran = new AbortController();
+  let hasEnded = false;
   try {
     announce(job, environment);
     job.waiting.signal.throwIfAborted();
     const exited = runChild(words, variablesOf(environment));
-    void warnIfItEnds(environment, ran.signal);
+    void whenItEnds(environment, ran.signal, () => {
+      hasEnded = true;
+      say(`warning: ${environment.name} has ended, and the command is still running`);
+    });
     return await exited;
   } finally {
     ran.abort();
     await environment[Symbol.asyncDispose]().then(
-      () =>
-        job.waiting.note(`${environment.name} ${environment.isCreated ? 'released' : 'was there before, and stays'}`),
+      () => {
+        if (hasEnded) return;
+        job.waiting.note(`${environment.name} ${environment.isCreated ? 'released' : 'was there before, and stays'}`);
+      },
       (error: unknown) =>
         say(`${environment.name} could not be released, so its lease will end it: ${messageOf(error)}`),
     );
@@ -121,10 +117,10 @@ function announce({ client, flags, waiting }: Job, { name, isCreated, endsAt, pr
     say(`warning: a limit on its lifespan gives less than ${flags.for}`);
 }
 
-async function warnIfItEnds(environment: Environment, signal: AbortSignal): Promise<void> {
+async function whenItEnds(environment: Environment, signal: AbortSignal, onEnd: () => void): Promise<void> {
   try {
     for await (const claim of environment.watch({ signal })) if (isTerminating(claim)) break;
-    say(`warning: ${environment.name} has ended, and the command is still running`);
+    onEnd();
   } catch {
     // The command has ended. Trouble with the API server is reported by the lease's renewals.
   }

@@ -50,6 +50,15 @@ async function open(changes = {}) {
 afterEach(() => void vi.useRealTimers());
 
 describe('claiming', () => {
+  it('refuses an option that it does not know, and makes nothing', async () => {
+    const { world, client, done } = await open();
+    await expect(done(client.claim('thing', { params: {} } as never))).rejects.toThrow('A claim has no option params');
+    await expect(done(client.claimSet('thing', { count: 1, lease: '1m' } as never))).rejects.toThrow(
+      'A set has no option lease',
+    );
+    expect(world.list('claim')).toEqual([]);
+  });
+
   it('gives the outputs, and releases at the end of the block', async () => {
     const { world, client, done } = await open();
     {

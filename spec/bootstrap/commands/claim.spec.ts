@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { readingsOf } from '../../../bootstrap/client/parameters.js';
-import { command } from '../../../bootstrap/commands/claim.js';
+import { asksForEnv, command } from '../../../bootstrap/commands/claim.js';
 import { csvOf } from '../../../bootstrap/commands/claim/print.js';
 import { optionsOf } from '../../../bootstrap/commands/claim/request.js';
 import { exportsOf, variablesOf } from '../../../bootstrap/commands/claim/variables.js';
@@ -11,6 +11,18 @@ import { runCommand } from './run-command.js';
 const holder = (outputs) => ({ name: 'pr-7', namespace: 'team', uid: 'u', outputs });
 
 describe('-o env', () => {
+  it.each([
+    ['--bogus -o env', true],
+    ['-oenv', true],
+    ['-qo env', true],
+    ['--output=env', true],
+    ['--output env --', true],
+    ['--name env -o json', false],
+    ['-- tool -o env', false],
+  ])('is found in %s, so that a wrong flag fails the eval too: %s', (words, isFound) => {
+    expect(asksForEnv(words.split(' '))).toBe(isFound);
+  });
+
   it('gives a shell every value back as it was, under a name of its own', () => {
     const piece = fc.constantFrom(...'\'"\\$`!;#*~ \n\r\té😀', '$(echo x)', "'\\''");
     const values = fc.sample(fc.string({ unit: piece }), { seed: 1, numRuns: 200 });
