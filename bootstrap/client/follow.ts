@@ -1,9 +1,13 @@
 // The versions of one object, by uid, until it has gone.
 import type { Scope } from '../../protocols/kubernetes/api.js';
 import { referenceTo, type KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { Timer } from '../../protocols/runtime/clock.js';
 import { waiting } from './progress.js';
 import type { WaitOptions } from './options.js';
 import { clientLabel, type Session } from './session.js';
+
+/** How long the watch may take to show an object that this client has made, before the object is read live. */
+const LAG_MS = 100;
 
 export const ownScope = ({ names, id }: Session, namespace?: string): Scope => ({
   namespace,
@@ -23,6 +27,8 @@ export async function* follow<T extends KubernetesObject>(
   yield known;
 
   let [latest, hasNews, isInDoubt] = [known, true, false];
+  let mayLag = isOwn(known);
+  let lag: Timer | undefined;
   let wake = (): void => undefined;
   const stir = (): void => {
     hasNews = true;
@@ -41,6 +47,15 @@ export async function* follow<T extends KubernetesObject>(
       const { objects, trouble } = feed;
       if (trouble && [401, 403].includes(trouble.code)) throw trouble;
       if (trouble) onProgress?.(waiting('ApiUnavailable', trouble.message));
+      // The answer to a create outruns its event. A live read at once would hold up the events that follow.
+      if (mayLag && objects && !trouble && !objects.has(name)) {
+        lag ??= session.runtime.clock.after(LAG_MS, () => {
+          mayLag = false;
+          stir();
+        });
+        continue;
+      }
+      if (objects?.has(name)) mayLag = false;
       const wasInDoubt = isInDoubt;
       isInDoubt = trouble !== undefined;
       if (!objects || trouble) continue;
@@ -57,6 +72,7 @@ export async function* follow<T extends KubernetesObject>(
     throw error;
   } finally {
     for (const each of [signal, closed]) each?.removeEventListener('abort', stir);
+    lag?.cancel();
     feed.close();
   }
   // Someone has taken the label off, so it is followed by its name.

@@ -78,12 +78,7 @@ describe('claiming', () => {
     const asked = world.server.requests.filter(
       ({ client, resource }) => client === 'tenant' && resource === 'resourceclaims',
     );
-    expect(
-      asked
-        .map(({ verb }) => verb)
-        .filter((verb) => verb !== 'get')
-        .sort(),
-    ).toEqual(['create', 'create', 'create', 'list', 'watch']);
+    expect(asked.map(({ verb }) => verb).sort()).toEqual(['create', 'create', 'create', 'list', 'watch']);
     await world.advance(3 * SECOND);
     expect(transport.openWatches).toBe(0);
   });
