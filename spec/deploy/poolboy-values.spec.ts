@@ -33,7 +33,12 @@ describeChart("Poolboy's values (O33)", () => {
     });
     expect(configFrom(chart.env())).toEqual(configFrom({ OPERATOR_NAMESPACE: 'poolboy', CLUSTER_DOMAIN: 'unknown' }));
     expect(chart.get('ClusterRole', 'poolboy-aggregate-to-edit').rules).toEqual([
-      { apiGroups: ['poolboy.gpte.redhat.com'], resources: ['resourceclaims'], verbs: ['get', 'list', 'watch'] },
+      {
+        apiGroups: ['poolboy.gpte.redhat.com'],
+        resources: ['resourceclaims', 'resourceclaimsets'],
+        verbs: ['get', 'list', 'watch'],
+      },
+      { apiGroups: ['poolboy.gpte.redhat.com'], resources: ['resourceclaimsets/scale'], verbs: ['get'] },
     ]);
   });
 

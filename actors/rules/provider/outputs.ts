@@ -40,9 +40,11 @@ export function* faultyOutputNames({ spec }: Provider): Iterable<{ field: Output
   }
 }
 
-/** An output reads a field that its object does not have, and may yet get. */
+/** An output reads a field that its object does not have, and may yet get. A bare name, such as a parameter's, is none. */
 export const readsMissingField = (error: unknown): boolean =>
-  error instanceof ProviderError && error.reason === 'TemplateError' && / is undefined\b/.test(error.message);
+  error instanceof ProviderError &&
+  error.reason === 'TemplateError' &&
+  /(?<!['"]\w+['"]) is undefined\b/.test(error.message);
 
 export interface OutputInput extends Snapshot {
   readonly claim: Claim | undefined;

@@ -117,6 +117,16 @@ describe('outputs', () => {
     expect(secretIn(world).metadata.ownerReferences[0].uid).toBe(claim.metadata.uid);
   });
 
+  it('fail a claim, rather than wait, if they read a parameter that has no value (C74)', async () => {
+    const world = await stocked({ outputs: { colour: '{{ colour }}' } });
+    const claim = await claimIn(world);
+    await world.advance(10 * SECOND);
+    expect(world.condition(claim, 'Failed')).toMatchObject({
+      status: 'True',
+      message: expect.stringMatching(/outputs.colour.*undefined/),
+    });
+  });
+
   it('keep a claim from being ready while a field is missing, or the Secret is refused (C74)', async () => {
     const world = await stocked({ readinessCheck: 'true' }, { phase: 'Ready' });
     const claim = await claimIn(world);
