@@ -16,7 +16,7 @@ export function warnOfExpiry(replica: Replica, turn: ClaimTurn, context: Context
   const at = expiryWarningAt(claim, replica.settings.expiryWarningMs);
   if (at === undefined || at > replica.now) return turn.wakeAt(at);
   const end = claim.status!.lifespan!.end!;
-  if (memory.warnedOfEnd === end) return;
+  if (memory.warnedOfEnd === end || instantOf(end)! <= replica.now) return;
   const grant = attempt([], () => grantOf(context, claim, handle, replica.settings.claimsIntervalMs));
   if (grant?.slidesInMs !== undefined) return;
   memory.warnedOfEnd = end;

@@ -184,6 +184,16 @@ describe('the warning before the end (U7)', () => {
     expect(warnings(world, claim)).toHaveLength(2);
   });
 
+  it('does not come for an end that has passed', async () => {
+    const { world, of, ended } = await open({ lifespan: { default: '20m' } });
+    const claim = await world.create('claim', 'a', spec);
+    await world.stop();
+    await world.advance(HOUR);
+    await world.restart();
+    await world.advance(MINUTE);
+    expect([warnings(world, claim), of('expiring'), ended()]).toMatchObject([[], [], [{ reason: 'Expired' }]]);
+  });
+
   it('does not come while the end slides with the clock', async () => {
     const { world } = await open({ lifespan: { relativeMaximum: '2m' } }, { claimsIntervalMs: MINUTE });
     const claim = await world.create('claim', 'a', { ...spec, lifespan: { end: world.in(DAY) } });
