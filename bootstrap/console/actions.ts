@@ -6,6 +6,7 @@ import { isConflict } from '../../protocols/kubernetes/errors.js';
 import { referenceTo } from '../../protocols/kubernetes/object.js';
 import { checkName } from '../client/drafts.js';
 import { ClaimError, type Booking, type Client, type Environment, type Extension } from '../client/index.js';
+import { awaitsApproval } from './rows.js';
 import type { View } from './view.js';
 import type { Actions, Decision, Granted, Identity, Order } from './wire.js';
 
@@ -64,7 +65,7 @@ export function actionsOf(client: Client, view: View): Actions {
     for (let conflicts = 0; ; conflicts++) {
       const { claim } = await claimOf(seen);
       const { generation, resourceVersion } = claim.metadata;
-      if (claim.status?.approval?.state !== 'pending')
+      if (!awaitsApproval(claim))
         throw new ClaimError('Conflict', `Someone else has already answered for ${seen.name}.`);
       if (generation !== seen.generation)
         throw new ClaimError('Conflict', `${seen.name} has changed since it was shown. Look at it again.`);

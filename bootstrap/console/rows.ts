@@ -1,13 +1,14 @@
 // Claims and sets as the page shows them.
 import { isOutline, outlineOf, withinLimit } from '../../actors/rules/claim/size.js';
-import { asOf, stateOfClaim } from '../../actors/rules/claim/state.js';
-import { maskedMessage, SECRET_KEY } from '../../actors/rules/explain/masking.js';
+import { asOf, stateOfClaim, type ClaimVerdict } from '../../actors/rules/claim/state.js';
+import { holdsSecret, maskedMessage } from '../../actors/rules/explain/masking.js';
+import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import type { ClaimSet } from '../../protocols/api/claim-set.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { QueuePosition } from '../../protocols/api/queue.js';
 import type { Claim, ClaimEntryStatus } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
-import { nestsDeeperThan } from '../../protocols/json/value.js';
+import { nestsDeeperThan, type Json } from '../../protocols/json/value.js';
 import { isTerminating, type KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { progressOfSet } from '../client/index.js';
 import type { ClaimDetail, ClaimRow, Fact, Identity, PublishedParameter, SetRow } from './wire.js';
@@ -33,12 +34,46 @@ const factsOf = (values: object = {}): Fact[] =>
     value === undefined ? [] : [[name, typeof value === 'string' ? value : JSON.stringify(value)]],
   );
 
-export function claimRow(names: Names, claim: Claim, now: number, exact?: QueuePosition): ClaimRow {
+function secretsAmong(values: object, parameters: readonly PublishedParameter[]): string[] {
+  const isPassword = (name: string): boolean =>
+    parameters.some((parameter) => parameter.name === name && parameter.schema?.format === 'password');
+  return Object.entries(values).flatMap(([name, value]) =>
+    value !== undefined && (isPassword(name) || holdsSecret(name, value as Json)) ? [name] : [],
+  );
+}
+
+/** Before its start a claim is not marked as pending, but the operator has recorded what it asks for (C8). */
+export const awaitsApproval = ({ status = {} }: Claim): boolean =>
+  status.approval
+    ? status.approval.state === 'pending'
+    : Boolean(status.kopf?.approvalRequest) && conditionOf(status.conditions, 'Ready')?.reason === 'NotStarted';
+
+/** The conditions tell of an approval only from the start on, which is too late to ask for one or to book elsewhere. */
+function withApproval(verdict: ClaimVerdict, claim: Claim): ClaimVerdict {
+  if (verdict.reason !== 'NotStarted') return verdict;
+  const { state, message = '' } = claim.status?.approval ?? {};
+  if (state === 'rejected')
+    return {
+      ...verdict,
+      state: 'failing',
+      reason: 'ApprovalRejected',
+      message: `The claim was rejected. ${message}`.trim(),
+    };
+  return awaitsApproval(claim) ? { ...verdict, reason: 'NotApprovedYet' } : verdict;
+}
+
+export function claimRow(
+  names: Names,
+  claim: Claim,
+  now: number,
+  exact?: QueuePosition,
+  parameters: (provider?: string) => readonly PublishedParameter[] = () => [],
+): ClaimRow {
   const { metadata, spec, status = {} } = claim;
-  const { state, reason, message } = asOf(stateOfClaim(names, claim), now);
+  const { state, reason, message } = withApproval(asOf(stateOfClaim(names, claim), now), claim);
   const { position, length } = exact ?? ((!status.resourceHandle && status.queue) || {});
   // Nobody is asked to approve what cannot be shown.
-  const isPending = status.approval?.state === 'pending' && !isTerminating(claim) && !isOutline(claim);
+  const isPending = awaitsApproval(claim) && !isTerminating(claim) && !isOutline(claim);
   const terms = { 'Starts at': spec.lifespan?.start, 'Ends at': spec.lifespan?.end, Resources: spec.resources };
   return {
     ...identityOf(claim),
@@ -53,7 +88,11 @@ export function claimRow(names: Names, claim: Claim, now: number, exact?: QueueP
     endsAt: status.resourceHandle && !status.resourceHandle.detached ? instantOf(status.lifespan?.end) : undefined,
     queue: position && length ? { position, length } : undefined,
     request: isPending
-      ? { generation: metadata.generation ?? 0, facts: [...factsOf(valuesOf(claim)), ...factsOf(terms)] }
+      ? {
+          generation: metadata.generation ?? 0,
+          facts: [...factsOf(valuesOf(claim)), ...factsOf(terms)],
+          secrets: [...secretsAmong(valuesOf(claim), parameters(spec.provider?.name)), ...secretsAmong(terms, [])],
+        }
       : undefined,
   };
 }
@@ -66,8 +105,6 @@ const valuesOf = ({ spec, status }: Claim): ClaimDetail['values'] => ({
 export function claimDetail(claim: Claim, parameters: readonly PublishedParameter[], mayReveal: boolean): ClaimDetail {
   const { status = {} } = claim;
   const values = valuesOf(claim);
-  const isPassword = (name: string): boolean =>
-    parameters.some((parameter) => parameter.name === name && parameter.schema?.format === 'password');
   return {
     pool: status.resourcePool?.name,
     isBound: status.resourceHandle !== undefined,
@@ -75,7 +112,7 @@ export function claimDetail(claim: Claim, parameters: readonly PublishedParamete
     maximum: status.lifespan?.maximum,
     relativeMaximum: status.lifespan?.relativeMaximum,
     values,
-    secretValues: Object.keys(values).filter((name) => SECRET_KEY.test(name) || isPassword(name)),
+    secretValues: secretsAmong(values, parameters),
     parameters,
     outputs: status.outputs ?? {},
     secretOutputs: status.secretOutputNames ?? [],

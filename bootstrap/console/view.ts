@@ -60,7 +60,8 @@ export class View {
       onChange: (...change) => this.#onClaim(...change),
       abridge: (claim) => abridged(names, claim),
     });
-    if (!claims) throw new Error(`you may not list and watch the claims in ${scope}; name your namespace with -n`);
+    const advice = only ? 'check the name, or ask an administrator for the right' : 'name your namespace with -n';
+    if (!claims) throw new Error(`you may not list and watch the claims in ${scope}; ${advice}`);
     this.#claims = claims;
     [this.#sets, this.#entries, this.#pools, this.#handles, this.#providers] = await Promise.all([
       this.#follow<ClaimSet>(kinds.claimSet, scope),
@@ -163,7 +164,9 @@ export class View {
       this.#positions = positionsOf(names, [...objects.values()], this.#session.isWholeCluster);
     const due = [...this.#unsettled].filter((uid) => this.#changed.size > 0 || !isQueued(uid));
     for (const uid of new Set([...this.#changed, ...due])) {
-      const row = claimRow(names, objects.get(uid)!, this.#now, this.#positions.get(uid));
+      const row = claimRow(names, objects.get(uid)!, this.#now, this.#positions.get(uid), (name) =>
+        this.parametersOf(name),
+      );
       this.#journal.put(uid, row);
       this.#unsettled[isQueued(uid) || (row.reason === 'NotSeen' && row.state !== 'failing') ? 'add' : 'delete'](uid);
     }

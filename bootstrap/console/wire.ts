@@ -23,8 +23,13 @@ export interface ClaimRow extends Identity {
   readonly createdAt: number;
   readonly endsAt?: number;
   readonly queue?: { readonly position: number; readonly length: number };
-  /** Only while an approval is pending: what is asked for, and the generation that an answer is for. */
-  readonly request?: { readonly generation: number; readonly facts: readonly Fact[] };
+  /** Only while an approval is awaited: what is asked for, and the generation that an answer is for. */
+  readonly request?: {
+    readonly generation: number;
+    readonly facts: readonly Fact[];
+    /** The facts that are not shown until they are asked for. */
+    readonly secrets: readonly string[];
+  };
 }
 
 export type Fact = readonly [name: string, value: string];

@@ -47,6 +47,10 @@ class Secrets {
     return MASK;
   }
 
+  get isEmpty(): boolean {
+    return this.#texts.size === 0;
+  }
+
   /** A schema's refusal puts a value in quotes, and may escape or shorten it. In that form a short one is found too. */
   scrubber(): (message: string) => string {
     const secrets = [...this.#texts].filter(Boolean).sort((a, b) => b.length - a.length);
@@ -56,6 +60,13 @@ class Secrets {
         return secret.length >= SHORTEST_QUOTED ? unquoted.replaceAll(secret, MASK) : unquoted;
       }, message);
   }
+}
+
+/** Whether any part of a value would be masked. */
+export function holdsSecret(name: string, value: Json): boolean {
+  const secrets = new Secrets();
+  secrets.hide(value, name, false);
+  return !secrets.isEmpty;
 }
 
 /** A message about an object, without the secrets of its spec. */

@@ -19,6 +19,7 @@ const AGAIN = 'Release it, and claim again.';
 const CAUSES = new Map<string, [cause: string, next: string]>([
   ['NotSeen', ['The operator has not looked at it yet', 'If this lasts, tell an administrator.']],
   ['NotStarted', ['Its start is still to come', BY_ITSELF]],
+  ['NotApprovedYet', ['Someone has to approve it before its start', 'They can do so now.']],
   ['ApprovalPending', ['Someone has to approve it', 'It goes on as soon as they do.']],
   ['ApprovalRejected', ['The request was rejected', 'Release it, or ask for the decision to be changed.']],
   ['WaitingForHandle', ['No environment is free', QUEUED]],
@@ -75,6 +76,12 @@ export function span(ms: number): string {
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 export const dateOf = (ms: number): string => DATES.format(ms);
+
+/** The operator's messages give times in UTC. One in quotes is what someone typed, and stays. */
+export const inLocalTime = (message: string): string =>
+  message.replace(/(?<![^\s(])\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : dateOf(Date.parse(time)),
+  );
 
 export const count = (amount: number, noun: string): string =>
   `${amount.toLocaleString()} ${noun}${amount === 1 ? '' : 's'}`;

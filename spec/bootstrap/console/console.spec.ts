@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Demand } from '../../../bootstrap/console/demand.js';
 import { Journal } from '../../../bootstrap/console/journal.js';
 import { dataOf, formOf, valuesOf } from '../../../bootstrap/console/page/parts/form-schema.js';
-import { span } from '../../../bootstrap/console/page/words.js';
+import { dateOf, inLocalTime, span } from '../../../bootstrap/console/page/words.js';
 import { abridged, claimDetail, claimRow } from '../../../bootstrap/console/rows.js';
 import { Names } from '../../../protocols/api/names.js';
 
@@ -22,6 +22,46 @@ it.each([
   const row = claimRow(names, claim, 0);
   expect(row).toMatchObject({ name: 'odd', provider: 'lab', request: undefined });
   expect(JSON.stringify([row, claimDetail(claim, [], false)]).length).toBeLessThan(1000);
+});
+
+describe("a claim's row", () => {
+  const names = new Names('poolboy');
+  const metadata = { name: 'a', namespace: 'team', creationTimestamp: '2031-04-09T09:00:00Z' };
+
+  it('says that no operator has seen a claim that came with the finalizer', () => {
+    const claim: any = {
+      metadata: { ...metadata, finalizers: [names.finalizer] },
+      spec: { provider: { name: 'lab' } },
+    };
+    const row = claimRow(names, claim, Date.parse('2031-04-09T09:01:00Z'));
+    expect(row).toMatchObject({ state: 'failing', message: 'No operator has taken it up yet. Is one running?' });
+  });
+
+  it.each([
+    [{}, 'NotStarted', false],
+    [{ kopf: { approvalRequest: {} } }, 'NotApprovedYet', true],
+    [{ kopf: { approvalRequest: {} }, approval: { state: 'approved' } }, 'NotStarted', false],
+    [{ kopf: { approvalRequest: {} }, approval: { state: 'rejected' } }, 'ApprovalRejected', false],
+  ])('with %j before its start is %s', (status, reason, isOffered) => {
+    const conditions = [{ type: 'Ready', status: 'False', reason: 'NotStarted', message: '' }];
+    const row = claimRow(names, { metadata, spec: {}, status: { ...status, conditions } } as any, 0);
+    expect([row.reason, Boolean(row.request)]).toEqual([reason, isOffered]);
+  });
+
+  it('hides the same values from an approver as on its page, however deep the secret lies', () => {
+    const hidden = { apiToken: 'x', db: { password: 'x' }, url: 'postgres://me:x@host/db', word: 'x' };
+    const spec = { provider: { name: 'lab', parameterValues: { ...hidden, size: 'small', tags: ['a'] } } };
+    const claim: any = { metadata, spec, status: { approval: { state: 'pending' } } };
+    const parameters: any = [{ name: 'word', schema: { format: 'password' } }];
+    expect(claimRow(names, claim, 0, undefined, () => parameters).request!.secrets).toEqual(Object.keys(hidden));
+    expect(claimDetail(claim, parameters, false).secretValues).toEqual(Object.keys(hidden));
+  });
+});
+
+it("gives a message's times in the reader's zone, but not one that is quoted or impossible", () => {
+  const time = '2031-04-09T09:00:00Z';
+  const rest = `'${time}' and 2031-44-09T09:00:00Z`;
+  expect(inLocalTime(`From ${time}, ${rest}`)).toBe(`From ${dateOf(Date.parse(time))}, ${rest}`);
 });
 
 describe("the console's journal", () => {

@@ -153,6 +153,7 @@ else
       await button(tenant, 'Claim').click();
       await sees(tenant, /is too long/);
       await tenant.getByLabel('Purpose').fill('production');
+      await tenant.getByText(/is too long/).waitFor({ state: 'detached' });
       await button(tenant, 'Claim').click();
       await sees(tenant.getByRole('alert'), /failed check: production is not allowed/);
       await eventually(async () => !(await stored('claim', 'orders')));
@@ -263,6 +264,21 @@ else
       await sees(tenant, /No budget this month/);
       await look(tenant, 'rejected');
       await eventually(async () => (await stored('claim', 'rendering')).status.ready === true);
+    });
+
+    it('lets a booking be approved ahead of its start, and masks its secrets', async () => {
+      const template = { spec: { provider: { name: 'gpu', parameterValues: { project: 'https://me:hunter2@git' } } } };
+      const spec = { count: 2, template, start: '2099-04-09T09:00:00Z' };
+      await cluster.api.create<any>({ ...names.kinds.claimSet, metadata: { name: 'later', namespace: team }, spec });
+      await visit(tenant, `/claims/${team}/later-0`);
+      await sees(tenant, 'Someone has to approve it before its start');
+      const seats = admin.getByRole('article', { name: '2 seats of later' });
+      await button(seats, 'Reveal project').waitFor();
+      expect(await seats.innerText()).not.toContain('hunter2');
+      await button(seats, 'Approve').click();
+      await sees(admin, 'Nothing is waiting for approval');
+      await sees(tenant, 'Its start is still to come');
+      await eventually(async () => (await stored('claim', 'later-1')).status.kopf.approvalRequest.approved === true);
     });
 
     it('plots the pools, and resizes, pauses and resumes them', async () => {

@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import type { Refusal, State } from '../../wire.js';
 import { useQuery } from '../hooks.js';
 import { useKnown } from '../store.js';
-import { dateOf, span, STATES } from '../words.js';
+import { dateOf, inLocalTime, span, STATES } from '../words.js';
 
 const SOON_MS = 15 * 60_000;
 
@@ -127,7 +127,7 @@ export function Fault({ refusal }: { refusal?: Refusal }): ReactNode {
   return (
     refusal && (
       <p className="callout failing" role="alert">
-        {refusal.message}
+        {inLocalTime(refusal.message)}
       </p>
     )
   );

@@ -1,7 +1,7 @@
 import Form from '@rjsf/core';
 import type { ErrorSchema, IconButtonProps, ValidatorType } from '@rjsf/utils';
 import { useMemo, useState, type ReactNode } from 'react';
-import type { JsonObject } from '../../../../protocols/json/value.js';
+import { equal, own, type JsonObject } from '../../../../protocols/json/value.js';
 import type { PublishedParameter } from '../../wire.js';
 import type { Attempt } from '../hooks.js';
 import { dataOf, formOf, valuesOf } from './form-schema.js';
@@ -46,10 +46,17 @@ export function ParameterForm({ values = {}, attempt, onSubmit, children, ...pro
   const [data, setData] = useState(() => dataOf(parameters, values));
   const form = useMemo(() => formOf(parameters), [parameters]);
   const faults = attempt.refusal?.faults;
-  const errors = useMemo(
-    () => Object.fromEntries(Object.entries(faults ?? {}).map(([name, fault]) => [name, { __errors: [fault] }])),
-    [faults],
-  );
+  const [sent, setSent] = useState(data);
+  const errors = useMemo(() => {
+    const standing = Object.entries(faults ?? {}).filter(([name]) =>
+      equal(own(data, name) ?? null, own(sent, name) ?? null),
+    );
+    return Object.fromEntries(standing.map(([name, fault]) => [name, { __errors: [fault] }]));
+  }, [faults, data, sent]);
+  function submit(typed: JsonObject): void {
+    setSent(typed);
+    attempt.run(async () => onSubmit(valuesOf(parameters, typed)));
+  }
   return (
     <Form
       {...form}
@@ -61,7 +68,7 @@ export function ParameterForm({ values = {}, attempt, onSubmit, children, ...pro
       showErrorList={false}
       autoComplete="off"
       onChange={({ formData }) => setData(formData)}
-      onSubmit={({ formData }) => attempt.run(async () => onSubmit(valuesOf(parameters, formData ?? {})))}
+      onSubmit={({ formData }) => submit(formData ?? {})}
     >
       {children}
     </Form>

@@ -6,6 +6,7 @@ import { useAttempt, useRights } from '../hooks.js';
 import { Ask } from '../parts/dialog.js';
 import { Age, Empty, Facts, Fault, Field, Paged, Screen } from '../parts/layout.js';
 import { notify } from '../parts/notices.js';
+import { Secret } from '../parts/value.js';
 import { useKnown } from '../store.js';
 import { count, pathOf } from '../words.js';
 
@@ -46,6 +47,11 @@ function Request({ rows }: { rows: ClaimRow[] }): ReactNode {
   const rights = useRights(first.namespace);
   const attempt = useAttempt();
   const title = rows.length > 1 ? `${count(rows.length, 'seat')} of ${first.set}` : first.name;
+  const { facts, secrets } = first.request!;
+  const shown = facts.map(([name, text]) => {
+    const value = secrets.includes(name) ? <Secret name={name} read={() => Promise.resolve(text)} /> : text;
+    return [name, value] as const;
+  });
   async function decide(state: Decision['state'], message?: string): Promise<string> {
     const claims = rows.map(({ namespace, name, uid, request }) => ({
       namespace,
@@ -90,7 +96,7 @@ function Request({ rows }: { rows: ClaimRow[] }): ReactNode {
           </div>
         )}
       </header>
-      <Facts facts={first.request!.facts} />
+      <Facts facts={shown} />
       <Fault refusal={attempt.refusal} />
     </article>
   );

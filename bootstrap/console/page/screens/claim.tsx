@@ -12,7 +12,7 @@ import { notify } from '../parts/notices.js';
 import { ParameterForm } from '../parts/parameter-form.js';
 import { Secret, Value } from '../parts/value.js';
 import { useKnown } from '../store.js';
-import { causeOf, dateOf, textOf } from '../words.js';
+import { causeOf, dateOf, inLocalTime, textOf } from '../words.js';
 
 const BACK: [string, string] = ['/claims', 'Claims'];
 
@@ -53,6 +53,7 @@ function Claim({ row }: { row: ClaimRow }): ReactNode {
       {rights?.release && state !== 'deleting' && (
         <Ask label="Release" title={`Release ${name}?`} confirm="Release" tone="danger" act={release}>
           <p>This deletes the environment and all that is in it. It cannot be undone.</p>
+          {set && <p>Until the set {set} starts, it replaces a seat that is released. After that it does not.</p>}
         </Ask>
       )}
     </>
@@ -63,7 +64,7 @@ function Claim({ row }: { row: ClaimRow }): ReactNode {
         {why && (
           <div className={`callout ${state}`}>
             <strong>{why.cause}</strong>
-            <p className="message">{row.message}</p>
+            <p className="message">{inLocalTime(row.message)}</p>
             <p>{why.next}</p>
           </div>
         )}
@@ -147,7 +148,7 @@ function Parameters({ claim, detail, mayEdit }: Part & { mayEdit: boolean }): Re
     const title = detail.parameters.find((parameter) => parameter.name === name)?.schema?.title;
     return [
       textOf(title ?? name),
-      isSecret ? <Secret name={name} read={() => Promise.resolve(textOf(value))} /> : textOf(value),
+      isSecret ? <Secret key={textOf(value)} name={name} read={() => Promise.resolve(textOf(value))} /> : textOf(value),
     ] as const;
   });
   const change = mayEdit && detail.parameters.some(({ allowUpdate }) => allowUpdate) && (

@@ -8,7 +8,7 @@ import { Ask } from '../parts/dialog.js';
 import { Extend } from '../parts/extend.js';
 import { Badge } from '../parts/layout.js';
 import { useKnown } from '../store.js';
-import { count, dateOf } from '../words.js';
+import { count, dateOf, inLocalTime } from '../words.js';
 
 const SHOWN_AT_FIRST = 3;
 
@@ -50,7 +50,7 @@ function OneSet({ set }: { set: SetRow }): ReactNode {
           </Badge>
         </h2>
         <small>{facts.filter(Boolean).join(' · ')}</small>
-        {state !== 'ready' && <small>{set.message}</small>}
+        {state !== 'ready' && <small>{inLocalTime(set.message)}</small>}
       </div>
       {state !== 'deleting' && (
         <div className="actions">
