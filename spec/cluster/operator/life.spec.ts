@@ -77,10 +77,11 @@ for (const [whose, crds] of Object.entries({ our: OUR_CRDS, ...(POOLBOY_CRDS && 
       await site.untilGone(claim);
       await site.delete(pool);
       await eventually(async () => expect([await site.list('handle'), await site.list(site.thing)]).toEqual([[], []]));
-      // A provider's status is an extra, which these grants do not cover.
+      // A provider's status, sets and the catalogue are extras, which these grants do not cover.
+      const extras = ['resourceproviders', 'resourceclaimsets', 'catalogueentries'];
       const forbidden = cluster
         .requestsOf(user)
-        .filter(({ code, resource }) => code === 403 && resource !== 'resourceproviders');
+        .filter(({ code, resource }) => code === 403 && !extras.includes(resource));
       expect(forbidden).toEqual([]);
     });
 

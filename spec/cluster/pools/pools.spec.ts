@@ -76,7 +76,8 @@ describeCluster('pools that look after themselves', (cluster) => {
       const { pool, provider, holds, claim, handles } = await open('roll', { minAvailable: 2 });
       await holds(2);
       const held = await bound(await claim('a'));
-      await holds(2);
+      // The pool's status may still be that from before the claim.
+      await eventually(async () => expect((await handles()).filter(({ status }) => status?.ready)).toHaveLength(3));
       await site.patch(provider, { spec: { override: { spec: { image: 'v2' } } } });
       await site.until(pool, ({ status }) => status.outdated === 2);
       await site.patch(pool, { spec: { updateStrategy: { type: 'RollingReplace', maxUnavailable: '50%' } } });
