@@ -69,7 +69,10 @@ describeCluster('a refused write', (cluster) => {
     await site.create('scaling', 'more', { resourcePool: { name: 'warm' }, count: 5 });
     await site.run({ KUBECONFIG: cluster.kubeconfigFor(user) });
 
-    const filled = await site.until(pool, (current) => current.status?.resourceHandleCount?.available === 3);
+    // The scaling's five are made together, before their count is refused.
+    await site.until(pool, ({ status }) => status?.resourceHandleCount?.available === 5);
+    await site.patch(pool, { spec: { minAvailable: 7 } });
+    const filled = await site.until(pool, ({ status }) => status.resourceHandleCount.available === 7);
     expect(conditionOf(filled, 'Degraded')).toMatchObject({
       reason: 'Forbidden',
       message: expect.stringContaining('cannot patch resource "resourcepoolscalings/status"'),
