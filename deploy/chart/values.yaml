@@ -62,6 +62,10 @@ replicaCount: 1
 # In place of NATS: one replica works, and the others stand by to take over.
 leaderElection: false
 
+# With NATS, claims, handles and managed objects get a shard label, so that each replica receives only its share.
+# If false they get none, and every replica receives them all.
+shardLabels: true
+
 # Needs NATS, and a CPU request in `resources`. It takes the place of replicaCount.
 autoscaling:
   enabled: false

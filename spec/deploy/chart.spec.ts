@@ -49,6 +49,17 @@ describeChart('what the chart adds', () => {
     await expect(render(values)).rejects.toThrow(message);
   });
 
+  it.each([
+    [{}, []],
+    [{ shardLabels: false }, [{ name: 'SHARD_LABELS', value: 'false' }]],
+    // As under `helm upgrade --reuse-values` from a chart that lacks the value.
+    [{ shardLabels: null }, []],
+  ])('switches shard labels off only when told to: %j', async (values, expected) => {
+    const chart = await render({ nats: { url: 'nats://nats:4222' }, ...values });
+    const { env } = chart.get('Deployment').spec.template.spec.containers[0];
+    expect(env.filter(({ name }: any) => name === 'SHARD_LABELS')).toEqual(expected);
+  });
+
   it('runs a standby beside a leader, with the rights to one Lease', async () => {
     const chart = await render({ replicaCount: 2, leaderElection: true });
     const { replicas, strategy, template } = chart.get('Deployment').spec;

@@ -65,6 +65,7 @@ spec:
               "EVENTS_URL" ($v.events | default dict).url
               "EXPIRY_WARNING_SECONDS" (kindIs "invalid" $v.expiryWarningSeconds | ternary "" (int64 $v.expiryWarningSeconds | toString))
               "LEADER_ELECTION" $s.isElected
+              "SHARD_LABELS" (eq (toString $v.shardLabels) "false" | ternary "false" "")
               "QUOTA_POOLS_ENABLED" $v.quotaPools.enabled
             }}
             {{- if $value }}
