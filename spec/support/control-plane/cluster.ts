@@ -6,7 +6,7 @@ import { parseAllDocuments } from 'yaml';
 import type { KubernetesApi } from '../../../protocols/kubernetes/api.js';
 import { KubernetesClient, type ClientOptions } from '../../../protocols/kubernetes/client.js';
 import { connect } from '../../../protocols/kubernetes/connect.js';
-import { isAlreadyExists, isConflict } from '../../../protocols/kubernetes/errors.js';
+import { isAlreadyExists, isConflict, isNotFound } from '../../../protocols/kubernetes/errors.js';
 import { kubeconfigText } from '../../../protocols/kubernetes/kubeconfig.js';
 import { CRD, servedBy, type CustomResourceDefinition } from '../../../protocols/testing/api/kinds.js';
 import type { Manifest } from '../../../protocols/testing/api/server.js';
@@ -55,9 +55,12 @@ export const quietRuntime: Runtime = {
 export const uniqueName = (prefix: string): string => `${prefix}-${randomBytes(4).toString('hex')}`;
 
 const RBAC = 'rbac.authorization.k8s.io';
+const HAS_UNIQUE_NAME = /-[0-9a-f]{8}\./;
 
 export class Cluster {
   readonly #clients: KubernetesClient[] = [];
+  /** CRDs in a group that `uniqueName` has named, which no other suite can be using. */
+  readonly #ownCrds = new Set<string>();
   #admin: KubernetesClient | undefined;
 
   constructor(readonly address: ClusterAddress) {}
@@ -152,7 +155,20 @@ export class Cluster {
   }
 
   apply(manifests: readonly object[], namespace?: string): Promise<KubernetesObject[]> {
+    for (const { kind, metadata } of manifests as Manifest[])
+      if (kind === CRD.kind && HAS_UNIQUE_NAME.test(metadata.name!)) this.#ownCrds.add(metadata.name!);
     return applyManifests(this.api, manifests, namespace);
+  }
+
+  /** A hundred idle CRDs take a fifth of a core. Their objects' finalizers are not waited for, as no operator is left. */
+  async removeOwnCrds(): Promise<void> {
+    for (const name of this.#ownCrds) {
+      await this.api.delete({ ...CRD, name });
+      await this.api.patch({ ...CRD, name }, { metadata: { finalizers: null } }).catch((error) => {
+        if (!isNotFound(error)) throw error;
+      });
+    }
+    this.#ownCrds.clear();
   }
 }
 

@@ -13,7 +13,7 @@ export function describeCluster(title: string, body: (cluster: Cluster) => void)
   describe(title, () => {
     const cluster = new Cluster(shared.address);
     beforeAll(async () => void (await cluster.open()));
-    afterAll(() => cluster.close());
+    afterAll(() => cluster.removeOwnCrds().finally(() => cluster.close()));
     body(cluster);
   });
 }
