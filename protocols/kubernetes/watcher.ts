@@ -226,7 +226,10 @@ export class Watcher<T extends KubernetesObject> implements Watch {
     const { log } = this.parts.runtime;
     if (!error) log.info(fields, `Watching ${this.kind.kind} again`);
     else if (error.code !== this.#trouble?.code)
-      log[this.#isExpected(error) ? 'info' : 'warn'](fields, `Cannot watch ${this.kind.kind}, and will keep trying: ${error.message}`);
+      log[this.#isExpected(error) ? 'info' : 'warn'](
+        fields,
+        `Cannot watch ${this.kind.kind}, and will keep trying: ${error.message}`,
+      );
     this.#trouble = error;
     this.#tell((sink) => sink.trouble(error));
   }

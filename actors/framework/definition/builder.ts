@@ -1,8 +1,8 @@
 // How a user declares a controller. Mistakes are refused here, where the stack still points at them.
-import type { Kind, KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import type { Essence } from '../object/essence.js';
 import { keysOf, type CheckedPath, type FieldOf, type FieldPath } from '../object/fields.js';
-import { expressionsOf, type Filter, type Matcher, type Selector } from '../object/filters.js';
+import { expressionsOf, type Filter, type Matcher } from '../object/filters.js';
 import type { KindOf } from '../object/kinds.js';
 import { namesOfController } from '../object/ownership.js';
 import type {
