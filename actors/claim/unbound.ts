@@ -1,7 +1,7 @@
 // The reconcile of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
-import { withFinalizer, withMetadata } from '../../protocols/kubernetes/metadata.js';
+import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { Refusal } from '../../protocols/messages/message.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
@@ -154,8 +154,8 @@ async function bind(
   if (refusal) return hold(replica, turn, admitted, refusal);
   const request = clearance.narrow(wanted);
   // A bound handle provisions nothing before the commit, so only the commit has to wait for the finalizer (O21).
-  const firstWrite = firstWriteOf(replica.names, turn.object, admitted);
-  const saving = firstWrite === 'after-commit' ? Promise.resolve(admitted) : saveMain(turn, admitted);
+  const firstWrite = firstWriteOf(turn.object, admitted);
+  const saving = saveMain(turn, admitted);
   clearance.awaits(saving);
   const seek = async (): Promise<Found | Queued> => {
     const first = await clearance.beforeMatching(request, () => match(replica, turn, request));
@@ -187,8 +187,6 @@ async function bind(
     // A supervisor of an earlier release gives no place, and forgets a claim that does not keep asking.
     if (found.place) restInQueue(replica, turn);
   }
-  if (firstWrite === 'after-commit')
-    await turn.write(withMetadata(turn.object, { annotations: admitted.metadata.annotations }));
 }
 
 /** It is not sent back for approval, and draws no defaults again (C21). */

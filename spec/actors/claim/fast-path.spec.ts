@@ -159,13 +159,13 @@ describe('a delete that began before the finalizer, and lands after the commit (
 });
 
 describe('a claim that arrives with the finalizer (O21, C10)', () => {
-  it('is bound and committed before anything else is written to it', async () => {
+  it('has its init timestamp before its commit, so that no backup lacks it', async () => {
     const world = await stocked();
     const requests = await world.requestsDuring(() => world.create('claim', 'a', named(), { finalizers: [DOMAIN] }));
     expect(requests.filter((request) => /resource(claim|handle)s/.test(request))).toEqual([
+      'patch resourceclaims',
       'update resourcehandles',
       'update resourceclaims/status',
-      'patch resourceclaims',
       'patch resourceclaims/status',
     ]);
     const claim = world.get('claim', 'a');
