@@ -31,8 +31,6 @@ export function claimDraft(session: Session, request: Request<ClaimOptions>): Dr
   const { names, runtime } = session;
   const { lease, lifespan } = request.options;
   const metadata = metadataOf(session, request, 'claim', MAX_CLAIM_NAME_LENGTH);
-  // The finalizer saves the operator a write, but it would never come off a claim that the operator ignores.
-  if (metadata.labels?.[names.keys.ignore] === undefined) metadata.finalizers = [names.finalizer];
   const spec = {
     ...specOf(request),
     ...(lifespan !== undefined && {

@@ -3,8 +3,7 @@ import type { Claim } from '../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../protocols/api/time.js';
 import { equal, type JsonObject } from '../../protocols/json/value.js';
 import { conditionOf } from '../../protocols/kubernetes/conditions.js';
-import { isConflict, isNotFound } from '../../protocols/kubernetes/errors.js';
-import { referenceTo, toTimestamp } from '../../protocols/kubernetes/object.js';
+import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { sleep } from '../../protocols/runtime/clock.js';
 import { ClaimError } from './errors.js';
 import { follow } from './follow.js';
@@ -15,7 +14,7 @@ import { Parameters, valuesOf } from './parameters.js';
 import { errorsOf, isObserved, progressOf, waiting, type Progress } from './progress.js';
 import type { Session } from './session.js';
 import { dateOf, millisecondsOf } from './times.js';
-import { answered, failure, within, withoutRepeats } from './waits.js';
+import { answered, failure, withoutRepeats } from './waits.js';
 import { editSpec, gone, remove, reread, untilGone, type ReleaseOptions } from './writes.js';
 
 export interface Extension {
@@ -25,8 +24,6 @@ export interface Extension {
 }
 
 const SECRET_RETRY_MS = 500;
-/** How long a release waits for an operator, before it takes back the finalizer that the client sent. */
-const UNSEEN_MS = 2000;
 
 export class Environment implements AsyncDisposable {
   readonly #session: Session;
@@ -183,7 +180,6 @@ export class Environment implements AsyncDisposable {
   async release(options: ReleaseOptions = {}): Promise<void> {
     this.#stopRenewing?.();
     const lingering = await remove(this.#session, this.#claim, options);
-    if (lingering && !lingering.status) await this.#dropFinalizerIfUnseen(lingering);
     if (lingering && options.wait) await untilGone(this.#session, lingering, options);
   }
 
@@ -238,22 +234,5 @@ export class Environment implements AsyncDisposable {
       ({ status }) => Boolean(conditionOf(status?.conditions, 'Ready')) || granted() >= wanted,
     );
     return { endsAt: new Date(granted()), isLimited: granted() < wanted };
-  }
-
-  /** With no operator running, the claim would otherwise hold up the deletion of its namespace. */
-  async #dropFinalizerIfUnseen(lingering: Claim): Promise<void> {
-    const { api, names } = this.#session;
-    const unseen = new Error('No operator has taken the finalizer off');
-    try {
-      const wait = (signal: AbortSignal): Promise<void> => untilGone(this.#session, lingering, { signal });
-      await within(this.#session, UNSEEN_MS, () => unseen, undefined, wait);
-    } catch (error) {
-      const { finalizers = [], annotations, resourceVersion } = lingering.metadata;
-      if (error !== unseen || annotations?.[names.keys.claimInitTimestamp]) return;
-      const metadata = { resourceVersion, finalizers: finalizers.filter((each) => each !== names.finalizer) };
-      await api.patch(referenceTo(lingering), { metadata }).catch((refusal: unknown) => {
-        if (!isConflict(refusal) && !isNotFound(refusal)) throw refusal;
-      });
-    }
   }
 }

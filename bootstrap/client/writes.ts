@@ -31,15 +31,11 @@ export async function obtain<T extends KubernetesObject>(
 ): Promise<Obtained<T>> {
   const { api, names, warn } = session;
   const key = requestAnnotation(names);
-  // The API server would like a slash in the operator's finalizer, which is nothing that the caller can mend.
-  const onWarning = (text: string): void => {
-    if (!text.startsWith(`metadata.finalizers: "${names.finalizer}"`)) warn(text);
-  };
   for (;;) {
     options.signal?.throwIfAborted();
     try {
       // It goes without the signal: whoever calls it off has to learn whether there is something to release.
-      return { object: await api.create<T>(draft, { onWarning }), isCreated: true };
+      return { object: await api.create<T>(draft, { onWarning: warn }), isCreated: true };
     } catch (error) {
       const mayExist = isAlreadyExists(error) || (error instanceof ApiError && error.mayHaveApplied);
       if (!mayExist) throw error;

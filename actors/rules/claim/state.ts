@@ -104,7 +104,7 @@ function withoutConditions(names: Names, claim: Claim): [ClaimState, { reason: s
     return ['waiting', { reason: 'ApprovalPending', message: approval.message ?? 'Approval pending.' }];
   if ((instantOf(spec.lifespan?.start) ?? 0) > Date.parse(metadata.creationTimestamp) && !status.resources)
     return ['waiting', { reason: 'NotStarted', message: `The lifespan starts at ${spec.lifespan?.start}` }];
-  // The client sends the finalizer itself, so that alone is no sign of an operator.
+  // A manifest may bring the finalizer itself, so that alone is no sign of an operator.
   if (claim.status && metadata.finalizers?.some((name) => name === names.finalizer || names.isFormerFinalizer(name)))
     return ['waiting', { reason: 'Unbound', message: 'It has no handle, and no condition that says why' }];
   return ['waiting', { reason: 'NotSeen', message: 'No operator has taken it up yet' }];

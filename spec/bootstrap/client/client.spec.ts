@@ -139,7 +139,7 @@ describe('claiming', () => {
     const { world, client, done } = await open();
     await world.stop();
     const env = await done(client.create('thing'));
-    expect(env.claim.metadata.finalizers).toEqual([DOMAIN]);
+    expect(env.claim.metadata.finalizers).toBeUndefined();
     await done(env.release());
     expect(world.list('claim')).toEqual([]);
   });
