@@ -14,6 +14,7 @@ import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { hasOutputs, readsMissingField, renderOutputs, type Outputs } from '../rules/provider/outputs.js';
 import type { ClaimTurn } from './memory.js';
+import { withholdingOf } from './seat.js';
 
 export interface Published {
   readonly claim: Claim;
@@ -30,12 +31,20 @@ export async function publishOutputs(
   report: Snapshot,
   problems: Problem[],
 ): Promise<Published> {
+  const isReady = readinessOf(claim, report.handle).status === 'True';
+  const { conditions, ready } = turn.object.status ?? {};
+  const wasReady = conditionOf(conditions, 'Ready')?.status === 'True';
+  const withhold = (withheld: Wait): Published => ({
+    claim: withStatus(claim, { ready: claim.status?.ready && false }),
+    withheld,
+  });
+  const forSet = isReady && !wasReady && !ready && withholdingOf(replica, turn);
+  if (forSet) return withhold(forSet);
   // A claim that lists its entries could put any provider's Secret where another's outputs would read it.
   const named = claim.spec.provider && claim.status?.provider?.name;
   const provider = named ? context.provider(named) : undefined;
   const published = claim.status?.outputSecretName;
   if (!provider || (!published && !hasOutputs(provider))) return { claim };
-  const isReady = readinessOf(claim, report.handle).status === 'True';
   if (!isReady && !published) return { claim };
   try {
     const outputs = hasOutputs(provider) ? render(replica, context, provider, claim, report) : undefined;
@@ -52,11 +61,10 @@ export async function publishOutputs(
   } catch (error) {
     const problem = withRemedy(problemOf(error, "The Secret for the claim's outputs"));
     const isAwaited = readsMissingField(error);
-    const staysReady = isReady && conditionOf(turn.object.status?.conditions, 'Ready')?.status === 'True';
+    const staysReady = isReady && wasReady;
     if (staysReady || !isAwaited) problems.push(problem);
     if (staysReady || !isReady) return { claim };
-    const withheld: Wait = isAwaited ? { reason: 'WaitingForOutputs', message: problem.message } : problem;
-    return { claim: withStatus(claim, { ready: claim.status?.ready && false }), withheld };
+    return withhold(isAwaited ? { reason: 'WaitingForOutputs', message: problem.message } : problem);
   }
 }
 

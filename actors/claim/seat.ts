@@ -4,7 +4,8 @@ import { equal } from '../../protocols/json/value.js';
 import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
-import { gateFactsOf, gateOf, type Gate } from '../rules/set/gate.js';
+import type { Wait } from '../rules/problems.js';
+import { gateFactsOf, gateOf, WAITING_FOR_SET, whyWithheld, type Gate } from '../rules/set/gate.js';
 import { setReferenceOf } from '../rules/set/ownership.js';
 import type { ClaimTurn } from './memory.js';
 
@@ -23,6 +24,18 @@ export async function gateOfClaim(replica: Replica, turn: ClaimTurn): Promise<Ga
   if (gate.wait || !cached?.status?.admission) return gate;
   const live = await claimSets.read(address, turn.call).catch(absentIfNotServed);
   return gateOf(names, turn.object, owner.name, live, replica.now);
+}
+
+/** The cache is enough: the seat was bound on a live read of its set's turn. */
+export function withholdingOf({ names, claimSets }: Replica, turn: ClaimTurn): Wait | undefined {
+  const owner = setReferenceOf(names, turn.object);
+  if (!owner) return undefined;
+  const key = keyOf({ name: owner.name, namespace: turn.object.metadata.namespace });
+  turn.dependOn(setTopic(key));
+  const set = claimSets.get(key);
+  if (set) return whyWithheld(names, turn.object, set);
+  const message = `ResourceClaimSet ${owner.name} has not been read yet`;
+  return claimSets.isLoaded ? undefined : { reason: WAITING_FOR_SET, message };
 }
 
 export function watchSets({ names, claimSets }: Replica): Watch<Wake> {

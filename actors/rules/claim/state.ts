@@ -41,6 +41,7 @@ const WAITS = [
 ];
 const STEPS = [
   'Provisioning',
+  'WaitingForSet',
   'WaitingForLinkedResource',
   'WaitingForClaim',
   'WaitingForOutputs',

@@ -41,6 +41,15 @@ export function gateOf(names: Names, claim: Claim, name: string, set: ClaimSet |
   return { start, place: hasPlace ? { since: Date.parse(set.metadata.creationTimestamp) } : undefined };
 }
 
+/** Why a bound seat is not handed over yet: its set deletes it if the rest of its turn's seats cannot be had. */
+export function whyWithheld(names: Names, claim: Claim, set: ClaimSet): Wait | undefined {
+  const { admission } = set.status ?? {};
+  const index = seatIndexOf(names, set, claim);
+  if (!admission || admission.phase === 'Asking' || index === undefined) return undefined;
+  const message = `ResourceClaimSet ${set.metadata.name} hands out this seat once it has all of them`;
+  return indexesIn(admission.seats).has(index) ? { reason: WAITING_FOR_SET, message } : undefined;
+}
+
 /** All of a set that `gateOf` reads. */
 export function gateFactsOf(names: Names, set: ClaimSet | undefined): unknown {
   const { start, admitted, admission } = set?.status ?? {};

@@ -72,7 +72,7 @@ function standingOf(facts: SetFacts, status: ClaimSetStatus, { refusal, noRoom }
   const held = waiting.find(({ claim, isBound, reason }) => claim && !isBound && !ON_THEIR_WAY.includes(reason));
   if (!held) return { reason: 'Provisioning', message: level };
   const isGathering = status.admission?.phase === 'Taking' && seats.some(({ isBound }) => isBound);
-  const note = isGathering ? '. Do not use the new seats yet: they are deleted if the rest cannot be had' : '';
+  const note = isGathering ? '. The seats that it has are handed out once it has them all' : '';
   return { reason: knownReason(held.reason), message: about(held) + note };
 }
 

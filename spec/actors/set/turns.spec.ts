@@ -32,13 +32,32 @@ async function crowded(pool = {}, provider = {}) {
 }
 
 describe('a set that gathers its seats in a queue (B6)', () => {
-  it('says that its seats may go, and keeps them from a set of the same priority', async () => {
+  it('says what it waits for, and keeps them from a set of the same priority', async () => {
     const { hall, gather, counts } = await crowded();
     const [first, second] = [await hall.book('a', whole(3)), await hall.book('b', whole(3), OTHER)];
     await gather(first, 2);
     await hall.advance(5 * MINUTE);
     expect(counts(first, second)).toEqual([2, 0]);
-    expect(hall.condition(first, 'Ready').message).toContain('Do not use the new seats yet');
+    expect(hall.condition(first, 'Ready').message).toContain('handed out once it has them all');
+  });
+
+  it('hands out no seat that it may have to give back, across a restart too', async () => {
+    const { hall, gather } = await crowded({}, { outputs: { id: '{{ guid }}' } });
+    const set = await hall.book('a', whole(3));
+    const shown = () =>
+      hall
+        .bound(set)
+        .map((seat) => [hall.condition(seat, 'Ready').reason, seat.status.ready, 'outputs' in seat.status]);
+    await gather(set, 2);
+    await hall.setPhase('Ready');
+    await hall.restart();
+    await hall.advance(3 * MINUTE);
+    expect(shown()).toEqual(Array(2).fill(['WaitingForSet', false, false]));
+    await gather(set, 3);
+    await hall.setPhase('Ready');
+    await hall.advance(5 * SECOND);
+    expect(shown()).toEqual(Array(3).fill(['Ready', true, true]));
+    expect(hall.condition(set, 'Ready').status).toBe('True');
   });
 
   it('gives way to a set of a higher priority, unless that could not be served', async () => {
