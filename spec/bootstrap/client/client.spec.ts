@@ -4,7 +4,7 @@ import { catalogueKind } from '../../../protocols/api/catalogue.js';
 import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
-import { DOMAIN, HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
+import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
 
 const PROVIDER = thingProvider({
   parameters: [
