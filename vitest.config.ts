@@ -16,8 +16,6 @@ export default defineConfig({
   test: {
     // Many specs wait on servers, so even two cores are worth three workers.
     maxWorkers: Math.max(3, availableParallelism() - 1),
-    // Loading the operator anew for each file would double the time. So a spec must undo what it does to its process.
-    isolate: false,
     sequence: { sequencer: SlowFirst },
     projects: [
       { test: { name: 'unit', include: ['spec/**/*.spec.ts'], exclude: ['spec/cluster/**'], testTimeout: 30_000 } },

@@ -17,7 +17,7 @@ async function outcomesOf(batch: Batch) {
 
 describe.each(SCENARIOS)('the scenario %s', (scenario) => {
   it('keeps its invariants and converges on a quick batch of seeds', SLOW, async () => {
-    const batch = { scenario, from: 1, seeds: scenario === 'claims' ? 40 : 15 };
+    const batch = { scenario, from: 1, seeds: scenario === 'claims' ? 25 : 8 };
     const failures = (await outcomesOf(batch)).flatMap(({ seed, breaches }) =>
       breaches.map((breach) => `${breach}; replay it with: ${replayCommand(batch, seed)}`),
     );

@@ -1,10 +1,10 @@
 // The examples of the handler and the declarative style, run from an installed package in processes of their own.
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
+import { transformWithEsbuild } from 'vite';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
 import { describeCluster, eventually, readManifests, uniqueName } from '../../support/control-plane/describe.js';
@@ -31,6 +31,11 @@ describeCluster('the example operators', (cluster) => {
     mkdirSync(join(folder, 'node_modules'), { recursive: true });
     symlinkSync(join(CHECKOUT, 'node_modules/zod'), join(folder, 'node_modules/zod'));
     cpSync(join(root, 'deploy/examples/operators'), folder, { recursive: true });
+    // Once, since a loader would take seconds at each of twenty starts.
+    for (const path of ['accounts', 'websites'].map((example) => join(folder, example))) {
+      const { code } = await transformWithEsbuild(readFileSync(`${path}.ts`, 'utf8'), `${path}.ts`);
+      writeFileSync(`${path}.js`, code);
+    }
     await cluster.apply([...crdOf('accounts'), ...crdOf('websites')]);
     nats = await startNats();
   });
@@ -50,7 +55,7 @@ describeCluster('the example operators', (cluster) => {
           HOSTNAME: `replica-${replicas.length}`,
           ...env,
         },
-        [process.execPath, '--import', pathToFileURL(resolve('tsx')).href, join(folder, `${example}.ts`)],
+        [process.execPath, join(folder, `${example}.js`)],
       );
       for (const list of [replicas, running]) list.push(replica);
       return replica.ready();

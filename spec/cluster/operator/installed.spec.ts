@@ -34,8 +34,8 @@ describeCluster('installed outside the checkout', (cluster) => {
 
   it('from npm pack, it binds a claim and renders a template', async () => works((await installPackage()).project));
 
-  // This installs the last commit, not the working tree.
-  it.runIf(existsSync(join(CHECKOUT, '.git')))(
+  // This installs the last commit, not the working tree. npm installs every build tool for that, which takes minutes.
+  it.runIf(process.env.SLOW_SPECS && existsSync(join(CHECKOUT, '.git')))(
     'from a git+file: URL, it does the same',
     { timeout: 300_000 },
     async () => {

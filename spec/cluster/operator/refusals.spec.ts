@@ -1,6 +1,6 @@
 // What a real API server answers when a webhook or a grant is missing, and where the operator shows it.
 import { expect, it } from 'vitest';
-import { describeCluster, eventually, uniqueName } from '../../support/control-plane/describe.js';
+import { describeCluster, untilRefused, uniqueName } from '../../support/control-plane/describe.js';
 import { freePorts } from '../../support/control-plane/processes.js';
 import { Site } from '../../support/site.js';
 
@@ -43,7 +43,7 @@ describeCluster('a refused write', (cluster) => {
       },
     ]);
     const probe = { ...site.thing, metadata: { generateName: 'probe-', namespace: site.team } };
-    await eventually(() => expect(cluster.api.create(probe)).rejects.toThrow('failed calling webhook'));
+    await untilRefused(() => cluster.api.create(probe), 'failed calling webhook');
     const operator = await site.run({ LOG_LEVEL: 'debug' });
 
     const claim = await site.create('claim', 'mine', { provider });

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { describeCluster, eventually } from '../../support/control-plane/describe.js';
+import { describeCluster, untilRefused } from '../../support/control-plane/describe.js';
 import { findProgram } from '../../support/control-plane/programs.js';
 import { MAIN, Site } from '../../support/site.js';
 
@@ -121,7 +121,7 @@ describeCluster('ordinary pools and claims', (cluster) => {
       ]);
       const spec = { resourceClaim: site.names.reference('claim', claim, site.team) };
       const bind = () => cluster.api.patch(site.names.reference('handle', handle), { spec }, { dryRun: true });
-      await eventually(() => expect(bind()).rejects.toThrow(metadata.name));
+      await untilRefused(() => bind(), metadata.name);
     }
 
     it('a member with a lifespan that is not valid is passed over and reported (H37)', () =>

@@ -1,7 +1,7 @@
 // Granted means in force, whatever the API server refuses of a quota (Q60), and claims keep their order (Q19).
 import { expect } from 'vitest';
 import { referenceTo } from '../../../protocols/kubernetes/object.js';
-import { eventually } from '../../support/control-plane/index.js';
+import { eventually, untilRefused } from '../../support/control-plane/index.js';
 import { conditionsOf, GRANTED, READY, refused, waiting } from '../../support/quota/objects.js';
 import type { Site } from './site.js';
 
@@ -61,7 +61,7 @@ export async function refusingPolicy(site: Site) {
   const binding = await site.api.create<any>({ ...kind, kind: 'ValidatingAdmissionPolicyBinding', spec });
   const probe = async () =>
     site.api.patch(referenceTo(await site.quota(capped)), { spec: { hard: { pods: '9' } } }, { dryRun: true });
-  await eventually(() => expect(probe()).rejects.toThrow('two or three pods'));
+  await untilRefused(() => probe(), 'two or three pods');
 
   const [large, small] = [await site.claim(capped, { pods: 7 }), await site.claim(capped, { pods: 1 })];
   await site.granted(small);

@@ -29,3 +29,11 @@ export function until<T>(
     return found;
   }, options) as Promise<Exclude<NonNullable<T>, false>>;
 }
+
+/** Not with `expect(...).rejects`: Vitest charges each failed attempt of that to some concurrent spec. */
+export async function untilRefused(request: () => Promise<unknown>, text: string): Promise<void> {
+  await eventually(async () => {
+    const outcome = await request().then(() => 'It was accepted', String);
+    if (!outcome.includes(text)) throw new Error(`Expected a refusal with "${text}". ${outcome}`);
+  });
+}
