@@ -29,17 +29,17 @@ export function addCataloguePublisher(replica: Replica): void {
   function lookIn(ms: number): void {
     if (!kernel.isStopping) timer = clock.after(ms, () => void look());
   }
-  function lookSoon(): void {
+  function lookSooner(ms: number): void {
     if (!timer) return;
     timer.cancel();
-    lookIn(INTERVAL_MS);
+    lookIn(ms);
   }
   providers.subscribe(({ after }) => {
     if (isInUse || !after?.object.spec.catalogue) return;
     isInUse = true;
-    lookSoon();
+    lookSooner(INTERVAL_MS);
   });
-  kernel.ownership.subscribe(lookSoon);
+  kernel.ownership.subscribe(() => last ?? lookSooner(0));
   // Even if no provider opts in, the last one that did may have gone while no operator ran.
   kernel.add({ load: () => Promise.resolve(lookIn(0)), stop: () => timer?.cancel() });
 
