@@ -2,6 +2,8 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
+// Many specs wait on servers, so even two cores are worth three workers.
+const WORKERS = Math.max(3, availableParallelism() - 1);
 const SLOW = /simulation|installed|image|demo|examples|resilience|quota-pools|console/;
 
 /** A slow file that started last would leave the other workers idle. */
@@ -14,8 +16,9 @@ class SlowFirst extends BaseSequencer {
 
 export default defineConfig({
   test: {
-    // Many specs wait on servers, so even two cores are worth three workers.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    maxWorkers: WORKERS,
+    // With a lower minimum the pool can end an idle worker twice, which crashes the run.
+    minWorkers: WORKERS,
     sequence: { sequencer: SlowFirst },
     projects: [
       { test: { name: 'unit', include: ['spec/**/*.spec.ts'], exclude: ['spec/cluster/**'], testTimeout: 30_000 } },
