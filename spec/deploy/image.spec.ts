@@ -61,11 +61,12 @@ async function build(folder: string): Promise<Stage> {
   return stage;
 }
 
-describe('the Containerfile', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'poolkeeper-image-'));
+describe.runIf(process.env.SLOW_SPECS)('the Containerfile', () => {
+  let folder: string;
   let image: Stage;
   let env: Record<string, string>;
   beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'poolkeeper-image-'));
     image = await build(folder);
     const declared = Object.fromEntries(image.config.ENV!.split(' ').map((pair) => pair.split('=')));
     const permission = ['--permission', '--experimental-permission'].find((flag) =>

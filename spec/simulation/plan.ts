@@ -12,6 +12,8 @@ export interface Steering {
   readonly targets?: readonly string[];
   /** The one resource whose watches suffer. */
   readonly watched?: string;
+  /** Runs as with `SHARD_LABELS=false`. */
+  readonly isUnlabelled?: boolean;
 }
 
 export interface Plan {

@@ -36,6 +36,7 @@ export async function runSeed(scenario: Scenario, seed: number, options: RunOpti
       clock,
       dice: dice.fork(),
       hasFaults: plan.hasFaults,
+      isUnlabelled: options.steering?.isUnlabelled,
       skewMs: plan.skewMs,
       note: (text) => record.note(text),
       whileStopped: (action, downMs) => site.whileStopped(action, downMs),

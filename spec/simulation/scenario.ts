@@ -18,6 +18,7 @@ export interface Stage {
   readonly dice: Dice;
   /** False on seeds without faults. Replicas still join and leave gracefully, and requests take some milliseconds. */
   readonly hasFaults: boolean;
+  readonly isUnlabelled?: boolean;
   /** The most that a replica's wall clock differs from the server's, either way. */
   readonly skewMs: number;
   /** Adds a line to the trace of a replay. */

@@ -38,6 +38,7 @@ export class Labels {
 
   /** The setting of the next replica. */
   isOnFor({ group }: { group: { shards?: bigint } }): boolean {
+    if (this.#stage.isUnlabelled) return false;
     this.#isDivided = group.shards !== undefined && !this.#isMixed;
     return !this.#isMixed || this.#stage.dice.chance(0.5);
   }

@@ -32,6 +32,8 @@ const blindTo = (watched: string): Steering => ({
   steps: { createClaims: 3, deleteClaims: 2, rescale: 3 },
   faults: { silentWatch: 1 },
   watched,
+  // With labels a replica lists the shards that it gains, so a silent watch seldom leaves it with a stale copy.
+  isUnlabelled: true,
 });
 const CHURN = { createClaims: 3, deleteClaim: 4, createPool: 1 };
 const NAMESAKES = { createDoomedClaim: 3, recreateClaim: 2, deleteClaim: 3, createPool: 1 };
