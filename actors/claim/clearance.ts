@@ -159,10 +159,10 @@ export class Clearance {
 
   /**
    * Under a limit a claim reserves first, or a burst would tie up the warm handles for claims that get no room. One that
-   * may have to wait for a handle reserves only once it is offered one.
+   * may have to wait for a handle skips this, and reserves only once it is offered one.
    */
-  beforeMatching<T>({ waits }: MatchRequest, match: () => Promise<T>): Promise<T> {
-    return this.terms.limits.length === 0 || waits ? match() : this.reserve().then(match);
+  beforeMatching<T>(match: () => Promise<T>): Promise<T> {
+    return this.terms.limits.length === 0 ? match() : this.reserve().then(match);
   }
 
   /** Throws LimitReached, or gives the terms that hold wherever the handle comes from. */

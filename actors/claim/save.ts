@@ -11,8 +11,8 @@ import { isBuiltCold } from '../rules/handle/spec.js';
 import type { ClaimTurn } from './memory.js';
 
 /** Writes spec and metadata, and returns the claim with the version and generation that it now has. */
-export async function saveMain(turn: ClaimTurn, claim: Claim): Promise<Claim> {
-  await turn.write(claim);
+export async function saveMain(turn: ClaimTurn, claim: Claim, manner?: WriteManner): Promise<Claim> {
+  await turn.write(claim, manner);
   return { ...turn.object, status: claim.status };
 }
 

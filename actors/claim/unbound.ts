@@ -3,6 +3,7 @@ import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
 import { Refusal } from '../../protocols/messages/message.js';
+import type { MatchReply } from '../../protocols/messages/supervisor.js';
 import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
@@ -155,10 +156,14 @@ async function bind(
   const request = clearance.narrow(wanted);
   // A bound handle provisions nothing before the commit, so only the commit has to wait for the finalizer (O21).
   const firstWrite = firstWriteOf(turn.object, admitted);
-  const saving = saveMain(turn, admitted);
+  const ask = (): Promise<MatchReply> => match(replica, turn, request);
+  // With its shard label a claim would be hidden from the supervisor, so one that may have to wait asks first.
+  const asked = request.waits ? ask() : undefined;
+  const save = (reply?: MatchReply): Promise<Claim> => saveMain(turn, admitted, { unlabelled: asked && !reply?.offer });
+  const saving = asked ? asked.then(save, () => save()) : save();
   clearance.awaits(saving);
   const seek = async (): Promise<Found | Queued> => {
-    const first = await clearance.beforeMatching(request, () => match(replica, turn, request));
+    const first = await (asked ?? clearance.beforeMatching(ask));
     const claim = firstWrite === 'before-bind' ? await saving : admitted;
     return obtainHandle(replica, turn, context, { claim, request, first, clearance });
   };
@@ -283,7 +288,7 @@ async function hold(replica: Replica, turn: ClaimTurn, claim: Claim, cause: Hold
   const deadline = waitDeadlineOf(claim) ?? 0;
   if (deadline > replica.now) turn.wakeAt(deadline);
   // A provider's label that the server refuses must not hide the reason.
-  const saved = await saveMain(turn, claim).catch((error: unknown) => {
+  const saved = await saveMain(turn, claim, { unlabelled: 'queue' in why }).catch((error: unknown) => {
     why = problemOf(error, 'Writing the claim');
     return { ...turn.object, status: claim.status };
   });

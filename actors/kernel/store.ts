@@ -285,12 +285,12 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   patch(
     object: T,
     patch: JsonObject | readonly PatchOperation[],
-    options: WriteOptions & Authored = {},
+    options: WriteOptions & Authored & { readonly unlabelled?: boolean } = {},
   ): Promise<T | undefined> {
     const { name, namespace } = object.metadata;
     const write = (sent: typeof patch): Promise<T> =>
       this.#api.patch<T>({ ...this.kind, name, namespace }, sent, options);
-    const label = options.subresource ? undefined : this.#options.sharing?.label;
+    const label = options.subresource || options.unlabelled ? undefined : this.#options.sharing?.label;
     const send = (): Promise<T> =>
       label ? this.#labelled(object, (value, had) => write(label.inPatch(patch, object, had, value))) : write(patch);
     const call = (): Promise<T | undefined> => afterWrite(this.#api, object, send(), options);
@@ -456,7 +456,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
       lag.timer = undefined;
       if (!lag.isHolding && clock.monotonic() - this.#lastEventAt < WATCH_PATIENCE_MS)
         return this.#awaitWatch(key, lag);
-      this.read(nameOf(key), { priority: 'background' }).catch(
+      this.read(nameOf(key), { priority: 'background', signal: lag.untilCaughtUp() }).catch(
         () => this.#lags.get(key) === lag && this.#awaitWatch(key, lag),
       );
     });

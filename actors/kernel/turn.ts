@@ -24,7 +24,7 @@ export interface TurnHost<T extends KubernetesObject> {
   hasStatusSubresource(): Promise<boolean>;
 }
 
-/** Ways to make a write cheaper for the API server, for one that someone is waiting for. */
+/** Ways to make a write cheaper for the API server. */
 export interface WriteManner {
   /** Sends the whole object as an update, if there is a grant for that. */
   readonly replacing?: boolean;
@@ -33,6 +33,8 @@ export interface WriteManner {
    * the operator itself creates.
    */
   readonly untracking?: boolean;
+  /** Leaves the shard label off a patch, for an object that every replica is about to need. */
+  readonly unlabelled?: boolean;
 }
 
 /** What outlasts a turn. */
@@ -184,7 +186,7 @@ export class Turn<T extends KubernetesObject, Memory = undefined> {
     if (equal(pick(before), wanted) || (owner.futile?.[part] && owner.futile[part] === canonical(difference()))) return;
     if (this.#isGone) throw conflict('The object has gone');
     const subresource = part === 'status' && (await this.#host.hasStatusSubresource()) ? 'status' : undefined;
-    const options = { ...this.ownCall, subresource } as const;
+    const options = { ...this.ownCall, subresource, unlabelled: manner.unlabelled } as const;
     const { resourceVersion, generation } = before.metadata;
     const untracks = manner.untracking === true && isManagedByUsAlone(before);
     const send = (change: Patch): Promise<T | undefined> =>

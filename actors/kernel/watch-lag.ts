@@ -27,6 +27,7 @@ export class WatchLag<T extends KubernetesObject> {
   /** What the watch has yet to show. */
   expected?: Expectation;
   #held: Sighting<T>[] = [];
+  #caughtUp?: AbortController;
 
   get isHolding(): boolean {
     return this.#held.length > 0;
@@ -39,19 +40,30 @@ export class WatchLag<T extends KubernetesObject> {
 
   hold(sighting: Sighting<T>): void {
     this.#held.push(sighting);
+    if (this.#caughtUp && this.#firstNewer() >= 0) this.#caughtUp.abort();
+  }
+
+  /** For a read that stands in for the watch. While it queues, it would hold back what the watch has shown since. */
+  untilCaughtUp(): AbortSignal {
+    if (this.#caughtUp?.signal.aborted !== false) this.#caughtUp = new AbortController();
+    return this.#caughtUp.signal;
   }
 
   /** The sightings that are newer than the store, once that can be told; undefined until then. */
   release(): Sighting<T>[] | undefined {
     if (this.flights > 0) return undefined;
-    if (!this.expected) return this.#held;
+    const from = this.#firstNewer();
+    return from < 0 ? undefined : this.#held.slice(from);
+  }
+
+  #firstNewer(): number {
+    if (!this.expected) return 0;
     const { uid, version, listsBegun, isSighted } = this.expected;
-    const from = this.#held.findIndex((sighting) => {
+    return this.#held.findIndex((sighting) => {
       const { type, object } = sighting;
       if (sighting.type === 'LISTED' && sighting.list > listsBegun) return true;
       if (object?.metadata.uid !== uid) return type === 'LISTED' && isSighted;
       return type === 'DELETED' || object.metadata.resourceVersion === version;
     });
-    return from < 0 ? undefined : this.#held.slice(from);
   }
 }

@@ -390,6 +390,22 @@ describe('writing', () => {
     expect(seen).toEqual([1, 2]);
   });
 
+  it('R34 calls that read off if the watch catches up while it queues', async () => {
+    const seen: number[] = [];
+    const h = await operateCore({
+      reconcile: (turn) => (seen.push(turn.object.spec.size), turn.writeStatus({ a: 1 })),
+    });
+    h.replica.transport.watchLagMs = 12 * SECOND;
+    h.replica.transport.fail({ name: 'slow' }, { delayMs: HOUR }, Infinity);
+    await h.add();
+    await h.advance(13 * SECOND);
+    for (let queued = 0; queued < 200; queued++)
+      h.store.read({ name: 'slow', namespace: 'default' }, { priority: 'background' }).catch(() => undefined);
+    await h.edit({ spec: { size: 2 } });
+    await h.advance(13 * SECOND);
+    expect(seen).toEqual([1, 2]);
+  });
+
   it('R35 counts a confirmed create and delete before the watch reports them', async () => {
     const h = await operateCore({ reconcile: async () => undefined });
     h.replica.transport.watchLagMs = 2 * SECOND;

@@ -75,6 +75,21 @@ describe('a replica and its share', () => {
     expect(JSON.stringify(claim.status)).not.toContain(SHARD);
   });
 
+  it.each([
+    ['a capped pool', { maxTotal: 1 }],
+    ['its limit', { access: [{ namespaceSelector: {}, maxClaims: 1 }], maxTotal: 5 }],
+  ])('R93 gives no label to a claim that has to wait for %s, and so has none to take off', async (_, scarcity) => {
+    const group = await Group.open(3);
+    await group.pool({ minAvailable: 1, ...scarcity });
+    const [served] = await group.claims(1, { pools: ['things'] });
+    expect(labelOf(served)).toBe(rightLabelOf(served));
+    const requests = await group.requestsDuring(() => group.claims(9, { pools: ['things'] }));
+    const waiting = group.list('claim').filter(({ status }) => status.queue);
+    expect(waiting).toHaveLength(9);
+    expect(waiting.filter(labelOf)).toEqual([]);
+    expect(requests.filter((request) => request === 'patch resourceclaims')).toHaveLength(9);
+  });
+
   it('R94 labels an existing installation at a pace, once, and changes nothing else', async () => {
     const group = await Group.open();
     const claims = await group.claims(10);
