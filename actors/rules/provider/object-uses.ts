@@ -1,7 +1,8 @@
 // What each of a provider's `spec.objects` reads, as far as its templates show without being run (P63, P64).
 import type { DeclaredObject, Provider } from '../../../protocols/api/resources.js';
 import { isObject, own, type Json } from '../../../protocols/json/value.js';
-import { pathsIn, TemplateError } from '../../../protocols/templates/index.js';
+import { TemplateError } from '../../../protocols/templates/index.js';
+import { pathsIn } from '../../../protocols/templates/inspect.js';
 import { cached } from './context.js';
 
 /** A variable, and the keys that follow it: `objects.login.data` is three. */
