@@ -18,6 +18,8 @@ export class TemplateError extends Error {
     /** JSON Pointer to the failing string; empty when the template is that string. */
     readonly path: string,
     { line, column }: Position,
+    /** If an undefined value is the cause: how the template spelled it, or empty if it has no name. */
+    readonly missing?: string,
   ) {
     super(`${reason} (${path ? `at ${path}, ` : ''}line ${line}, column ${column})`);
     this.line = line;
@@ -33,6 +35,7 @@ export class Fault extends Error {
   constructor(
     message: string,
     public offset?: number,
+    readonly missing?: string,
   ) {
     super(message);
   }
@@ -48,7 +51,7 @@ export function asFault(error: unknown, offset?: number): Fault {
     error.offset ??= offset;
     return error;
   }
-  if (error instanceof TemplateError) return new Fault(error.reason, offset);
+  if (error instanceof TemplateError) return new Fault(error.reason, offset, error.missing);
   if (error instanceof RangeError)
     return new Fault(error.message.includes('call stack') ? 'nesting is too deep' : 'a value is out of range', offset);
   return new Fault(`evaluation failed with ${error instanceof Error ? error.name : 'an exception'}`, offset);

@@ -173,6 +173,6 @@ function describeVar(name: string, source: string, { offset }: Fault): string {
 }
 
 export function templateError(error: unknown, source: string, path = ''): TemplateError {
-  const { message, offset } = asFault(error);
-  return new TemplateError(message, path, locator(source)(offset ?? 0));
+  const { message, offset, missing } = asFault(error);
+  return new TemplateError(message, path, locator(source)(offset ?? 0), missing);
 }

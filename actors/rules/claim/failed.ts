@@ -84,6 +84,7 @@ function graceOf({ status }: Claim, { reason, message }: Condition): number | un
   if (!AFTER_RETRIES.includes(reason)) return undefined;
   if (!status?.resourceHandle) return MOMENT_MS;
   // A check that reads a field which its object does not have yet says no more than that it is not ready.
+  // The handle's actor ran that check, and its stored message is all that reaches the claim.
   if (/, spec\.(readiness|health)Check: .* is undefined/.test(message)) return undefined;
   const isAnotherOnItsWay = status.resources?.some(
     ({ state, ready, healthy }) => state && ready === false && healthy !== false,

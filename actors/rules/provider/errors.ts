@@ -1,4 +1,5 @@
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
+import type { TemplateError } from '../../../protocols/templates/index.js';
 
 export type ProviderErrorReason =
   | 'EtaDisabled'
@@ -25,6 +26,10 @@ export class ProviderError extends Error {
     super(message, options);
   }
 }
+
+/** The failure of a template that is behind that error, if one is. */
+export const templateErrorOf = (error: unknown): TemplateError | undefined =>
+  error instanceof ProviderError && error.reason === 'TemplateError' ? (error.cause as TemplateError) : undefined;
 
 /** How a message opens: `ResourceProvider database, spec.override`. */
 export function fieldOf(owner: KubernetesObject, field: string): string {

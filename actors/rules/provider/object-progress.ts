@@ -2,10 +2,9 @@
 import type { Handle, State } from '../../../protocols/api/resources.js';
 import { put, type JsonObject } from '../../../protocols/json/value.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
-import { TemplateError } from '../../../protocols/templates/index.js';
 import type { Context } from './context.js';
 import { droppedEntries } from './dropped.js';
-import { ProviderError } from './errors.js';
+import { templateErrorOf } from './errors.js';
 import { progressOf, type Progress } from './kstatus.js';
 import { isObjectProvider, valuesOf, type ObjectProvider } from './objects.js';
 import { holds, providerScope } from './scope.js';
@@ -26,8 +25,8 @@ export function objectProgress(
     try {
       return holds(scope, `${field}.${key}`, object[key]!);
     } catch (error) {
-      const cause = error instanceof ProviderError && error.cause;
-      if (cause instanceof TemplateError && cause.reason.endsWith(' is undefined')) return cause.reason;
+      const cause = templateErrorOf(error);
+      if (cause?.missing !== undefined) return cause.reason;
       throw error;
     }
   };

@@ -7,7 +7,7 @@ import type { Json, JsonObject } from '../../../protocols/json/value.js';
 import type { Snapshot } from '../../../protocols/messages/claim.js';
 import type { Context } from './context.js';
 import { droppedEntries } from './dropped.js';
-import { fieldOf, ProviderError } from './errors.js';
+import { fieldOf, ProviderError, templateErrorOf } from './errors.js';
 import { providerScope, renderField, type Scope, type Variables } from './scope.js';
 import { visibleState } from './state.js';
 import { claimView, handleView, isCopyOfObject, withoutAnnotations } from './views.js';
@@ -41,10 +41,10 @@ export function* faultyOutputNames({ spec }: Provider): Iterable<{ field: Output
 }
 
 /** An output reads a field that its object does not have, and may yet get. A bare name, such as a parameter's, is none. */
-export const readsMissingField = (error: unknown): boolean =>
-  error instanceof ProviderError &&
-  error.reason === 'TemplateError' &&
-  /(?<!['"]\w+['"]) is undefined\b/.test(error.message);
+export function readsMissingField(error: unknown): boolean {
+  const missing = templateErrorOf(error)?.missing;
+  return missing !== undefined && !/^\w+$/.test(missing);
+}
 
 export interface OutputInput extends Snapshot {
   readonly claim: Claim | undefined;

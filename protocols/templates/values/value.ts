@@ -2,7 +2,7 @@
 // template, which is what keeps JavaScript's properties and prototypes out of reach.
 
 import { allocate, checkList, nested, scan, step } from '../budget.js';
-import { fail, quoted } from '../errors.js';
+import { Fault, fail, quoted } from '../errors.js';
 import { printInt } from './numbers.js';
 import { DateTime, Delta, TimeValue } from './time.js';
 
@@ -24,7 +24,8 @@ export class Undefined {
   constructor(private readonly name?: () => string) {}
 
   fail(): never {
-    return fail(`${this.name === undefined ? 'a value' : quoted(this.name())} is undefined`);
+    const missing = this.name?.() ?? '';
+    throw new Fault(`${missing ? quoted(missing) : 'a value'} is undefined`, undefined, missing);
   }
 }
 export const UNDEFINED = new Undefined();

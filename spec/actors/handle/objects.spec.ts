@@ -106,6 +106,17 @@ describe('a provider with objects', () => {
     expect(world.ready(claim)).toBe('Ready');
   });
 
+  it('P66 takes a condition for false if it reads an undefined value through a var', async () => {
+    const world = await Previews.open({
+      vars: { members: '{{ status.members | int }}' },
+      objects: [thing('db', {}, { readyWhen: 'members > 0' })],
+    });
+    const claim = await world.claim();
+    expect(world.ready(claim)).toMatch(/^Provisioning: db .* 'status.members' is undefined, in the var 'members'/);
+    await world.patch(world.named(claim, 'db'), { status: { members: 1 } });
+    expect(world.ready(claim)).toBe('Ready');
+  });
+
   it.each([
     ['directly', {}, '{{ resource_claim.namespace }}'],
     ['through a var', { vars: { team: '{{ resource_claim.namespace }}' } }, '{{ team }}'],

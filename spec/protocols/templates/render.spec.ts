@@ -114,11 +114,13 @@ describe('errors', () => {
   it('give the cause, the path and the position', () => {
     expect(failure(() => render({ 'a/b': ['ok', 'x\r\n  {{ claim.status["phase"] }}'] }))).toMatchObject({
       reason: `'claim.status["phase"]' is undefined`,
+      missing: 'claim.status["phase"]',
       path: '/a~1b/1',
       line: 2,
       column: 6,
     });
-    expect(failure(() => render('\n{{ 1 + }}'))).toMatchObject({ path: '', line: 2, column: 8 });
+    expect(failure(() => render('\n{{ 1 + }}'))).toMatchObject({ path: '', line: 2, column: 8, missing: undefined });
+    expect(failure(() => render('{{ v }}', { vars: { v: '{{ a.b }}' } })).missing).toBe('a.b');
   });
 
   it.each([
