@@ -14,7 +14,7 @@ import type { Turn } from '../kernel/turn.js';
 import { watch, type Wake, type Watch } from '../kernel/watch.js';
 import { withinLimit } from '../rules/claim/size.js';
 import type { Context } from '../rules/provider/context.js';
-import { withObjects } from '../rules/provider/objects.js';
+import { contextOf } from '../rules/provider/objects.js';
 import { Access } from './access.js';
 import { Brake } from './brake.js';
 import { Claimants } from './claimants.js';
@@ -146,17 +146,13 @@ export class Replica {
 
   /** The turn comes to depend on each provider that is looked up, found or not (O10). */
   context(turn?: Dependent): Context {
-    return {
-      names: this.names,
-      now: this.now,
-      etaEnabled: this.settings.etaEnabled,
-      strictTenancy: this.settings.strictTenancy,
-      onString: this.instruments.onString,
-      provider: withObjects((name) => {
-        turn?.dependOn(providerTopic(name));
-        return this.providers.get(this.key(name));
-      }),
+    const { etaEnabled, strictTenancy } = this.settings;
+    const get = (name: string): Provider | undefined => {
+      turn?.dependOn(providerTopic(name));
+      return this.providers.get(this.key(name));
     };
+    const { names, now, instruments } = this;
+    return contextOf({ names, now, etaEnabled, strictTenancy, onString: instruments.onString }, { get });
   }
 
   allProviders(turn: Dependent): Provider[] {

@@ -19,7 +19,7 @@ import { matchRequestOf } from '../claim/request.js';
 import { asOf, stateOfClaim, type ClaimVerdict } from '../claim/state.js';
 import type { Labels } from '../label-selector.js';
 import { progressOf } from '../provider/kstatus.js';
-import { isObjectProvider, withObjects } from '../provider/objects.js';
+import { contextOf, isObjectProvider } from '../provider/objects.js';
 import { closest } from '../spelling.js';
 import { leftoversOf } from '../handle/leftovers.js';
 import { attempt, type Problem } from '../problems.js';
@@ -88,7 +88,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
   const { metadata, spec, status = {} } = claim;
   const verdict = asOf(stateOfClaim(names, claim), now);
   const byName = new Map(providers?.map((provider) => [provider.metadata.name, provider]));
-  const context: Context = { names, now, etaEnabled, provider: withObjects((name) => byName.get(name)) };
+  const context = contextOf({ names, now, etaEnabled }, byName);
   const observed = conditionOf(status.conditions, 'Ready')?.observedGeneration;
   return {
     namespace: metadata.namespace!,

@@ -4,7 +4,7 @@ import type { KindName } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider, ProviderChoice } from '../../../protocols/api/resources.js';
 import type { KubernetesObject } from '../../../protocols/kubernetes/object.js';
 import { maskedMessage } from '../explain/masking.js';
-import { withObjects } from '../provider/objects.js';
+import { contextOf } from '../provider/objects.js';
 import { lintClaimSet } from './claim-set.js';
 import { lintClaim } from './claim.js';
 import type { Environment, Finding } from './finding.js';
@@ -46,9 +46,8 @@ export function linterOf(subjects: readonly Subject[], settings: Settings): (sub
   }
 
   const environment: Environment = {
-    ...settings,
+    ...contextOf(settings, providers),
     pools: all<Pool>('pool'),
-    provider: withObjects((name) => providers.get(name)),
     linkersOf: (name) => linkers.get(name) ?? [],
     suppliedTo: (name) => ({ vars, values: values.get(name) ?? [] }),
   };

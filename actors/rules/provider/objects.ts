@@ -44,13 +44,17 @@ export function waitsForClaim(provider: Provider, entry: Entry): boolean {
   );
 }
 
-/** A lookup of stored providers that also finds those of their objects. */
-export function withObjects(lookUp: Context['provider']): Context['provider'] {
-  return (name) => {
-    if (!name.includes('/')) return lookUp(name);
-    const owner = lookUp(ownerNameOf(name));
+/** Those settings, with a lookup that finds the stored providers and those of their objects. */
+export function contextOf<Settings extends object>(
+  settings: Settings,
+  stored: { get: Context['provider'] },
+): Settings & Pick<Context, 'provider'> {
+  const provider = (name: string): Provider | undefined => {
+    if (!name.includes('/')) return stored.get(name);
+    const owner = stored.get(ownerNameOf(name));
     return owner && objectProvidersOf(owner).get(name);
   };
+  return { ...settings, provider };
 }
 
 /** By their full names. */

@@ -6,7 +6,7 @@ import { REVISION, type Revision, type Snapshot } from '../../../protocols/api/r
 import { canonical, own } from '../../../protocols/json/value.js';
 import type { Draft } from '../../../protocols/kubernetes/object.js';
 import { cached, type Context } from '../provider/context.js';
-import { withObjects } from '../provider/objects.js';
+import { contextOf } from '../provider/objects.js';
 import { staticDefaultOf } from '../provider/views.js';
 
 /** These protect the cluster or its tenants, so they always come from the provider as it is now. */
@@ -87,7 +87,7 @@ export function atRevisions(context: Context, snapshots: readonly Snapshot[], lo
     const owner = context.provider(snapshot.provider);
     return owner && { ...owner, metadata: { ...owner.metadata, name, generation: undefined }, spec, status: undefined };
   };
-  return { ...context, provider: withObjects(provider) };
+  return contextOf(context, { get: provider });
 }
 
 /** It has no generation, since it is not what any generation of the provider said. */

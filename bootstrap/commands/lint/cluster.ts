@@ -1,7 +1,7 @@
 // Checks a live installation, whichever operator runs it. It stores nothing.
 import { warning, type Finding } from '../../../actors/rules/lint/finding.js';
 import { linterOf, type Subject } from '../../../actors/rules/lint/index.js';
-import { withObjects } from '../../../actors/rules/provider/objects.js';
+import { contextOf } from '../../../actors/rules/provider/objects.js';
 import type { Names } from '../../../protocols/api/names.js';
 import { isObject } from '../../../protocols/json/value.js';
 import type { Handle, Provider } from '../../../protocols/api/resources.js';
@@ -64,12 +64,8 @@ export async function lintCluster(
   const counted = (kind: Subject['kind']): KubernetesObject[] =>
     all.flatMap((one) => (one.kind === kind && counts(one) ? one.object : []));
   const providers = new Map((counted('provider') as Provider[]).map((one) => [one.metadata.name, one]));
-  const context = {
-    names: inNamespace(names, namespace ?? names.namespace),
-    provider: withObjects((name) => providers.get(name)),
-    now: systemClock.now(),
-    etaEnabled: options.etaEnabled === true,
-  };
+  const settings = { now: systemClock.now(), etaEnabled: options.etaEnabled === true };
+  const context = contextOf({ ...settings, names: inNamespace(names, namespace ?? names.namespace) }, providers);
   const tried = await dryRun(api, context, [...providers.values()], counted('handle') as Handle[]);
   if (tried.forbidden.length > 0)
     options.note?.(`a dry run needs the right to create, so these kinds were not tried: ${tried.forbidden.join(', ')}`);

@@ -1,7 +1,7 @@
 // One version of the catalogue, as the rules ask for it.
 import type { Catalogue } from '../../../actors/rules/plan/catalogue.js';
 import type { Context } from '../../../actors/rules/provider/context.js';
-import { withObjects } from '../../../actors/rules/provider/objects.js';
+import { contextOf } from '../../../actors/rules/provider/objects.js';
 import { pinned, pinsOf } from '../../../actors/rules/rollout/pins.js';
 import { atRevisions, revisionName, snapshotOf } from '../../../actors/rules/rollout/revisions.js';
 import type { Handle, Provider } from '../../../protocols/api/resources.js';
@@ -16,7 +16,7 @@ export class CatalogueVersion {
     readonly catalogue: Catalogue,
     settings: Omit<Context, 'provider'>,
   ) {
-    this.context = { ...settings, provider: withObjects((name) => catalogue.providers.get(name)) };
+    this.context = contextOf(settings, catalogue.providers);
   }
 
   readonly everyProvider = (): Provider[] => [...this.catalogue.providers.values()];

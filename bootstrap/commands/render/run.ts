@@ -1,4 +1,4 @@
-import { withObjects } from '../../../actors/rules/provider/objects.js';
+import { contextOf } from '../../../actors/rules/provider/objects.js';
 import { Document, visit } from 'yaml';
 import { Requesters } from '../../../actors/replica/requesters.js';
 import { error } from '../../../actors/rules/lint/finding.js';
@@ -60,7 +60,7 @@ export async function renderFiles(
   const { now, etaEnabled, strictTenancy } = options;
   const requesters = requestersAmong(others);
   const surroundings = (names: Names): Surroundings => ({
-    context: { names, now, etaEnabled, strictTenancy, provider: withObjects((name) => providers.get(name)) },
+    context: contextOf({ names, now, etaEnabled, strictTenancy }, providers),
     everyProvider: () => [...providers.values()],
     others,
   });
