@@ -38,8 +38,7 @@ export function mayResume(names: Names, claim: Claim, handle: Handle): boolean {
 /** Records which claim of that name the handle is bound to. */
 export function withClaimIdentity(names: Names, handle: Handle, { metadata }: Claim): Handle {
   const { claimUid, claimInitTimestamp } = names.keys;
-  // A claim may get its timestamp only after the commit.
-  const timestamp = metadata.annotations?.[claimInitTimestamp] ?? handle.metadata.annotations?.[claimInitTimestamp];
+  const timestamp = metadata.annotations?.[claimInitTimestamp];
   return withMetadata(handle, { annotations: { [claimUid]: metadata.uid, [claimInitTimestamp]: timestamp } });
 }
 
