@@ -8,6 +8,7 @@ import { sleep } from '../../protocols/runtime/clock.js';
 import type { Extension } from './environment.js';
 import { ClaimError } from './errors.js';
 import { follow } from './follow.js';
+import { Held } from './held.js';
 import type { Duration, WaitOptions } from './options.js';
 import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
 import type { Parameters } from './parameters.js';
@@ -15,7 +16,7 @@ import { progressOf, progressOfSet, waiting, type Progress } from './progress.js
 import type { Session } from './session.js';
 import { dateOf, millisecondsOf } from './times.js';
 import { answered, failure, withoutRepeats } from './waits.js';
-import { editSpec, gone, remove, reread, untilGone, type ReleaseOptions } from './writes.js';
+import { editSpec, reread } from './writes.js';
 
 export interface Seat {
   /** The name of its claim. */
@@ -33,44 +34,19 @@ const BEFORE_SEATS = ['NotSeen', 'NotStarted', 'Provisioning', 'WaitingForRoom']
 const CATCH_UP_MS = 200;
 const NO_CLAIM = waiting('NoClaim', 'It has ended, or has not been made yet');
 
-export class Booking implements AsyncDisposable {
-  readonly #session: Session;
+export class Booking extends Held<ClaimSet> {
   readonly #sent: Parameters | undefined;
-  #set: ClaimSet;
   #seats: readonly Seat[] = [];
 
   /** Use a client's `claimSet`, `createSet` or `attachSet`. */
-  constructor(
-    session: Session,
-    set: ClaimSet,
-    /** False if the set was there already. Such a set is not released at the end of an `await using`. */
-    readonly isCreated: boolean,
-    sent?: Parameters,
-  ) {
-    this.#session = session;
-    this.#set = set;
+  constructor(session: Session, set: ClaimSet, isCreated: boolean, sent?: Parameters) {
+    super(session, set, isCreated, progressOfSet);
     this.#sent = sent;
   }
 
   /** The ResourceClaimSet as last seen. */
   get set(): ClaimSet {
-    return this.#set;
-  }
-
-  get name(): string {
-    return this.#set.metadata.name;
-  }
-
-  get namespace(): string {
-    return this.#set.metadata.namespace!;
-  }
-
-  get uid(): string {
-    return this.#set.metadata.uid;
-  }
-
-  get progress(): Progress {
-    return progressOfSet(this.#set);
+    return this.object;
   }
 
   /** In their order, as of the last `ready` or `refresh`. */
@@ -78,18 +54,13 @@ export class Booking implements AsyncDisposable {
     return this.#seats;
   }
 
-  /** The set now, and after each change. It ends when the set has gone. */
-  async *watch(options: WaitOptions = {}): AsyncGenerator<ClaimSet> {
-    for await (const set of follow(this.#session, this.#set, options)) yield (this.#set = set);
-  }
-
   /** Waits until the operator has looked at the set and its first seat, and rejects if it refuses either. */
   async accepted({ signal }: WaitOptions = {}): Promise<this> {
-    await answered(this.#session, this.#set, signal, async (deadline) => {
+    await answered(this.session, this.object, signal, async (deadline) => {
       const options = { signal: deadline };
       for (;;) {
-        let progress = await this.#until(
-          ({ reason }) => !BEFORE_SEATS.includes(reason) || Boolean(this.#set.status?.seats && reason !== 'NotSeen'),
+        let progress = await this.until(
+          ({ reason }) => !BEFORE_SEATS.includes(reason) || Boolean(this.object.status?.seats && reason !== 'NotSeen'),
           options,
         );
         if (progress.state === 'waiting' && this.isCreated) progress = await this.#verdictOnFirstSeat(options);
@@ -104,7 +75,7 @@ export class Booking implements AsyncDisposable {
   async ready(waitOptions: WaitOptions = {}): Promise<this> {
     const options = withoutRepeats(waitOptions);
     for (;;) {
-      const progress = await this.#until(({ state }) => state !== 'waiting', options);
+      const progress = await this.until(({ state }) => state !== 'waiting', options);
       if (progress.state !== 'failed') return this.refresh(options);
       await this.#sendOtherReadings(progress, options.signal);
     }
@@ -112,17 +83,17 @@ export class Booking implements AsyncDisposable {
 
   /** Reads the set, its seats and their outputs again, without waiting for anything. */
   async refresh({ signal }: WaitOptions = {}): Promise<this> {
-    this.#set = await reread(this.#session, this.#set, signal);
+    this.object = await reread(this.session, this.object, signal);
     const claims = new Map((await this.#claims(signal)).map((claim) => [claim.metadata.name, claim]));
     const read = async (name: string): Promise<Seat> => {
       const claim = claims.get(name);
       if (!claim) return { name, progress: NO_CLAIM, outputs: {}, secretOutputs: [] };
       const progress = progressOf(claim);
-      const outputs = (progress.state === 'ready' && (await outputsOf(this.#session.api, claim, signal))) || {};
+      const outputs = (progress.state === 'ready' && (await outputsOf(this.session.api, claim, signal))) || {};
       const endsAt = dateOf(claim.status?.lifespan?.end);
       return { name, progress, endsAt, outputs, secretOutputs: secretsAmong(outputs, claim) };
     };
-    const names = Array.from({ length: this.#set.spec.count }, (_, index) => seatName(this.name, index));
+    const names = Array.from({ length: this.object.spec.count }, (_, index) => seatName(this.name, index));
     this.#seats = await Promise.all(names.map(read));
     return this;
   }
@@ -130,18 +101,18 @@ export class Booking implements AsyncDisposable {
   /** Moves the set's end later by this much. The result is the earliest end that a seat is granted. */
   async extend(duration: Duration, { signal }: WaitOptions = {}): Promise<Extension> {
     const ms = millisecondsOf('The extension', duration);
-    this.#set = await reread(this.#session, this.#set, signal);
-    if (this.progress.reason === 'Ended') throw failure(this.#set, this.progress);
+    this.object = await reread(this.session, this.object, signal);
+    if (this.progress.reason === 'Ended') throw failure(this.object, this.progress);
     const ends = (await this.#claims(signal)).flatMap(({ status }) => instantOf(status?.lifespan?.end) ?? []);
     const edit = (spec: ClaimSet['spec']): void => {
       const end = instantOf(spec.end) ?? Math.max(...ends);
       if (end === -Infinity) throw new ClaimError('NoEnd', `Set ${this.name} has no end to move`);
-      spec.end = toTimestamp(Math.max(end, this.#session.runtime.clock.now()) + ms);
+      spec.end = toTimestamp(Math.max(end, this.session.runtime.clock.now()) + ms);
     };
-    this.#set = await editSpec(this.#session, this.#set, edit, signal);
-    const wanted = instantOf(this.#set.spec.end)!;
-    const granted = await answered(this.#session, this.#set, signal, async (deadline) => {
-      await this.#until(({ reason }) => reason !== 'NotSeen', { signal: deadline });
+    this.object = await editSpec(this.session, this.object, edit, signal);
+    const wanted = instantOf(this.object.spec.end)!;
+    const granted = await answered(this.session, this.object, signal, async (deadline) => {
+      await this.until(({ reason }) => reason !== 'NotSeen', { signal: deadline });
       const [seat] = (await this.#claims(deadline)).filter(({ status }) => status?.resourceHandle);
       const hasAnswer = (claim: Claim): boolean => instantOf(claim.spec.lifespan?.end) === wanted;
       const answer = seat && (await this.#seatWhen(seat, hasAnswer, { signal: deadline }));
@@ -150,28 +121,8 @@ export class Booking implements AsyncDisposable {
     return { endsAt: new Date(granted), isLimited: granted < wanted };
   }
 
-  /** Deletes this set and its seats, whoever made it, and never a later one of the same name. */
-  async release(options: ReleaseOptions = {}): Promise<void> {
-    const lingering = await remove(this.#session, this.#set, options);
-    if (lingering && options.wait) await untilGone(this.#session, lingering, options);
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    if (this.isCreated) await this.release();
-  }
-
-  async #until(isDone: (progress: Progress) => boolean, options: WaitOptions): Promise<Progress> {
-    for await (const set of this.watch(options)) {
-      const progress = progressOfSet(set);
-      if (progress.reason === 'Deleted') break;
-      if (isDone(progress)) return progress;
-      options.onProgress?.(progress);
-    }
-    throw gone(this.#set);
-  }
-
   async #claims(signal?: AbortSignal): Promise<Claim[]> {
-    const { api, names } = this.#session;
+    const { api, names } = this.session;
     const scope = { namespace: this.namespace, labelSelector: `${names.keys.claimSet}=${this.name}` };
     const claims = await api.list<Claim>(names.kinds.claim, scope, { signal });
     return claims.filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === this.uid));
@@ -179,14 +130,14 @@ export class Booking implements AsyncDisposable {
 
   /** The first version of a seat that the operator has answered and that passes the test. Undefined if it goes. */
   async #seatWhen(seat: Claim, test: (claim: Claim) => boolean, options: WaitOptions): Promise<Claim | undefined> {
-    for await (const claim of follow(this.#session, seat, options))
+    for await (const claim of follow(this.session, seat, options))
       if (test(claim) && progressOf(claim).reason !== 'NotSeen') return claim;
     return undefined;
   }
 
   /** Parameters are checked on the seats, so a set that starts next week shows a wrong value only there. */
   async #verdictOnFirstSeat(options: WaitOptions): Promise<Progress> {
-    const values = this.#set.spec.template.spec.provider?.parameterValues;
+    const values = this.object.spec.template.spec.provider?.parameterValues;
     const [seat] = await this.#claims(options.signal);
     const isCurrent = (claim: Claim): boolean => equal(claim.spec.provider?.parameterValues, values);
     const answer = seat && (await this.#seatWhen(seat, isCurrent, options));
@@ -199,17 +150,17 @@ export class Booking implements AsyncDisposable {
       // The set may still be repeating what a seat said of the earlier reading.
       const verdict = await this.#verdictOnFirstSeat({ signal });
       if (verdict.state !== 'failed') {
-        await sleep(this.#session.runtime.clock, CATCH_UP_MS, signal);
-        this.#set = await reread(this.#session, this.#set, signal);
+        await sleep(this.session.runtime.clock, CATCH_UP_MS, signal);
+        this.object = await reread(this.session, this.object, signal);
         return;
       }
       progress = verdict;
     }
     if (!sent?.reread(progress.message))
-      throw failure(this.#set, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
+      throw failure(this.object, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
     const edit = ({ template }: ClaimSet['spec']): void => {
       template.spec.provider!.parameterValues = sent.values;
     };
-    this.#set = await editSpec(this.#session, this.#set, edit, signal);
+    this.object = await editSpec(this.session, this.object, edit, signal);
   }
 }

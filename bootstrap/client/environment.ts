@@ -6,7 +6,7 @@ import { conditionOf } from '../../protocols/kubernetes/conditions.js';
 import { toTimestamp } from '../../protocols/kubernetes/object.js';
 import { sleep } from '../../protocols/runtime/clock.js';
 import { ClaimError } from './errors.js';
-import { follow } from './follow.js';
+import { Held } from './held.js';
 import { renewLease } from './lease.js';
 import type { Duration, ParameterOptions, WaitOptions } from './options.js';
 import { outputsOf, secretsAmong, type Outputs } from './outputs.js';
@@ -15,7 +15,7 @@ import { errorsOf, isObserved, progressOf, waiting, type Progress } from './prog
 import type { Session } from './session.js';
 import { dateOf, millisecondsOf } from './times.js';
 import { answered, failure, withoutRepeats } from './waits.js';
-import { editSpec, gone, remove, reread, untilGone, type ReleaseOptions } from './writes.js';
+import { editSpec, reread, type ReleaseOptions } from './writes.js';
 
 export interface Extension {
   readonly endsAt: Date;
@@ -25,50 +25,25 @@ export interface Extension {
 
 const SECRET_RETRY_MS = 500;
 
-export class Environment implements AsyncDisposable {
-  readonly #session: Session;
+export class Environment extends Held<Claim> {
   /** The values that this client sent, while another reading of them may still be tried. */
   readonly #sent: Parameters | undefined;
-  #claim: Claim;
   #outputs: Outputs = {};
   #stopRenewing?: () => void;
 
   /** Use a client's `claim`, `create` or `attach`. */
-  constructor(
-    session: Session,
-    claim: Claim,
-    /** False if the claim was there already. Such a claim is not released at the end of an `await using`. */
-    readonly isCreated: boolean,
-    sent?: Parameters,
-  ) {
-    this.#session = session;
-    this.#claim = claim;
+  constructor(session: Session, claim: Claim, isCreated: boolean, sent?: Parameters) {
+    super(session, claim, isCreated, progressOf);
     this.#sent = sent;
   }
 
   /** The ResourceClaim as last seen. */
   get claim(): Claim {
-    return this.#claim;
-  }
-
-  get name(): string {
-    return this.#claim.metadata.name;
-  }
-
-  get namespace(): string {
-    return this.#claim.metadata.namespace!;
-  }
-
-  get uid(): string {
-    return this.#claim.metadata.uid;
-  }
-
-  get progress(): Progress {
-    return progressOf(this.#claim);
+    return this.object;
   }
 
   get endsAt(): Date | undefined {
-    return dateOf(this.#claim.status?.lifespan?.end);
+    return dateOf(this.object.status?.lifespan?.end);
   }
 
   /** All outputs, the secret ones too, as of the last `ready`, `update` or `refresh`. */
@@ -78,17 +53,12 @@ export class Environment implements AsyncDisposable {
 
   /** The names of the secret ones among them. */
   get secretOutputs(): readonly string[] {
-    return secretsAmong(this.#outputs, this.#claim);
+    return secretsAmong(this.#outputs, this.object);
   }
 
   /** Renews the claim's lease, if it has one, until it is released or disposed of, or the process ends. */
   hold(): void {
-    this.#stopRenewing ??= renewLease(this.#session, this.#claim, !this.isCreated);
-  }
-
-  /** The claim now, and after each change. It ends when the claim has gone. */
-  async *watch(options: WaitOptions = {}): AsyncGenerator<Claim> {
-    for await (const claim of follow(this.#session, this.#claim, options)) yield (this.#claim = claim);
+    this.#stopRenewing ??= renewLease(this.session, this.object, !this.isCreated);
   }
 
   /** Waits until the operator has looked at the claim, and rejects with a ClaimError if it refuses it. */
@@ -103,16 +73,16 @@ export class Environment implements AsyncDisposable {
 
   /** Waits until the claim is ready, and reads its outputs. It rejects with a ClaimError if the claim fails. */
   async ready(waitOptions: WaitOptions = {}): Promise<this> {
-    const { api, runtime } = this.#session;
+    const { api, runtime } = this.session;
     const options = withoutRepeats(waitOptions);
     const { signal, onProgress } = options;
     for (;;) {
-      const progress = await this.#until(({ state }) => state !== 'waiting', options);
+      const progress = await this.until(({ state }) => state !== 'waiting', options);
       if (progress.state === 'failed') {
         await this.#sendOtherReadings(progress, signal);
         continue;
       }
-      const outputs = await outputsOf(api, this.#claim, signal);
+      const outputs = await outputsOf(api, this.object, signal);
       if (outputs) {
         this.#outputs = outputs;
         return this;
@@ -120,14 +90,14 @@ export class Environment implements AsyncDisposable {
       onProgress?.(waiting('WaitingForOutputs', 'The Secret with its outputs is missing'));
       await sleep(runtime.clock, SECRET_RETRY_MS, signal);
       signal?.throwIfAborted();
-      this.#claim = await reread(this.#session, this.#claim, signal);
+      this.object = await reread(this.session, this.object, signal);
     }
   }
 
   /** Reads the claim and its outputs again, without waiting for anything. */
   async refresh({ signal }: WaitOptions = {}): Promise<this> {
-    this.#claim = await reread(this.#session, this.#claim, signal);
-    this.#outputs = (await outputsOf(this.#session.api, this.#claim, signal)) ?? {};
+    this.object = await reread(this.session, this.object, signal);
+    this.#outputs = (await outputsOf(this.session.api, this.object, signal)) ?? {};
     return this;
   }
 
@@ -138,7 +108,7 @@ export class Environment implements AsyncDisposable {
       // A request that the operator has not answered yet is what the caller last heard of.
       const granted = isObserved(claim) ? claim.status?.lifespan?.end : undefined;
       const end = instantOf(granted ?? claim.spec.lifespan?.end ?? claim.status?.lifespan?.end);
-      if (end !== undefined) return Math.max(end, this.#session.runtime.clock.now()) + ms;
+      if (end !== undefined) return Math.max(end, this.session.runtime.clock.now()) + ms;
       const why = claim.status?.resourceHandle ? 'lasts until it is released' : 'has no environment yet';
       throw new ClaimError('NoEnd', `Claim ${this.name} ${why}, so there is no end to move`);
     });
@@ -146,7 +116,7 @@ export class Environment implements AsyncDisposable {
 
   /** Asks that it last at least this long from now. */
   async keepFor(duration: Duration, { signal }: WaitOptions = {}): Promise<Extension> {
-    const end = this.#session.runtime.clock.now() + millisecondsOf('The lifespan', duration);
+    const end = this.session.runtime.clock.now() + millisecondsOf('The lifespan', duration);
     return this.#moveEnd(signal, (claim) => Math.max(end, instantOf(claim.status?.lifespan?.end) ?? 0));
   }
 
@@ -157,7 +127,7 @@ export class Environment implements AsyncDisposable {
   async update(options: ParameterOptions & WaitOptions): Promise<this> {
     const parameters = new Parameters(options);
     // A value that is given again keeps the type that it has.
-    parameters.differFrom(valuesOf(this.#claim));
+    parameters.differFrom(valuesOf(this.object));
     let before: JsonObject | undefined;
     for (;;) {
       await this.#editValues((values) => ({ ...(before ??= values), ...parameters.values }), options.signal);
@@ -168,7 +138,7 @@ export class Environment implements AsyncDisposable {
         const isAccepted = Object.entries(wanted).every(([name, value]) => equal(accepted[name] ?? null, value));
         return Boolean(status?.conditions ?? validationErrors?.length) || isAccepted;
       });
-      const errors = errorsOf(this.#claim);
+      const errors = errorsOf(this.object);
       if (!errors) return this;
       if (parameters.reread(errors)) continue;
       await this.#editValues(() => before ?? {});
@@ -176,38 +146,26 @@ export class Environment implements AsyncDisposable {
     }
   }
 
-  /** Deletes this claim, whoever made it, and never a later one of the same name. Releasing twice does no harm. */
-  async release(options: ReleaseOptions = {}): Promise<void> {
+  override async release(options?: ReleaseOptions): Promise<void> {
     this.#stopRenewing?.();
-    const lingering = await remove(this.#session, this.#claim, options);
-    if (lingering && options.wait) await untilGone(this.#session, lingering, options);
+    await super.release(options);
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
+  override async [Symbol.asyncDispose](): Promise<void> {
     this.#stopRenewing?.();
-    if (this.isCreated) await this.release();
-  }
-
-  async #until(isDone: (progress: Progress) => boolean, options: WaitOptions): Promise<Progress> {
-    for await (const claim of this.watch(options)) {
-      const progress = progressOf(claim);
-      if (progress.reason === 'Deleted') break;
-      if (isDone(progress)) return progress;
-      options.onProgress?.(progress);
-    }
-    throw gone(this.#claim);
+    await super[Symbol.asyncDispose]();
   }
 
   async #answer(signal: AbortSignal | undefined, isAnswer: (claim: Claim) => boolean): Promise<void> {
-    await answered(this.#session, this.#claim, signal, (deadline) =>
-      this.#until(() => isObserved(this.#claim) && isAnswer(this.#claim), { signal: deadline }),
+    await answered(this.session, this.object, signal, (deadline) =>
+      this.until(() => isObserved(this.object) && isAnswer(this.object), { signal: deadline }),
     );
   }
 
   async #sendOtherReadings(progress: Progress, signal?: AbortSignal): Promise<void> {
     const sent = this.#sent;
     if (!sent?.reread(progress.message))
-      throw failure(this.#claim, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
+      throw failure(this.object, { ...progress, message: sent?.explain(progress.message) ?? progress.message });
     const { resourceVersion } = (await this.#editValues((values) => ({ ...values, ...sent.values }), signal)).metadata;
     await this.#answer(signal, ({ metadata }) => metadata.resourceVersion !== resourceVersion);
   }
@@ -217,7 +175,7 @@ export class Environment implements AsyncDisposable {
       if (!provider) throw new ClaimError('InvalidSpec', `Claim ${this.name} lists resources, and has no parameters`);
       provider.parameterValues = change(provider.parameterValues ?? {});
     };
-    return (this.#claim = await editSpec(this.#session, this.#claim, edit, signal));
+    return (this.object = await editSpec(this.session, this.object, edit, signal));
   }
 
   async #moveEnd(signal: AbortSignal | undefined, choose: (claim: Claim) => number): Promise<Extension> {
@@ -227,8 +185,8 @@ export class Environment implements AsyncDisposable {
       // A far-off request is granted bit by bit, and must not be taken back.
       if (wanted > (instantOf(spec.lifespan?.end) ?? 0)) spec.lifespan = { ...spec.lifespan, end: toTimestamp(wanted) };
     };
-    this.#claim = await editSpec(this.#session, this.#claim, edit, signal);
-    const granted = (): number => (this.#claim.status?.resourceHandle ? this.endsAt?.getTime() : wanted) ?? wanted;
+    this.object = await editSpec(this.session, this.object, edit, signal);
+    const granted = (): number => (this.object.status?.resourceHandle ? this.endsAt?.getTime() : wanted) ?? wanted;
     await this.#answer(
       signal,
       ({ status }) => Boolean(conditionOf(status?.conditions, 'Ready')) || granted() >= wanted,
