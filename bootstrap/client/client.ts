@@ -258,7 +258,7 @@ const taken = (object: KubernetesObject, difference: string): ClaimError =>
   new ClaimError('AlreadyExists', `${titleOf(object)} exists already, with ${difference}`);
 
 /** Any user may ask this. */
-async function whoAmI(api: KubernetesApi): Promise<string | undefined> {
+export async function whoAmI(api: KubernetesApi): Promise<string | undefined> {
   const { status } = await api.create({
     apiVersion: 'authentication.k8s.io/v1',
     kind: 'SelfSubjectReview',

@@ -1,16 +1,12 @@
 import type { Claim } from '../../protocols/api/resources.js';
+import { SECRET, type Secret } from '../../protocols/api/secret.js';
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import { isForbidden } from '../../protocols/kubernetes/errors.js';
-import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import { ClaimError } from './errors.js';
 
 /** Every value is text, as in the Secret. */
 export type Outputs = Readonly<Record<string, string>>;
-
-interface Secret extends KubernetesObject {
-  data?: Record<string, string>;
-}
 
 /** The claim's outputs, the secret ones included. Undefined while its Secret is missing or is not its own. */
 export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: AbortSignal): Promise<Outputs | undefined> {
@@ -18,7 +14,7 @@ export async function outputsOf(api: KubernetesApi, claim: Claim, signal?: Abort
   const { outputs: shown = {}, outputSecretName: name, secretOutputNames } = claim.status ?? {};
   if (!name || !secretOutputNames?.length) return shown;
 
-  const reference = { apiVersion: 'v1', kind: 'Secret', name, namespace };
+  const reference = { ...SECRET, name, namespace };
   const secret = await api.get<Secret>(reference, { signal }).catch((error: unknown) => {
     if (!isForbidden(error)) throw error;
     const remedy =

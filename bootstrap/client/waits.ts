@@ -25,32 +25,21 @@ export function withoutRepeats({ signal, onProgress }: WaitOptions): WaitOptions
 export const failure = (object: KubernetesObject, { reason, message }: Progress): ClaimError =>
   new ClaimError(reason, `${titleOf(object)} has failed (${reason}): ${message}`);
 
-/** Runs a wait with a signal that also aborts after `ms`, with the error given. */
-export async function within<T>(
+/** For a change that has been stored, and that an operator should take up at once. The wait is aborted if none does. */
+export async function answered<T>(
   { runtime }: Session,
-  ms: number,
-  late: () => Error,
-  signal: AbortSignal | undefined,
-  wait: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const deadline = new AbortController();
-  const timer = runtime.clock.after(ms, () => deadline.abort(late()));
-  try {
-    return await wait(signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
-  } finally {
-    timer.cancel();
-  }
-}
-
-/** For a change that has been stored, and that an operator should take up at once. */
-export function answered<T>(
-  session: Session,
   object: KubernetesObject,
   signal: AbortSignal | undefined,
   wait: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const message = `${titleOf(object)} holds the request, but no operator has answered it. Is one running?`;
-  return within(session, ANSWER_MS, () => new ClaimError('NotSeen', message), signal, wait);
+  const deadline = new AbortController();
+  const timer = runtime.clock.after(ANSWER_MS, () => deadline.abort(new ClaimError('NotSeen', message)));
+  try {
+    return await wait(signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
+  } finally {
+    timer.cancel();
+  }
 }
 
 /** For work that changes nothing, and so need not be seen to its end. */

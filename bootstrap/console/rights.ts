@@ -6,11 +6,10 @@ import type { Client } from '../client/index.js';
 import type { Rights } from './wire.js';
 
 const ACCESS_REVIEW = { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectAccessReview' };
-const SELF_REVIEW = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
 
 interface Review extends KubernetesObject {
   spec?: object;
-  status?: { allowed?: boolean; userInfo?: { username?: string } };
+  status?: { allowed?: boolean };
 }
 
 /** No namespace means all. */
@@ -44,9 +43,4 @@ export async function rightsIn(client: Client, namespace: string): Promise<Right
   const [[claim = false, edit = false, release = false], [book = false, editSet = false, releaseSet = false], approve] =
     await Promise.all([on(kinds.claim), on(kinds.claimSet), mayApprove(client, namespace)]);
   return { claim, edit, release, approve, book, editSet, releaseSet };
-}
-
-export async function userOf({ api }: Client): Promise<string | undefined> {
-  const review = await api.create<Review>({ ...SELF_REVIEW, metadata: {} }).catch(absentIfNotServed);
-  return review?.status?.userInfo?.username;
 }

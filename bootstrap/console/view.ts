@@ -10,11 +10,12 @@ import type { Claim, Handle, Pool, Provider } from '../../protocols/api/resource
 import { canonical } from '../../protocols/json/value.js';
 import { absentIfNotServed } from '../../protocols/kubernetes/errors.js';
 import type { Kind, KubernetesObject } from '../../protocols/kubernetes/object.js';
+import { whoAmI } from '../client/client.js';
 import type { Client } from '../client/index.js';
 import { Demand, SAMPLE_MS } from './demand.js';
 import { Followed, type Hooks } from './followed.js';
 import { Journal } from './journal.js';
-import { may, mayApprove, mayFollow, userOf } from './rights.js';
+import { may, mayApprove, mayFollow } from './rights.js';
 import { abridged, claimDetail, claimRow, setRow } from './rows.js';
 import { stockOf } from './stock.js';
 import type { ClaimDetail, ClaimRow, Overview, PublishedParameter, Session, Stock, Update } from './wire.js';
@@ -72,7 +73,7 @@ export class View {
     ]);
     this.#hasCatalogueKind = Boolean(await api.resolve(catalogueKind(names)).catch(absentIfNotServed));
     this.#session = {
-      user: await userOf(client),
+      user: await whoAmI(api).catch(absentIfNotServed),
       namespace: client.namespace,
       isWholeCluster,
       mayApprove: await mayApprove(client, client.namespace),
