@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject } from '../../../protocols/json/va
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
 import { looksSecret, SECRET_KEY } from '../explain/masking.js';
 import { levelOf } from '../explain/pool-level.js';
-import { cached, type Context } from '../provider/context.js';
+import { cached, providersReached, type Context } from '../provider/context.js';
 import { requiresApproval } from '../provider/guards.js';
 import { staticDefaultOf } from '../provider/views.js';
 
@@ -21,7 +21,7 @@ export function offerOf(context: Pick<Context, 'names' | 'provider'>, provider: 
   const own = pools.filter((pool) => pool.spec.provider?.name === metadata.name && !isTerminating(pool));
   const levels = own.map((pool) => levelOf(context.names, pool, undefined));
   const sum = (counts: number[]): number => counts.reduce((a, b) => a + Math.max(0, b), 0);
-  const reached = withLinks(context, provider);
+  const reached = providersReached(context, provider);
   const plain = (source?: string): string | undefined => (source && !/[{<]/.test(source) ? source : undefined);
   return {
     title: spec.catalogue?.title || metadata.name,
@@ -41,13 +41,6 @@ export function offerOf(context: Pick<Context, 'names' | 'provider'>, provider: 
       restricted: spec.access !== undefined || undefined,
     },
   };
-}
-
-function withLinks({ provider: lookUp }: Pick<Context, 'provider'>, provider: Provider): Provider[] {
-  const reached = new Set([provider]);
-  for (const { spec } of reached)
-    for (const { name } of spec.linkedResourceProviders ?? []) reached.add(lookUp(name) ?? provider);
-  return [...reached];
 }
 
 export const parametersOf = cached(({ spec }: Provider): PublishedParameter[] =>

@@ -33,18 +33,6 @@ export function* checkValues(provider: Provider, values: JsonObject = {}, field:
   }
 }
 
-/** The provider and all that it links to, however indirectly. */
-export function providersReached(start: Provider, environment: Environment): Set<Provider> {
-  const reached = new Set([start]);
-  for (const { spec } of reached) {
-    for (const link of spec.linkedResourceProviders ?? []) {
-      const linked = environment.provider(link.name);
-      if (linked) reached.add(linked);
-    }
-  }
-  return reached;
-}
-
 export function* checkLinks(provider: Provider, environment: Environment): Iterable<Finding> {
   const { name } = provider.metadata;
   for (const [index, link] of (provider.spec.linkedResourceProviders ?? []).entries()) {

@@ -1,10 +1,11 @@
 // Checks on what pools and handles have in common: a pool's spec is the spec of its handles.
 import type { Handle, Pool, Provider } from '../../../protocols/api/resources.js';
+import { providersReached } from '../provider/context.js';
 import { hasOwnEntry } from '../provider/entries.js';
 import { objectProvidersOf } from '../provider/objects.js';
 import { hasEtaTags } from '../provider/scope.js';
 import { error, warning, type Environment, type Finding } from './finding.js';
-import { checkExists, providersReached } from './links.js';
+import { checkExists } from './links.js';
 import { checkDurations, examine, lazyVars, sourcesIn } from './sources.js';
 
 export function* checkProviders({ spec }: Pool | Handle, environment: Environment): Iterable<Finding> {
@@ -34,7 +35,7 @@ export function entryProviders({ spec }: Pool | Handle, environment: Environment
     return (spec.resources ?? []).flatMap(({ provider }) => environment.provider(provider.name) ?? []);
   const named = environment.provider(spec.provider.name);
   return named
-    ? [...providersReached(named, environment)]
+    ? providersReached(environment, named)
         .flatMap((one) => [one, ...objectProvidersOf(one).values()])
         .filter(hasOwnEntry)
     : [];

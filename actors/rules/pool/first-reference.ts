@@ -5,7 +5,7 @@ import { toTimestamp, type ObjectReference } from '../../../protocols/kubernetes
 import { regenerated } from '../handle/entries.js';
 import { attempt } from '../problems.js';
 import { providerOfEntry, type Context } from '../provider/context.js';
-import { buildDefinition } from '../provider/definition.js';
+import { buildDefinition, referenceOf } from '../provider/definition.js';
 import { isSkipped, waitsForClaim } from '../provider/objects.js';
 
 /**
@@ -16,18 +16,17 @@ export function firstReferenceOf(context: Context, draft: Handle): ObjectReferen
   const [one, other] = ['1f0c7a52-93be-4d68-a7e1-5b2c8d4f6093', 'e8b39d47-26a1-4c05-9f7d-c0e6a1b3745a'].map(
     (uid, index) => {
       const metadata = { ...draft.metadata, uid, creationTimestamp: toTimestamp(context.now + 1000 * index) };
-      return attempt([], () => referenceOf({ ...context, seed: uid }, { ...draft, metadata }));
+      return attempt([], () => trial({ ...context, seed: uid }, { ...draft, metadata }));
     },
   );
   return equal(one, other) ? one : undefined;
 }
 
-function referenceOf(context: Context, stored: Handle): ObjectReference | undefined {
+function trial(context: Context, stored: Handle): ObjectReference | undefined {
   const { handle } = regenerated(context, stored, undefined);
   const [provider, entry] = [providerOfEntry(context, handle, 0), handle.spec.resources![0]!];
   if (waitsForClaim(provider, entry) || isSkipped(entry) || provider.spec.linkedResourceProviders?.length)
     return undefined;
   const input = { handle, index: 0, states: [], references: [], fixed: false, variables: {} };
-  const { apiVersion, kind, metadata } = buildDefinition(context, input);
-  return { apiVersion, kind, name: metadata.name, ...(metadata.namespace && { namespace: metadata.namespace }) };
+  return referenceOf(buildDefinition(context, input));
 }

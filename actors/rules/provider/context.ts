@@ -34,6 +34,14 @@ export function requireProvider(context: Pick<Context, 'provider'>, name: string
   return provider;
 }
 
+/** The provider and all that it links to, however indirectly. */
+export function providersReached(context: Pick<Context, 'provider'>, start: Provider): Provider[] {
+  const reached = new Set([start]);
+  for (const { spec } of reached)
+    for (const { name } of spec.linkedResourceProviders ?? []) reached.add(context.provider(name) ?? start);
+  return [...reached];
+}
+
 /** The provider of a handle's entry. */
 export function providerOfEntry(context: Context, handle: Handle, index: number): Provider {
   const entry = handle.spec.resources?.[index];
