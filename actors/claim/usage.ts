@@ -31,11 +31,13 @@ export function warnOfExpiry(replica: Replica, turn: ClaimTurn, context: Context
 export async function recordEnd(replica: Replica, turn: ClaimTurn, reason?: EndReason): Promise<void> {
   const { object: claim, memory } = turn;
   if (memory.isEndRecorded) return;
-  const paired = (one?: Handle): Handle | undefined => (one && arePair(claim, one) ? one : undefined);
-  const live = paired(replica.handles.get(replica.key(claim.status?.resourceHandle?.name ?? '')));
-  const record = recordOf(replica.context(), claim, live ?? paired(memory.report?.handle));
-  const at = Math.min(...[claim, live].map((one) => instantOf(one?.metadata.deletionTimestamp) ?? replica.now));
-  memory.endEvent ??= endedEvent(replica.names, record, reason ?? endReasonOf(claim, live), at);
+  if (!memory.endEvent) {
+    const paired = (one?: Handle): Handle | undefined => (one && arePair(claim, one) ? one : undefined);
+    const live = paired(replica.handles.get(replica.key(claim.status?.resourceHandle?.name ?? '')));
+    const record = recordOf(replica.context(), claim, live ?? paired(memory.report?.handle));
+    const at = Math.min(...[claim, live].map((one) => instantOf(one?.metadata.deletionTimestamp) ?? replica.now));
+    memory.endEvent = endedEvent(replica.names, record, reason ?? endReasonOf(claim, live), at);
+  }
   await replica.outbox.record(turn, memory.endEvent);
   memory.isEndRecorded = true;
 }
