@@ -8,7 +8,7 @@ import { messageOf } from '../../protocols/runtime/log.js';
 import type { Replica } from '../replica/replica.js';
 import { isPublished, offerOf } from '../rules/catalogue/offer.js';
 
-/** The pause between two rounds, and so the least time between two writes of an entry. */
+/** The least pause between two rounds, and so the least time between two writes of an entry. */
 const INTERVAL_MS = 2000;
 /** How long an entry stays as someone else left it, and how long a failed round is not repeated. */
 const REPAIR_MS = 60_000;
@@ -23,31 +23,40 @@ export function addCataloguePublisher(replica: Replica): void {
   const kind = catalogueKind(names);
   let timer: Timer | undefined;
   let isInUse = false;
+  /** Something that a round reads has changed since the last look began. */
+  let hasNews = false;
+  let pauseEndsAt = 0;
   /** What the last round set out to publish, and when one is due even if that is still wanted. */
   let last: { offers: string; repeatAt: number; fault?: string } | undefined;
 
   function lookIn(ms: number): void {
+    timer?.cancel();
     if (!kernel.isStopping) timer = clock.after(ms, () => void look());
   }
-  function lookSooner(ms: number): void {
-    if (!timer) return;
-    timer.cancel();
-    lookIn(ms);
+  /** There is no timer before the start, nor during a look, which takes up the news when it ends. */
+  function wake(): void {
+    if (timer && !hasNews) lookIn(Math.max(0, pauseEndsAt - clock.monotonic()));
+    hasNews = true;
   }
   providers.subscribe(({ after }) => {
-    if (isInUse || !after?.object.spec.catalogue) return;
-    isInUse = true;
-    lookSooner(INTERVAL_MS);
+    isInUse ||= after?.object.spec.catalogue !== undefined;
+    if (isInUse) wake();
   });
-  kernel.ownership.subscribe(() => last ?? lookSooner(0));
+  pools.subscribe(() => isInUse && wake());
+  kernel.ownership.subscribe(wake);
   // Even if no provider opts in, the last one that did may have gone while no operator ran.
   kernel.add({ load: () => Promise.resolve(lookIn(0)), stop: () => timer?.cancel() });
 
   async function look(): Promise<void> {
-    timer = undefined;
-    if (kernel.isReady && kernel.group.owns(SHARD_KEY)) await round();
-    else last = undefined;
-    lookIn(isInUse ? INTERVAL_MS : REPAIR_MS);
+    [timer, hasNews] = [undefined, false];
+    // No event says that the kernel has become ready.
+    const awaitsKernel = isInUse && !kernel.isReady;
+    if (kernel.isReady && kernel.group.owns(SHARD_KEY)) {
+      await round();
+      pauseEndsAt = clock.monotonic() + INTERVAL_MS;
+    } else last = undefined;
+    const untilRepair = Math.min(REPAIR_MS, (last?.repeatAt ?? Infinity) - clock.monotonic());
+    lookIn(hasNews || awaitsKernel ? INTERVAL_MS : Math.max(INTERVAL_MS, untilRepair));
   }
 
   async function round(): Promise<void> {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { lintProvider } from '../../../actors/rules/lint/provider.js';
 import { parametersOf } from '../../../actors/rules/catalogue/offer.js';
@@ -78,6 +78,17 @@ describe('the published catalogue', () => {
     expect(busy).toHaveLength(3);
     expect(entriesOf(world)[0].spec.title).toBe('Edit 40');
     expect(await writesDuring(() => world.advance(3 * MINUTE))).toEqual([]);
+  });
+
+  it('P72: works out the offers only for a repair, until a pool changes', async () => {
+    const { world } = await open();
+    await world.advance(MINUTE);
+    const reads = vi.spyOn(world.replica.shared.pools, 'entries');
+    await world.advance(2 * MINUTE);
+    expect(reads.mock.calls.length).toBeLessThan(10);
+    await world.setPhase('Ready', world.list(THING));
+    await world.advance(5 * SECOND);
+    expect(entriesOf(world)[0].spec.availability.warm).toBe(2);
   });
 
   it('P72: puts back a deleted entry, and removes one whose provider opted out while no operator ran', async () => {
