@@ -6,6 +6,8 @@ import type { Kernel } from '../kernel/kernel.js';
 import type { Uptime } from '../rules/claim/lease.js';
 
 const PROBE_EVERY_MS = 1000;
+/** The first user is most likely a claim that is binding, and its writes go first. */
+const FIRST_PROBE_AFTER_MS = 100;
 /** Between two answers. A longer gap is an interruption, be it of the API server, the network or this process. */
 const LONGEST_GAP_MS = 2500;
 
@@ -51,6 +53,7 @@ export class UptimeClock {
     // That there is no such claim is an answer from etcd like any other.
     const absent = this.names.reference('claim', 'lease-probe');
     this.#isProbing = true;
+    await sleep(runtime.clock, FIRST_PROBE_AFTER_MS, signal);
     while (this.#users.size > 0 && !signal.aborted) {
       const isAnswered = await api.get(absent, { signal, priority: 'urgent' }).then(
         () => this.isWatching(),
