@@ -30,6 +30,7 @@ import type { ClaimTurn } from './memory.js';
 import { beginReading } from './rest.js';
 import { publishOutputs } from './outputs.js';
 import { observeLatency, saveMain, saveMirror, saveStatus } from './save.js';
+import { withholdSeat } from './seat.js';
 import { warnOfExpiry } from './usage.js';
 
 const HANDOVER_RETRY_MS = 250;
@@ -108,7 +109,10 @@ export async function reconcileBound(replica: Replica, turn: ClaimTurn, given: C
     if (updated) claim = withLifespanOf(context, claim, updated, []);
   }
 
-  const published = report && (await publishOutputs(replica, turn, context, claim, report, problems));
+  const published =
+    report &&
+    (withholdSeat(replica, turn, claim, report.handle) ??
+      (await publishOutputs(replica, turn, context, claim, report, problems)));
   claim = published?.claim ?? claim;
   const retained = retainedParameters(context, claim);
   if (retained) turn.warn(retained.reason, retained.message);

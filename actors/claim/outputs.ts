@@ -7,20 +7,13 @@ import { isTerminating, keyOf } from '../../protocols/kubernetes/object.js';
 import type { Snapshot } from '../../protocols/messages/claim.js';
 import { guarded, patchBetween } from '../kernel/patch.js';
 import type { Replica } from '../replica/replica.js';
-import { readinessOf, withStatus } from '../rules/claim/conditions.js';
+import { readinessOf, withhold, withStatus, type Published } from '../rules/claim/conditions.js';
 import { outputSecret, updatedSecret, whoseSecret } from '../rules/claim/output-secret.js';
 import { regenerated } from '../rules/handle/entries.js';
-import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
+import { attempt, Problem, problemOf } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { hasOutputs, readsMissingField, renderOutputs, type Outputs } from '../rules/provider/outputs.js';
 import type { ClaimTurn } from './memory.js';
-import { withholdingOf } from './seat.js';
-
-export interface Published {
-  readonly claim: Claim;
-  /** Why the claim is not ready yet, though its handle is. */
-  readonly withheld?: Wait;
-}
 
 /** A claim that is ready stays so, with its last outputs: trouble with new ones is only added to `problems`. */
 export async function publishOutputs(
@@ -32,14 +25,7 @@ export async function publishOutputs(
   problems: Problem[],
 ): Promise<Published> {
   const isReady = readinessOf(claim, report.handle).status === 'True';
-  const { conditions, ready } = turn.object.status ?? {};
-  const wasReady = conditionOf(conditions, 'Ready')?.status === 'True';
-  const withhold = (withheld: Wait): Published => ({
-    claim: withStatus(claim, { ready: claim.status?.ready && false }),
-    withheld,
-  });
-  const forSet = isReady && !wasReady && !ready && withholdingOf(replica, turn);
-  if (forSet) return withhold(forSet);
+  const wasReady = conditionOf(turn.object.status?.conditions, 'Ready')?.status === 'True';
   // A claim that lists its entries could put any provider's Secret where another's outputs would read it.
   const named = claim.spec.provider && claim.status?.provider?.name;
   const provider = named ? context.provider(named) : undefined;
@@ -64,7 +50,7 @@ export async function publishOutputs(
     const staysReady = isReady && wasReady;
     if (staysReady || !isAwaited) problems.push(problem);
     if (staysReady || !isReady) return { claim };
-    return withhold(isAwaited ? { reason: 'WaitingForOutputs', message: problem.message } : problem);
+    return withhold(claim, isAwaited ? { reason: 'WaitingForOutputs', message: problem.message } : problem);
   }
 }
 

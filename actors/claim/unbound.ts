@@ -1,4 +1,5 @@
 // The reconcile of a claim that has no handle yet. It ends in the commit: the one status write that names the handle.
+import { missingPoolsOf } from '../../protocols/api/missing-pools.js';
 import type { Claim, Handle } from '../../protocols/api/resources.js';
 import { instantOf } from '../../protocols/api/time.js';
 import { withFinalizer } from '../../protocols/kubernetes/metadata.js';
@@ -28,10 +29,11 @@ import { withDeferredStart } from '../rules/set/gate.js';
 import { Clearance, holdOf, requireAccess, reserveToResume, type Hold } from './clearance.js';
 import { deleteClaim } from './ending.js';
 import type { ClaimTurn } from './memory.js';
+import { withMissingPools } from './missing-pools.js';
 import { publishOutputs } from './outputs.js';
 import { observeLatency, saveMain, saveStatus } from './save.js';
 import { earlierHandle, match, MATCHING, obtainHandle, withdraw, type Found, type Queued } from './search.js';
-import { gateOfClaim } from './seat.js';
+import { gateOfClaim, withholdSeat } from './seat.js';
 
 /** A handover takes less than this, and is not worth a status write. */
 const SILENCE_BEFORE_WARNING_MS = 10_000;
@@ -47,7 +49,8 @@ export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, contex
   turn.wakeAt(end);
   const claimant = turn.object.status?.claimant ?? (await replica.claimants.of(turn.object));
   const attributed = claimant ? withStatus(turn.object, { claimant }) : turn.object;
-  const fresh = withBrakeMark(replica.names, withFinalizer(attributed, replica.finalizer), undefined);
+  const warned = earlier ? attributed : withMissingPools(replica, turn, attributed);
+  const fresh = withBrakeMark(replica.names, withFinalizer(warned, replica.finalizer), undefined);
   const lateness = earlier ? undefined : (waitTimeoutProblem(fresh) ?? earlierTimeout(fresh, replica.now));
   if (lateness) return hold(replica, turn, fresh, lateness);
   const gate = await gateOfClaim(replica, turn);
@@ -260,7 +263,10 @@ async function commit(
   claim = withLifespanOf(context, claim, handle, problems);
   // The Secret goes before the commit, so that a warm claim still turns ready in that one write.
   const pinned = report && (await replica.revisions.contextFor(context, handle, turn.call, problems));
-  const published = pinned && (await publishOutputs(replica, turn, pinned, claim, report, problems));
+  const published =
+    pinned &&
+    (withholdSeat(replica, turn, claim, handle) ??
+      (await publishOutputs(replica, turn, pinned, claim, report, problems)));
   claim = withBoundConditions(published?.claim ?? claim, report?.handle, problems, context.now, published);
   await saveStatus(turn, claim, { replacing: true });
 
@@ -272,11 +278,9 @@ async function commit(
   if (claim.status?.lifespan?.firstReady) observeLatency(replica, turn, 'readySeconds', handle);
   // Seeing the handle bound has woken this claim again, for the stages that follow binding.
   if (!miss) return;
-  turn.post({
-    type: 'Normal',
-    reason: 'ColdBuild',
-    message: `Building ResourceHandle ${handle.metadata.name} from scratch, because ${miss.message}`,
-  });
+  const cause = `Building ResourceHandle ${handle.metadata.name} from scratch, because ${miss.message}`;
+  const missing = missingPoolsOf(claim);
+  turn.post({ type: 'Normal', reason: 'ColdBuild', message: missing ? `${cause}. ${missing}` : cause });
 }
 
 /** Shows why the claim stands still. */

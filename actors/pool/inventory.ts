@@ -1,20 +1,26 @@
 // What the caches say of a pool: its handles, its scalings, and the claims that wait for it.
+import type { ClaimSet } from '../../protocols/api/claim-set.js';
 import type { Handle, Pool } from '../../protocols/api/resources.js';
 import { keyOf } from '../../protocols/kubernetes/object.js';
+import { StoreIndex } from '../kernel/store-index.js';
 import type { Replica } from '../replica/replica.js';
 import { isUsable } from '../rules/handle/status.js';
 import type { ScalingProgress } from '../rules/pool/plan.js';
 import { healthOf } from '../rules/provider/views.js';
-import { placesKeptIn } from '../rules/set/places.js';
+import { poolsKeepingPlaces } from '../rules/set/places.js';
 import type { CachedMember, PoolTurn } from './memory.js';
 import { WaitingClaims } from './waiting-claims.js';
 
 export class PoolInventory {
   readonly #replica: Replica;
+  readonly #setsKeepingPlaces: StoreIndex<ClaimSet, undefined>;
   readonly claims: WaitingClaims;
 
   constructor(replica: Replica) {
     this.#replica = replica;
+    this.#setsKeepingPlaces = new StoreIndex(replica.claimSets, ({ object }) =>
+      poolsKeepingPlaces(replica.names, object),
+    );
     this.claims = new WaitingClaims(replica);
   }
 
@@ -40,9 +46,10 @@ export class PoolInventory {
 
   /** Its handles, and the places that it keeps for seats. */
   total({ metadata }: Pool): number {
-    const { names, handlesByPool, claimSets } = this.#replica;
-    const sets = [...claimSets.entries()].map(({ object }) => object);
-    return handlesByPool.count(metadata.name) + placesKeptIn(names, metadata.name, sets);
+    const kept = this.#setsKeepingPlaces
+      .find(metadata.name)
+      .reduce((sum, { object }) => sum + object.status!.vacated!, 0);
+    return this.#replica.handlesByPool.count(metadata.name) + kept;
   }
 
   /** Whether a handle that the pool created between those times is ready and healthy, be it bound or not. */

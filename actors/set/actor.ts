@@ -7,6 +7,7 @@ import { PRESENT } from '../framework/object/filters.js';
 import type { KindOf } from '../framework/object/kinds.js';
 import { SharedStores } from '../framework/shared-stores.js';
 import type { Replica } from '../replica/replica.js';
+import { isLookedAfter } from '../rules/set/line.js';
 import { seatOutline } from '../rules/set/seats.js';
 import type { SetMemo } from './context.js';
 import { SetMetrics } from './metrics.js';
@@ -55,7 +56,9 @@ function startController(replica: Replica, metrics: SetMetrics): void {
         .watch(Pools, setsThat(isWaiting))
         .watch(Providers, setsThat(isWaiting))
         .watch(Sets, (set, lookups) => (set.status?.caps ? setsThat(awaitsTurn)(set, lookups) : []))
-        .onReconcile('book', (cycle) => reconcile(replica, metrics, cycle), { when: (set) => !names.isIgnored(set) })
+        .onReconcile('book', (cycle) => reconcile(replica, metrics, cycle), {
+          when: (set) => isLookedAfter(names, set),
+        })
         .onDelete('release', (cycle) => releaseSeats(names, cycle), { backoffMs: 2000 }),
   );
 }

@@ -2,6 +2,7 @@
 import type { ClaimSet, ClaimSetStatus } from '../../protocols/api/claim-set.js';
 import type { Names } from '../../protocols/api/names.js';
 import type { Handle, Pool } from '../../protocols/api/resources.js';
+import { ledgerOf, ledgerReference } from '../rules/access/ledger.js';
 import {
   jointRuling,
   NOT_ITS_TURN,
@@ -12,8 +13,7 @@ import {
 } from '../rules/set/admission.js';
 import type { Cap } from '../rules/set/caps.js';
 import { textOfIndexes } from '../rules/set/indexes.js';
-import { isBehind, placeOf } from '../rules/set/line.js';
-import { isActive } from '../rules/set/ownership.js';
+import { isBehind, isLookedAfter, placeOf } from '../rules/set/line.js';
 import type { SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
 import { callOf, type SetCycle } from './context.js';
@@ -46,7 +46,7 @@ export async function askForTurn(
   if (!ruling.may) return { noRoom: ruling.message };
 
   const inLine = placeOf(set, priority, rivals, clock.now());
-  const active = all.filter((one) => isActive(names, one));
+  const active = all.filter((one) => isLookedAfter(names, one));
   if (busy || (!isAsking && inLine && isBehind(set, inLine, rivals, active)))
     return { admission: isAsking && busy?.insists ? planned.admission : undefined, inLine, noRoom: NOT_ITS_TURN };
   memo.look = undefined;
@@ -63,12 +63,17 @@ async function lookForRoom(
   all: readonly ClaimSet[],
 ): Promise<Ruling> {
   const { api, body: set, clock } = cycle;
-  const rulings = caps.map(async (cap) => {
-    const scope = { namespace: names.namespace, labelSelector: cap.selector };
-    const handles = await api.list<Handle>(names.kinds.handle, scope, callOf(cycle));
-    return rulingUnder(cap, { set, needed, handles, rivals: rivalsOf(names, set, [cap], all), now: clock.now() });
+  const ceilings = caps.flatMap(({ sources }) => sources.flat());
+  const lists = [...new Set(ceilings.map(({ selector }) => selector))].map(async (labelSelector) => {
+    const scope = { namespace: names.namespace, labelSelector };
+    return [labelSelector, await api.list<Handle>(names.kinds.handle, scope, callOf(cycle))] as const;
   });
-  return jointRuling(await Promise.all(rulings));
+  const handles = new Map(await Promise.all(lists));
+  const lease = ceilings.some(({ needsLedger }) => needsLedger)
+    ? await api.get(ledgerReference(names, set.metadata.namespace!), callOf(cycle))
+    : undefined;
+  const look = { set, needed, handles, ledger: ledgerOf(names, lease), now: clock.now() };
+  return jointRuling(caps.map((cap) => rulingUnder(cap, { ...look, rivals: rivalsOf(names, set, [cap], all) })));
 }
 
 /** Lists are dear, so a set that has to wait looks less and less often, until the caches show a change. */
@@ -82,7 +87,7 @@ async function lookIfWorthIt(
   const rivals = rivalsOf(names, set, caps, cache<ClaimSet>(names.kinds.claimSet).list());
   const seen = JSON.stringify([
     set.metadata.generation,
-    caps.map(({ size, queued }) => [size, queued]),
+    caps.flatMap(({ sources }) => sources.flat()).map(({ size, queued }) => [size, queued]),
     rivals.flatMap(({ metadata, status }) => (status?.bound ? [metadata.uid, status.bound] : [])),
     cache<Pool>(names.kinds.pool)
       .list()

@@ -79,14 +79,14 @@ export class Seats {
     );
   }
 
-  /** Deletes those seats, and any that are past the count. */
+  /** Deletes those seats, and any that are past the count of a set that is not ignored. */
   delete(seats: readonly Seat[]): Promise<void> {
     const { names, cycle } = this;
     const { body: set, name, namespace } = cycle;
     const doomed = seats.flatMap(({ claim }) => claim ?? []);
     // One that is still recorded as made would not come back if the set grew again.
     const made = indexesIn(set.status?.made);
-    for (let index = set.spec.count; index < MAX_SEATS; index++) {
+    for (let index = set.spec.count; index < MAX_SEATS && !names.isIgnored(set); index++) {
       const claim = made.has(index) ? undefined : this.#claims.get(seatName(name, index), namespace);
       if (claim && !isTerminating(claim) && seatIndexOf(names, set, claim) === index) doomed.push(claim);
     }

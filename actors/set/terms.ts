@@ -4,7 +4,7 @@ import { canonicalDuration } from '../../protocols/templates/durations.js';
 import type { Replica } from '../replica/replica.js';
 import { guardsAmong } from '../rules/access/terms.js';
 import { assignProviders, runStages } from '../rules/claim/admission.js';
-import { poolsNamedBy } from '../rules/claim/pools.js';
+import { missingPools, poolsNamedBy } from '../rules/claim/pools.js';
 import { Problem } from '../rules/problems.js';
 import { governingProviders } from '../rules/provider/entries.js';
 import { limitCapOf, poolCapOf, poolsServing } from '../rules/set/caps.js';
@@ -12,13 +12,15 @@ import { maxLeadMs, wantedLeadMs } from '../rules/set/lead-time.js';
 import type { SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
 import { faultsOfSet, isOutdated, seatDraft } from '../rules/set/template.js';
-import { earlyEnd, missingPools } from '../rules/set/warnings.js';
+import { earlyEnd } from '../rules/set/warnings.js';
 import { callOf, type SetCycle } from './context.js';
 
 /** Throws what would refuse every seat. */
 export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: readonly Seat[]): Promise<SetTerms> {
   const { names, access } = replica;
   const { body: set, namespace = '' } = cycle;
+  if (names.isIgnored(set))
+    throw new Problem('Ignored', `It has the label ${names.keys.ignore}, so it gives up its turn and takes no seats`);
   const faults = faultsOfSet(names, set);
   if (faults[0]) throw new Problem('InvalidSpec', faults.map(({ message }) => message).join('; '));
   const caller = { call: callOf(cycle), dependOn: () => {}, wakeIn: cycle.requeue };
@@ -37,10 +39,14 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
   // Its seats would wait for a pool whose cap is not known yet, and share it with those of other sets.
   const isStranded = pools.length === 0 && [draft, ...providers].some(({ spec }) => spec.disableCreation);
   if (missing && isStranded && set.spec.allOrNothing) throw new Problem('PoolNotFound', missing);
-  const sole = named.length === 1 ? pools : [];
   const rules = await access.rulesFor(caller, namespace, guardsAmong([...providers, ...pools]));
+  const open = pools.filter((pool) => !pool.spec.access || rules.has(pool));
+  // If all that it names refuse the namespace, the first says why.
+  const sole = named.length === 1 || (named.length > 1 && open.length === 0) ? pools.slice(0, 1) : [];
+  const tenant = sole[0] ? undefined : { namespace, maxClaimsIn: (pool: Pool) => rules.get(pool)?.maxClaims };
+  const poolCaps = poolCapOf(names, draft, providers, open.length > 0 ? open : pools, tenant);
   const ofProviders = providers.map((one) => rules.get(one)?.priority).find((one) => one !== undefined) ?? 0;
-  const priorities = pools.map((pool) => rules.get(pool)?.priority ?? ofProviders);
+  const priorities = open.map((pool) => rules.get(pool)?.priority ?? ofProviders);
   const { limits, maxLifespan } = await access.termsFor(
     caller,
     namespace,
@@ -53,10 +59,11 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
     cycle.post({ type: 'Warning', reason: 'LeadTimeLimited', message });
   }
   return {
-    caps: [...poolCapOf(names, draft, providers, pools), ...limits.map((limit) => limitCapOf(names, limit, namespace))],
+    caps: [...poolCaps, ...limits.map((limit) => limitCapOf(names, limit, namespace))],
     leadMs: Math.min(wanted, allowed),
     // Otherwise naming a further pool would lend it that pool's priority.
     priority: priorities.length > 0 ? Math.min(...priorities) : ofProviders,
+    missingPools: missing,
     warnings: [missing, earlyEnd(set, providers, pools, maxLifespan)].filter((one) => one !== undefined),
     isPaused: providers.some(({ spec }) => spec.paused),
   };

@@ -9,7 +9,7 @@ export const REASONS = [
   // A claim waits for a handle.
   'NotStarted', 'ApprovalPending', 'WaitingForHandle', 'WaitingForPool', 'HandleIgnored', 'LimitReached',
   // A set, or one of its seats.
-  'WaitingForSet', 'WaitingForRoom', 'NeverFits', 'NameTaken', 'Ended',
+  'WaitingForSet', 'WaitingForRoom', 'NeverFits', 'NameTaken', 'Ended', 'Ignored',
   // A claim's outputs are not there yet.
   'WaitingForOutputs', 'OutputSecretConflict',
   // A claim has to be changed.

@@ -45,6 +45,16 @@ export function withBoundConditions(
   return withVerdicts(noted, [bound, ready], [...problems, ...(trouble ? [trouble] : [])], now);
 }
 
+export interface Published {
+  readonly claim: Claim;
+  /** Why the claim is not ready yet, though its handle is. */
+  readonly withheld?: Wait;
+}
+
+export function withhold(claim: Claim, withheld: Wait): Published {
+  return { claim: withStatus(claim, { ready: claim.status?.ready && false }), withheld };
+}
+
 export function troubleOf(handle: Handle | undefined): Wait | undefined {
   return conditionOf(handle?.status?.conditions, 'Degraded');
 }

@@ -2,6 +2,7 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { PoolTerms } from '../../../protocols/api/queue.js';
 import type { AccessRule, Claim, Pool } from '../../../protocols/api/resources.js';
+import { cutMiddle } from '../../../protocols/runtime/text.js';
 import { isCapped } from '../pool/limits.js';
 
 /** Best first. `spec.pools` goes before the annotation. */
@@ -9,6 +10,14 @@ export function poolsNamedBy({ keys }: Names, { metadata, spec }: Claim): string
   if (spec.pools?.length) return [...new Set(spec.pools)];
   const annotated = metadata.annotations?.[keys.poolName];
   return annotated ? [annotated] : [];
+}
+
+/** Names those that are not among `pools`, if there are any. */
+export function missingPools(named: readonly string[], pools: readonly Pool[]): string | undefined {
+  const missing = named.filter((name) => !pools.some(({ metadata }) => metadata.name === name));
+  return missing.length > 0
+    ? `There is no ResourcePool ${missing.map((name) => cutMiddle(name, 253)).join(' or ')}`
+    : undefined;
 }
 
 /** The part of a match request that names them. A supervisor of an earlier release reads only `pool`. */

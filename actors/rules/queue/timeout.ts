@@ -28,9 +28,14 @@ export function waitDeadlineOf({ metadata, spec }: Claim): number | undefined {
   return Math.max(created, instantOf(spec.lifespan?.start) ?? 0) + ms;
 }
 
+export interface TimedWait extends Wait {
+  /** It is not allowed to try for a handle yet, and no lack of room is the cause. */
+  readonly isUntimed?: boolean;
+}
+
 /** The failure that takes the place of that wait. So a claim always has one try at a handle. */
-export function timedOut(claim: Claim, why: Wait, now: number): Problem | undefined {
-  if (!WAITS.includes(why.reason) || (waitDeadlineOf(claim) ?? Infinity) > now) return undefined;
+export function timedOut(claim: Claim, why: TimedWait, now: number): Problem | undefined {
+  if (why.isUntimed || !WAITS.includes(why.reason) || (waitDeadlineOf(claim) ?? Infinity) > now) return undefined;
   const cause = `The claim got no handle within its waitTimeout of ${claim.spec.waitTimeout}`;
   return new Problem('WaitTimedOut', `${cause}. Its last state was ${why.reason}`);
 }

@@ -3,12 +3,14 @@
 // A set first stores that it is `Asking`, then lists all sets live. Of two that ask, at least one therefore sees the
 // other. It goes on to `Taking` only if it saw none, by a write that the version with which it asked guards. So owning
 // a set proves nothing and need not, and whoever takes a set over after a crash finds all of its state.
-import type { ClaimSet } from '../../../protocols/api/claim-set.js';
+import { seatName, type ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Handle } from '../../../protocols/api/resources.js';
-import type { Cap } from './caps.js';
-import { ageOf, stakeOf } from './line.js';
-import { isActive } from './ownership.js';
+import { isTerminating, keyOf } from '../../../protocols/kubernetes/object.js';
+import type { Ledger } from '../access/ledger.js';
+import type { Cap, Ceiling } from './caps.js';
+import { indexesIn } from './indexes.js';
+import { ageOf, awaitedBy, hasTurn, isLookedAfter } from './line.js';
 import { hasStarted } from './seats.js';
 
 export type Ruling =
@@ -25,7 +27,7 @@ export function rivalsOf(
   return all.filter(
     (other) =>
       other.metadata.uid !== set.metadata.uid &&
-      isActive(names, other) &&
+      isLookedAfter(names, other) &&
       other.status?.caps?.some((id) => ids.includes(id)),
   );
 }
@@ -41,33 +43,56 @@ export function whyNotItsTurn(set: ClaimSet, rivals: readonly ClaimSet[]): { ins
   return { insists };
 }
 
-/**
- * Whether there is room, or would be if a rival that has the turn gave it up. `handles` are those that the cap's
- * selector found, after the rivals were listed.
- */
-export function rulingUnder(
-  cap: Cap,
-  {
-    set,
-    needed,
-    rivals,
-    handles,
-    now,
-  }: { set: ClaimSet; needed: number; rivals: ClaimSet[]; handles: Handle[]; now: number },
-): Ruling {
-  const sum = (sets: ClaimSet[], read: (status: { admitted: number; bound: number }) => number): number =>
-    sets.reduce((total, { status }) => total + read({ admitted: status?.admitted ?? 0, bound: status?.bound ?? 0 }), 0);
-  const taken = handles.filter(cap.counts).length;
+/** What a set has read, in this order. */
+export interface Look {
+  readonly set: ClaimSet;
+  readonly needed: number;
+  readonly rivals: readonly ClaimSet[];
+  /** By the selector that found them. */
+  readonly handles: ReadonlyMap<string, readonly Handle[]>;
+  readonly ledger: Ledger;
+  readonly now: number;
+}
+
+const sum = <T>(items: readonly T[], read: (item: T) => number): number =>
+  items.reduce((total, item) => total + read(item), 0);
+
+/** Counts the handles of those seats of the sets. */
+function counterOf(
+  sets: readonly ClaimSet[],
+  seatsOf: (set: ClaimSet) => string | undefined,
+): (handles: Handle[]) => number {
+  const keys = new Set(
+    sets.flatMap((set) => {
+      const { name, namespace } = set.metadata;
+      return [...indexesIn(seatsOf(set))].map((index) => keyOf({ name: seatName(name, index), namespace }));
+    }),
+  );
+  return (handles) =>
+    handles.filter((one) => !isTerminating(one) && keys.has(keyOf(one.spec.resourceClaim ?? { name: '' }))).length;
+}
+
+/** Whether there is room, or would be if a rival that has the turn gave it up. */
+export function rulingUnder(cap: Cap, { set, needed, rivals, handles, ledger, now }: Look): Ruling {
   const unstarted = rivals.filter((other) => !hasStarted(other, now));
-  const beingReplaced = sum(unstarted, ({ admitted, bound }) => Math.max(0, admitted - bound));
-  const stakes = rivals.map(stakeOf);
-  const gathered = stakes.reduce((total, { bound }) => total + bound, 0);
-  const queued = Math.max(0, cap.queued - stakes.reduce((total, { waiting }) => total + waiting, 0));
-  if (taken - gathered + beingReplaced + queued + needed <= cap.size) return { may: true, hadRoom: true };
-  // While others queue, no room ever stays free. The set then gathers its seats in the queue, on the same terms as they.
-  const isContested = cap.queued > 0 && taken >= cap.size;
-  const inSets = sum([set, ...rivals], ({ bound }) => bound) - gathered + beingReplaced;
-  if (isContested && inSets + needed <= cap.size) return { may: true, hadRoom: false };
+  const beingReplaced = sum(unstarted, ({ status }) => Math.max(0, (status?.admitted ?? 0) - (status?.bound ?? 0)));
+  const awaited = sum(rivals, awaitedBy);
+  const gatheredAmong = counterOf(rivals.filter(hasTurn), ({ status }) => status!.admission!.seats);
+  const seatsAmong = counterOf([set, ...rivals], ({ spec }) => (spec.count > 0 ? `0-${spec.count - 1}` : ''));
+  const roomUnder = ({ size, selector, counts, queued }: Ceiling): { free: number; inTime: number } => {
+    const taken = handles.get(selector)!.filter((handle) => counts(handle, ledger));
+    const left = size + gatheredAmong(taken);
+    const free = left - taken.length - Math.max(0, queued - awaited);
+    // While others queue, no room ever stays free. The set then gathers its seats in the queue, on the same terms as they.
+    const isContested = queued > 0 && taken.length >= size;
+    return { free, inTime: isContested ? left - seatsAmong(taken) : free };
+  };
+  // What one pool lacks takes no room from another.
+  const rooms = cap.sources.map((ceilings) => ceilings.map(roomUnder));
+  const fits = (kind: 'free' | 'inTime'): boolean =>
+    beingReplaced + needed <= sum(rooms, (ofSource) => Math.max(0, Math.min(...ofSource.map((room) => room[kind]))));
+  if (fits('free')) return { may: true, hadRoom: true };
+  if (fits('inTime')) return { may: true, hadRoom: false };
   return {
     may: false,
     message: `${cap.text}, which leaves no room for ${needed} more. No seat is taken until all fit`,

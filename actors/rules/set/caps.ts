@@ -2,22 +2,38 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Handle, Pool, Provider } from '../../../protocols/api/resources.js';
 import { isTerminating } from '../../../protocols/kubernetes/object.js';
-import { poolSubject, subjectsOf, type ClaimLimit } from '../access/terms.js';
+import type { Ledger } from '../access/ledger.js';
+import { isPoolSubject, poolSubject, subjectsOf, type ClaimLimit } from '../access/terms.js';
 import { buildsFor, poolsNamedBy } from '../claim/pools.js';
-import { isCapped } from '../pool/limits.js';
 import { Problem } from '../problems.js';
 
-export interface Cap {
-  /** Two sets compete if they have one of these in common. */
-  readonly ids: readonly string[];
+/** One `maxTotal`, or one namespace's `maxClaims`. */
+export interface Ceiling {
+  readonly id: string;
   readonly size: number;
   /** As `ResourcePool lab has maxTotal 50`. */
   readonly text: string;
   /** Finds the handles that may count against it. */
   readonly selector: string;
-  readonly counts: (handle: Handle) => boolean;
-  /** Claims that wait in the pools' queues. */
+  /** Only the namespace's ledger says under which pool's rules a handle was built cold. */
+  readonly needsLedger?: boolean;
+  readonly counts: (handle: Handle, ledger: Ledger) => boolean;
+  /** Claims that wait in the pool's queue. */
   readonly queued: number;
+}
+
+export interface Cap {
+  /** Two sets compete if they have one of these in common. */
+  readonly ids: readonly string[];
+  readonly size: number;
+  readonly text: string;
+  /** A seat comes from any one of these, and counts against each ceiling of that one. */
+  readonly sources: readonly (readonly Ceiling[])[];
+}
+
+export interface Tenant {
+  readonly namespace: string;
+  readonly maxClaimsIn: (pool: Pool) => number | undefined;
 }
 
 /** The pools that the seats name, or else those that build for their providers. */
@@ -28,35 +44,63 @@ export function poolsServing(names: Names, seat: Claim, providers: readonly Prov
   return all.filter((pool) => buildsFor(pool, wanted));
 }
 
-/** A seat that can be built outside its pools is under none of their caps. */
-export function poolCapOf(names: Names, seat: Claim, providers: readonly Provider[], pools: readonly Pool[]): Cap[] {
+/** A seat that can be built outside its pools, or in one without a ceiling, is under none of their caps. */
+export function poolCapOf(
+  names: Names,
+  seat: Claim,
+  providers: readonly Provider[],
+  pools: readonly Pool[],
+  tenant?: Tenant,
+): Cap[] {
   const isConfined =
     poolsNamedBy(names, seat).length > 0 || [seat, ...providers].some(({ spec }) => spec.disableCreation);
-  if (!isConfined || pools.length === 0 || !pools.every(isCapped)) return [];
-  const all = pools.map(({ metadata }) => metadata.name).sort();
-  const sum = (read: (pool: Pool) => number | undefined): number =>
-    pools.reduce((total, pool) => total + (read(pool) ?? 0), 0);
-  const size = sum(({ spec }) => spec.maxTotal);
-  const subject = all.length > 1 ? `ResourcePools ${all.join(', ')} together have` : `ResourcePool ${all[0]} has`;
-  return [
-    {
-      ids: all.map(poolSubject),
-      size,
-      text: `${subject} maxTotal ${size}`,
-      selector: `${names.keys.poolName} in (${all.join()})`,
-      counts: (handle) => handle.spec.resourceClaim !== undefined,
-      queued: sum(({ status }) => status?.waitingClaims),
-    },
-  ];
+  const sources = pools
+    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+    .map((pool) => ceilingsOf(names, pool, tenant));
+  return isConfined && sources.length > 0 && sources.every(({ length }) => length > 0) ? [capOf(sources)] : [];
 }
 
-export function limitCapOf(names: Names, { subject, maxClaims }: ClaimLimit, namespace: string): Cap {
+export const limitCapOf = (names: Names, limit: ClaimLimit, namespace: string): Cap =>
+  capOf([[limitCeiling(names, limit, namespace)]]);
+
+function capOf(sources: readonly (readonly Ceiling[])[]): Cap {
+  const lowest = sources.map((ceilings) => ceilings.reduce((low, one) => (one.size < low.size ? one : low)));
   return {
-    ids: [`${subject} in ${namespace}`],
+    ids: sources.flat().map(({ id }) => id),
+    size: lowest.reduce((sum, { size }) => sum + size, 0),
+    text: lowest.map(({ text }) => text).join(', and '),
+    sources,
+  };
+}
+
+function ceilingsOf(names: Names, pool: Pool, tenant: Tenant | undefined): Ceiling[] {
+  const { metadata, spec, status } = pool;
+  const [subject, maxClaims] = [poolSubject(metadata.name), tenant?.maxClaimsIn(pool)];
+  const limits =
+    tenant && maxClaims !== undefined ? [limitCeiling(names, { subject, maxClaims }, tenant.namespace)] : [];
+  if (spec.maxTotal === undefined) return limits;
+  const total: Ceiling = {
+    id: subject,
+    size: spec.maxTotal,
+    text: `${subject} has maxTotal ${spec.maxTotal}`,
+    selector: `${names.keys.poolName}=${metadata.name}`,
+    counts: (handle) => handle.spec.resourceClaim !== undefined,
+    queued: status?.waitingClaims ?? 0,
+  };
+  return [total, ...limits];
+}
+
+function limitCeiling(names: Names, { subject, maxClaims }: ClaimLimit, namespace: string): Ceiling {
+  const isBuiltUnder = ({ spec }: Handle, ledger: Ledger): boolean =>
+    !spec.resourcePool && (ledger.get(spec.resourceClaim?.name ?? '')?.subjects.includes(subject) ?? false);
+  return {
+    id: `${subject} in ${namespace}`,
     size: maxClaims,
     text: `${subject} has maxClaims ${maxClaims} for the namespace ${namespace}`,
     selector: `${names.keys.claimNamespace}=${namespace}`,
-    counts: (handle) => !isTerminating(handle) && subjectsOf(handle).includes(subject),
+    needsLedger: isPoolSubject(subject),
+    counts: (handle, ledger) =>
+      !isTerminating(handle) && (subjectsOf(handle).includes(subject) || isBuiltUnder(handle, ledger)),
     queued: 0,
   };
 }

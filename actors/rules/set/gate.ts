@@ -3,11 +3,13 @@ import type { ClaimSet } from '../../../protocols/api/claim-set.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim, Provider } from '../../../protocols/api/resources.js';
 import { instantOf, wholeSeconds } from '../../../protocols/api/time.js';
+import { conditionOf } from '../../../protocols/kubernetes/conditions.js';
 import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { poolSubject } from '../access/terms.js';
 import { withStatus } from '../claim/conditions.js';
 import { poolsNamedBy } from '../claim/pools.js';
 import type { Wait } from '../problems.js';
+import type { TimedWait } from '../queue/timeout.js';
 import { indexesIn } from './indexes.js';
 import { maxLeadMs } from './lead-time.js';
 import { isActive, seatIndexOf } from './ownership.js';
@@ -18,14 +20,22 @@ export interface Gate {
   /** The set's start, once its lead time has begun. Until then the claim's own start counts. */
   readonly start?: number;
   /** Why the seat may not bind yet. */
-  readonly wait?: Wait;
+  readonly wait?: TimedWait;
   /** It has a place under its pools' caps already, and goes ahead of the claims that wait for them. */
   readonly place?: { readonly since: number };
 }
 
+/** Such a set queues on its seats' behalf, so their `waitTimeout` ends the wait. */
+const awaitsRoom = ({ status }: ClaimSet): boolean =>
+  conditionOf(status?.conditions, 'Ready')?.reason === 'WaitingForRoom';
+
 /** `set` is the one of that `name`, which the claim gives as its owner. */
 export function gateOf(names: Names, claim: Claim, name: string, set: ClaimSet | undefined, now: number): Gate {
-  const because = (cause: string): Wait => ({ reason: WAITING_FOR_SET, message: `ResourceClaimSet ${name} ${cause}` });
+  const because = (cause: string, isUntimed = true): TimedWait => ({
+    reason: WAITING_FOR_SET,
+    message: `ResourceClaimSet ${name} ${cause}`,
+    isUntimed,
+  });
   const index = set && seatIndexOf(names, set, claim);
   if (!set || index === undefined || index >= set.spec.count) return { wait: because('has no such seat') };
   if (!isActive(names, set)) return { wait: because('is being deleted, or is labelled ignore') };
@@ -33,7 +43,7 @@ export function gateOf(names: Names, claim: Claim, name: string, set: ClaimSet |
   const start = instantOf(set.status?.start);
   const isTaking = admission?.phase === 'Taking' && indexesIn(admission.seats).has(index);
   if (start === undefined || (index >= admitted && !isTaking))
-    return { start, wait: because('has not begun to take this seat. Its Ready condition says why') };
+    return { start, wait: because('has not begun to take this seat. Its Ready condition says why', !awaitsRoom(set)) };
   // A tenant can edit a seat to name a pool that had no room for it.
   const isUnderCaps = poolsNamedBy(names, claim).every((pool) => caps?.includes(poolSubject(pool)));
   const isSameProvider = claim.spec.provider?.name === set.spec.template.spec.provider?.name;
@@ -54,7 +64,9 @@ export function whyWithheld(names: Names, claim: Claim, set: ClaimSet): Wait | u
 export function gateFactsOf(names: Names, set: ClaimSet | undefined): unknown {
   const { start, admitted, admission } = set?.status ?? {};
   const taking = admission?.phase === 'Taking' && admission.seats;
-  return set && [set.metadata.uid, isActive(names, set), set.spec.count, start ?? '', admitted ?? 0, taking];
+  return (
+    set && [set.metadata.uid, isActive(names, set), set.spec.count, start ?? '', admitted ?? 0, taking, awaitsRoom(set)]
+  );
 }
 
 /**

@@ -1,12 +1,17 @@
 // The order among sets that could take their seats, and wait only for another's turn to end (B6).
 import type { ClaimSet, PlaceInLine } from '../../../protocols/api/claim-set.js';
-import { toTimestamp } from '../../../protocols/kubernetes/object.js';
+import type { Names } from '../../../protocols/api/names.js';
+import { isTerminating, toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { indexesIn } from './indexes.js';
 
 export const ageOf = ({ metadata }: ClaimSet): string => `${metadata.creationTimestamp} ${metadata.uid}`;
 
 export const hasTurn = ({ status }: ClaimSet): boolean =>
   status?.admission !== undefined && status.admission.phase !== 'Asking';
+
+/** The label `ignore` stops a set only once its turn is over, or it could keep a part of its seats beside the next set's. */
+export const isLookedAfter = (names: Names, set: ClaimSet): boolean =>
+  !isTerminating(set) && (!names.isIgnored(set) || hasTurn(set));
 
 /** A set has none while its own namespace has the turn, so that a tenant with many sets takes turns with one that has one. */
 export function placeOf(
@@ -19,7 +24,7 @@ export function placeOf(
   return { priority, since: set.status?.inLine?.since ?? toTimestamp(now) };
 }
 
-/** `all` are the active sets. One that waits for a turn under some other cap holds up nobody. */
+/** `all` are the sets that are looked after. One that waits for a turn under some other cap holds up nobody. */
 export function isBehind(
   set: ClaimSet,
   place: PlaceInLine,
@@ -41,10 +46,9 @@ export function isBehind(
 export const nextPriorityAmong = (rivals: readonly ClaimSet[]): number =>
   rivals.reduce((highest, { status }) => Math.max(highest, status?.inLine?.priority ?? -Infinity), -Infinity);
 
-/** What a set has taken in a turn that is not over, and what it still waits for. Another could have both. */
-export function stakeOf(set: ClaimSet): { bound: number; waiting: number } {
-  if (!hasTurn(set)) return { bound: 0, waiting: 0 };
+/** How many seats a set still waits for in a turn that is not over. */
+export function awaitedBy(set: ClaimSet): number {
+  if (!hasTurn(set)) return 0;
   const { bound = 0, admitted = 0, admission } = set.status!;
-  const gathered = Math.max(0, bound - admitted);
-  return { bound: gathered, waiting: Math.max(0, indexesIn(admission!.seats).size - gathered) };
+  return Math.max(0, indexesIn(admission!.seats).size - Math.max(0, bound - admitted));
 }

@@ -19,5 +19,5 @@ export function seatIndexOf(names: Names, { metadata: { name, uid } }: ClaimSet,
   return isOwned && prefix === name && Number(digits) < MAX_SEATS ? Number(digits) : undefined;
 }
 
-/** A set that is not looked after takes no seats, and is in no other's way. */
+/** A set that is not looked after takes no seats. */
 export const isActive = (names: Names, set: ClaimSet): boolean => !isTerminating(set) && !names.isIgnored(set);

@@ -15,7 +15,3 @@ export function poolsKeepingPlaces(names: Names, set: ClaimSet | undefined): str
     .map((id) => id.slice(PREFIX.length))
     .filter((name) => !name.includes(' '));
 }
-
-export function placesKeptIn(names: Names, pool: string, sets: readonly ClaimSet[]): number {
-  return sets.reduce((sum, set) => sum + (poolsKeepingPlaces(names, set).includes(pool) ? set.status!.vacated! : 0), 0);
-}

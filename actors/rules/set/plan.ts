@@ -18,6 +18,7 @@ export interface SetTerms {
   readonly isPaused: boolean;
   /** That of its seats in the queue. */
   readonly priority: number;
+  readonly missingPools?: string;
   readonly warnings: readonly string[];
 }
 

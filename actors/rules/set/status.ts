@@ -1,5 +1,6 @@
 // A set's counts and conditions (B9).
 import type { ClaimSet, ClaimSetStatus } from '../../../protocols/api/claim-set.js';
+import { conditionsWithMissingPools } from '../../../protocols/api/missing-pools.js';
 import type { Names } from '../../../protocols/api/names.js';
 import { knownReason, type Reason } from '../../../protocols/api/reasons.js';
 import { conditionOf, withConditions, type Verdict } from '../../../protocols/kubernetes/conditions.js';
@@ -19,7 +20,7 @@ export interface Obstacles {
 type Standing = Wait & { readonly isReady?: boolean; readonly isFinal?: boolean };
 
 export function statusOf(names: Names, facts: SetFacts, planned: ClaimSetStatus, obstacles: Obstacles): ClaimSetStatus {
-  const { set, seats, now } = facts;
+  const { set, seats, terms, now } = facts;
   const countOf = (test: (seat: Seat) => unknown): number => seats.filter(test).length;
   const { reason, message, isReady, isFinal } = standingOf(facts, planned, obstacles);
   const verdict = { reason, message, observedGeneration: set.metadata.generation };
@@ -35,7 +36,7 @@ export function statusOf(names: Names, facts: SetFacts, planned: ClaimSetStatus,
     bound: countOf(({ isBound }) => isBound),
     seats: countOf(({ claim }) => claim),
     selector: `${names.keys.claimSet}=${set.metadata.name}`,
-    conditions: withConditions(conditions, verdicts, now),
+    conditions: conditionsWithMissingPools(withConditions(conditions, verdicts, now), terms?.missingPools, now),
   };
 }
 

@@ -6,11 +6,6 @@ import { toTimestamp } from '../../../protocols/kubernetes/object.js';
 import { lifespanMs } from '../provider/lifespan.js';
 import { startOf } from './seats.js';
 
-export function missingPools(named: readonly string[], pools: readonly Pool[]): string | undefined {
-  const missing = named.filter((name) => !pools.some(({ metadata }) => metadata.name === name));
-  return missing[0] && `There is no ResourcePool ${missing.join(' or ')}`;
-}
-
 /** A maximum that is a template is known only once a seat is bound. */
 export function earlyEnd(
   set: ClaimSet,

@@ -126,6 +126,26 @@ describe('a set that gathers its seats in a queue (B6)', () => {
 });
 
 describe('two sets never have a part each (B6)', () => {
+  it('when one is labelled ignore while it gathers', async () => {
+    const { hall, release, gather, counts, phases } = await crowded();
+    const sets = [await hall.book('a', whole(4)), await hall.book('b', whole(3), OTHER)];
+    const label = async (value, ms) => {
+      await hall.patch(sets[0], { metadata: { labels: { [hall.settings.names.keys.ignore]: value } } });
+      await hall.advance(ms);
+    };
+    await gather(sets[0], 2);
+    await label('true', 40 * SECOND);
+    expect([...counts(...sets), ...phases(...sets)]).toEqual([2, 0, 'Taking', undefined]);
+    await label(null, 2 * MINUTE);
+    expect(counts(...sets)).toEqual([2, 0]);
+
+    await label('true', 70 * SECOND);
+    expect([hall.reason(sets[0]), counts(...sets)[0], ...phases(...sets)]).toEqual(['Ignored', 0, undefined, 'Taking']);
+    await label(null, 2 * MINUTE);
+    for (let index = 0; index < 4; index++) await release();
+    expect([hall.seats(sets[0]).length, ...counts(...sets)]).toEqual([4, 0, 3]);
+  });
+
   it('when a further cap comes while one gathers', async () => {
     const { hall, release, gather, counts } = await crowded();
     const sets = [await hall.book('a', whole(4)), await hall.book('b', whole(4), OTHER)];
