@@ -75,6 +75,7 @@ describe('a run', () => {
 });
 
 it('the checker imports nothing from the actors', () => {
-  for (const file of ['catalogue', 'checker', 'convergence', 'limits'])
-    expect(readFileSync(new URL(`claims/${file}.ts`, import.meta.url), 'utf8')).not.toMatch(/\/(actors|bootstrap)\//);
+  const claims = ['catalogue', 'checker', 'convergence', 'limits'].map((file) => `claims/${file}`);
+  for (const file of [...claims, 'tenants/checker', 'tenants/desks', 'tenants/outputs'])
+    expect(readFileSync(new URL(`${file}.ts`, import.meta.url), 'utf8')).not.toMatch(/\/(actors|bootstrap)\//);
 });

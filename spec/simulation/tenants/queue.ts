@@ -73,7 +73,17 @@ export class QueueWorkload {
   #isExhausted(name: string): boolean {
     const [pool, handles] = [this.#view.get('pool', name), this.#handlesOf(name)];
     const hasSpare = handles.some((handle) => isUnbound(handle) && handle.status?.healthy !== false);
-    return !pool || (!hasSpare && this.#isFull(name));
+    return !pool || this.#isAtLimit(pool) || (!hasSpare && this.#isFull(name));
+  }
+
+  /** A claim that names the pool and was built cold counts against its `maxClaims` too. */
+  #isAtLimit({ metadata: { name }, spec }: any): boolean {
+    const holders = this.#view.all('claim').filter((claim) => {
+      const handle = this.#view.get('handle', claim.status?.resourceHandle?.name);
+      const pool = handle?.spec.resourcePool?.name;
+      return handle && (pool ? pool === name : claim.spec.pools?.includes(name));
+    });
+    return holders.length >= (spec.access?.[0].maxClaims ?? Infinity);
   }
 
   #handlesOf(pool: string): any[] {
