@@ -1,16 +1,19 @@
 // What an Environment and a Booking share: one object, by uid, that can be watched and released.
-import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
+import type { ClaimSet } from '../../protocols/api/claim-set.js';
+import { missingPoolsOf } from '../../protocols/api/missing-pools.js';
+import type { Claim } from '../../protocols/api/resources.js';
 import { follow } from './follow.js';
 import type { WaitOptions } from './options.js';
 import type { Progress } from './progress.js';
 import type { Session } from './session.js';
-import { gone, remove, untilGone, type ReleaseOptions } from './writes.js';
+import { gone, remove, titleOf, untilGone, type ReleaseOptions } from './writes.js';
 
-export abstract class Held<T extends KubernetesObject> implements AsyncDisposable {
+export abstract class Held<T extends Claim | ClaimSet> implements AsyncDisposable {
   // Behind accessors, so that logging an instance shows neither the connection nor the object.
   readonly #session: Session;
   readonly #progressOf: (object: T) => Progress;
   #object: T;
+  #hasWarned = false;
 
   protected constructor(
     session: Session,
@@ -74,9 +77,18 @@ export abstract class Held<T extends KubernetesObject> implements AsyncDisposabl
     for await (const object of this.watch(options)) {
       const progress = this.#progressOf(object);
       if (progress.reason === 'Deleted') break;
+      this.#warnOfMissingPools();
       if (isDone(progress)) return progress;
       options.onProgress?.(progress);
     }
     throw gone(this.#object);
+  }
+
+  /** A mistyped pool fails nothing, so nothing else would show it. */
+  #warnOfMissingPools(): void {
+    const missing = missingPoolsOf(this.#object);
+    if (!missing || !this.isCreated || this.#hasWarned) return;
+    this.#hasWarned = true;
+    this.#session.warn(`${titleOf(this.#object)}: ${missing}`);
   }
 }

@@ -1,5 +1,6 @@
 // What `status` and `explain` say of a set, as data.
 import type { ClaimSet } from '../../../protocols/api/claim-set.js';
+import { missingPoolsOf } from '../../../protocols/api/missing-pools.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { Claim } from '../../../protocols/api/resources.js';
 import { seatsOf, type Seat } from '../set/seats.js';
@@ -20,6 +21,7 @@ export interface SetSummary extends ReturnType<typeof stateOfSet> {
 }
 
 export interface SetExplanation extends SetSummary {
+  readonly missingPools?: string;
   readonly seats: Pick<Seat, 'name' | 'state' | 'reason' | 'message'>[];
 }
 
@@ -43,5 +45,5 @@ export function explanationOfSet(names: Names, set: ClaimSet, claims: readonly C
     ...{ name, state, reason },
     message: maskedMessage(message, claim?.spec ?? {}),
   }));
-  return { ...summariseSet(set), seats };
+  return { ...summariseSet(set), missingPools: missingPoolsOf(set), seats };
 }

@@ -1,4 +1,5 @@
 // What `explain` says, as data. This is also its JSON output.
+import { missingPoolsOf } from '../../../protocols/api/missing-pools.js';
 import type { Names } from '../../../protocols/api/names.js';
 import type { QueuePosition } from '../../../protocols/api/queue.js';
 import type {
@@ -66,6 +67,8 @@ export interface Explanation extends ClaimVerdict {
   readonly outOfDate: boolean;
   /** The objects and values that an edit has left in place. */
   readonly leftovers?: string;
+  /** Names the pools that it asks for and that do not exist, or did not when it was bound. */
+  readonly missingPools?: string;
   readonly provider?: { readonly name: string; readonly parameterValues?: JsonObject };
   readonly queue?: QueuePlace;
   readonly handle?: { readonly name: string; readonly pool?: string };
@@ -97,6 +100,7 @@ export function explanationOf(facts: Facts, now: number, etaEnabled = false): Ex
     advice: adviceOn(verdict.reason, names, claim, [...byName.keys()]),
     outOfDate: observed !== undefined && observed < (metadata.generation ?? 0),
     leftovers: leftoversOf(claim)?.message,
+    missingPools: missingPoolsOf(claim),
     provider: spec.provider && {
       name: spec.provider.name,
       parameterValues: status.provider?.parameterValues ?? spec.provider.parameterValues,

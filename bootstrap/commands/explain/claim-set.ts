@@ -25,7 +25,7 @@ export async function explainSet(
 }
 
 export function setText(screen: Screen, set: SetExplanation): string[] {
-  const { state, reason, message, seats, namespace } = set;
+  const { state, reason, message, seats, namespace, missingPools } = set;
   const cause = reason.toLowerCase() === state ? '' : `: ${reason}`;
   const particulars = {
     Seats: `${set.ready} ready, ${set.waiting} waiting, ${set.failed} failed, ${set.ended} ended`,
@@ -46,6 +46,7 @@ export function setText(screen: Screen, set: SetExplanation): string[] {
     [
       line(screen, styled('bold', `ResourceClaimSet ${keyOf(set)}`), ' is ', styled(SET_STYLES[state], state + cause)),
       ...paragraph(screen, message),
+      ...(missingPools && !message.includes(missingPools) ? paragraph(screen, styled('yellow', missingPools)) : []),
     ],
     table(
       screen,

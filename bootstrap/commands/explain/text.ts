@@ -26,7 +26,7 @@ export function explanationText(screen: Screen, explanation: Explanation, now: n
 }
 
 function headline(screen: Screen, explanation: Explanation, now: number): string[] {
-  const { state, reason, message, advice, since, outOfDate, leftovers } = explanation;
+  const { state, reason, message, advice, since, outOfDate, leftovers, missingPools, handle } = explanation;
   const style = STATE_STYLES[state];
   const cause = reason.toLowerCase() === state ? '' : `: ${reason}`;
   return [
@@ -40,6 +40,9 @@ function headline(screen: Screen, explanation: Explanation, now: number): string
     ...paragraph(screen, message),
     ...(outOfDate ? paragraph(screen, styled('yellow', 'The operator has not yet answered its latest change.')) : []),
     ...(leftovers ? paragraph(screen, styled('yellow', leftovers)) : []),
+    ...(missingPools
+      ? paragraph(screen, styled('yellow', `${handle ? 'When it was bound: ' : ''}${missingPools}`))
+      : []),
     // A command in it must stay on one line, to be copied.
     ...(advice
       ? paragraph(advice.includes('kubectl') ? { ...screen, columns: Infinity } : screen, styled('cyan', advice))

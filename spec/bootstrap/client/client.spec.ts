@@ -5,6 +5,7 @@ import { KubernetesClient } from '../../../protocols/kubernetes/client.js';
 import { silentLogger } from '../../../protocols/runtime/log.js';
 import { noMetrics } from '../../../protocols/runtime/metrics.js';
 import { HOUR, MINUTE, SECOND, THING, thingProvider, World } from '../../support/world.js';
+import { explain, readerOf } from '../commands/views.js';
 
 const PROVIDER = thingProvider({
   parameters: [
@@ -48,6 +49,35 @@ async function open(changes = {}) {
 }
 
 afterEach(() => void vi.useRealTimers());
+
+describe('a pool that does not exist (C26)', () => {
+  it('is named once to whoever makes the claim or the set, which is built all the same', async () => {
+    const { world, client, warnings, done } = await open();
+    await world.create('pool', 'fast', { provider: { name: 'thing' } });
+    await done(client.claim('thing', { name: 'right', pools: ['fast'], lease: false }));
+    await done(client.claim('thing', { name: 'one', pools: ['fsat'], lease: false }));
+    await done(client.claimSet('thing', { name: 'many', count: 2, pools: ['fast', 'slwo'] }));
+    expect(warnings).toEqual([
+      expect.stringMatching(/ one\b.*: There is no ResourcePool fsat$/),
+      expect.stringMatching(/ many\b.*: There is no ResourcePool slwo$/),
+    ]);
+    expect(world.eventsOf(world.get('claim', 'one'))).toContainEqual(
+      expect.stringMatching(/ColdBuild.*no ResourcePool fsat/),
+    );
+    const tenant = readerOf(world, ({ resource }) => resource === 'resourceclaims');
+    expect((await explain(world, 'one', tenant)).text).toContain('When it was bound: There is no ResourcePool fsat');
+  });
+
+  it('is shown for the annotation too, until the pool is made', async () => {
+    const { world } = await open();
+    const annotations = { [world.settings.names.keys.poolName]: 'fast' };
+    const spec = { provider: { name: 'thing' }, lifespan: { start: world.in(HOUR) } };
+    const claim = await world.create('claim', 'one', spec, { annotations });
+    expect(world.condition(claim, 'PoolsFound')).toMatchObject({ status: 'False', reason: 'PoolNotFound' });
+    await world.create('pool', 'fast', { provider: { name: 'thing' } });
+    expect(world.condition(claim, 'PoolsFound')).toBeUndefined();
+  });
+});
 
 describe('claiming', () => {
   it('refuses an option that it does not know, and makes nothing', async () => {
