@@ -36,6 +36,7 @@ export async function publishOutputs(
     const outputs = hasOutputs(provider) ? render(replica, context, provider, claim, report) : undefined;
     const name = outputs && (await keepSecret(replica, turn, claim, outputs));
     if (published && published !== name) await removeSecret(replica, turn, claim, published);
+    await removeStrays(replica, turn, claim, [name, published]);
     const secretNames = Object.keys(outputs?.secretOutputs ?? {});
     return {
       claim: withStatus(claim, {
@@ -117,4 +118,25 @@ async function removeSecret(replica: Replica, turn: ClaimTurn, claim: Claim, nam
   const stored = await kernel.api.get<Secret>({ ...SECRET, name, namespace: claim.metadata.namespace }, turn.call);
   if (stored && !isTerminating(stored) && whoseSecret(names, claim, stored) === 'own')
     await outputSecrets.store.delete(stored.metadata, turn.call);
+}
+
+/** A Secret is in no status if its name was changed before the write that would have recorded it. */
+async function removeStrays(
+  replica: Replica,
+  turn: ClaimTurn,
+  claim: Claim,
+  known: readonly (string | undefined)[],
+): Promise<void> {
+  const { names, claims, outputSecrets } = replica;
+  const strays = outputSecrets
+    .labelledFor(turn.key)
+    .filter(
+      (one) => !known.includes(one.metadata.name) && !isTerminating(one) && whoseSecret(names, claim, one) === 'own',
+    );
+  if (strays.length === 0) return;
+  // To a replica that is behind, the Secret of a newer name looks just the same.
+  if ((await claims.read(claim.metadata, turn.call))?.metadata.resourceVersion !== claim.metadata.resourceVersion)
+    throw conflict('The claim has changed');
+  for (const { metadata } of strays)
+    await outputSecrets.store.delete(metadata, { ...turn.call, resourceVersion: metadata.resourceVersion });
 }

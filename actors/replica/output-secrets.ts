@@ -7,6 +7,7 @@ import { claimShardKey } from '../../protocols/messages/shard-keys.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
 import type { Kernel } from '../kernel/kernel.js';
 import type { Change, Store } from '../kernel/store.js';
+import { StoreIndex } from '../kernel/store-index.js';
 import { Feed, watch, type Watch } from '../kernel/watch.js';
 
 const LOAD_PATIENCE_MS = 2000;
@@ -17,6 +18,7 @@ export class OutputSecrets {
   readonly #changes = new Feed<Change<Secret, string>>();
   /** Each Secret's digest is the key of its claim. */
   #store?: Store<Secret, string>;
+  #byClaim?: StoreIndex<Secret, string>;
 
   constructor(kernel: Kernel, names: Names) {
     this.#kernel = kernel;
@@ -34,6 +36,7 @@ export class OutputSecrets {
       digest: ({ metadata }) => keyOf({ name: metadata.labels?.[this.#label] ?? '', namespace: metadata.namespace }),
       keepsWhole: ({ digest }) => this.#kernel.group.owns(claimShardKey(digest)),
     });
+    this.#byClaim = new StoreIndex(this.#store, ({ digest }) => digest);
     this.#store.subscribe((change) => this.#changes.publish(change));
     return this.#store;
   }
@@ -51,8 +54,16 @@ export class OutputSecrets {
     return this.isWatched ? store.get(key) : undefined;
   }
 
-  /** Wakes the claim whose Secret has changed or gone. */
+  /** The cached Secrets that are labelled for the claim of that key. */
+  labelledFor(claim: string): Secret[] {
+    return this.#byClaim?.find(claim).map(({ object }) => object) ?? [];
+  }
+
+  /** Wakes the claim whose Secret has changed or gone, or that has got a second one. */
   watch(): Watch<string> {
-    return watch(this.#changes, ({ before }) => before?.digest);
+    return watch(
+      this.#changes,
+      ({ before, after }) => before?.digest ?? (this.#byClaim!.count(after!.digest) > 1 && after!.digest),
+    );
   }
 }

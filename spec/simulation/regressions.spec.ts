@@ -1,5 +1,6 @@
 // What the simulation has found, each as the shortest story that shows it. A seed would shift with any change.
 import { describe, expect, it } from 'vitest';
+import { SECRET } from '../../protocols/api/secret.js';
 import { DOMAIN, MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
 
 async function withWarmHandle() {
@@ -109,5 +110,21 @@ describe('two owners of one claim', () => {
     await world.advance(10 * SECOND);
     expect(world.fresh(claim).status.ready).toBe(true);
     expect(await world.requestsDuring(() => world.advance(20 * SECOND))).toEqual([]);
+  });
+});
+
+describe('outputs', () => {
+  it('C73 leave no Secret behind whose name was changed before the status recorded it', async () => {
+    const world = await World.start();
+    await world.create('provider', 'thing', thingProvider({ outputs: { owner: '{{ owner }}' } }));
+    const claim = await world.create('claim', 'a', { provider: { name: 'thing' } });
+    world.server.observe(({ type, object }) => {
+      if (type === 'ADDED' && object.metadata.name === 'a-outputs')
+        world.server.patch(world.reference('claim', 'a'), { spec: { outputSecretName: 'other' } });
+    });
+    await world.setPhase('Ready');
+    await world.advance(5 * SECOND);
+    expect(world.fresh(claim).status.outputSecretName).toBe('other');
+    expect(world.list(SECRET).map(({ metadata }) => metadata.name)).toEqual(['other']);
   });
 });
