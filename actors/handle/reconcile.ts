@@ -10,7 +10,7 @@ import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { withBrakeMark } from '../rules/brake.js';
 import { isOutline, sizeProblem } from '../rules/claim/size.js';
-import { isNewMember, withBackupRecord } from '../rules/handle/backup.js';
+import { isNewMember, isRestoredHandle, withBackupRecord } from '../rules/handle/backup.js';
 import { withDeletions } from '../rules/handle/deletion.js';
 import { regenerated } from '../rules/handle/entries.js';
 import { leftoversOf } from '../rules/handle/leftovers.js';
@@ -55,7 +55,8 @@ export async function reconcile(replica: Replica, turn: HandleTurn): Promise<Res
   }
 
   // A cache miss proves nothing, a cached claim may be a predecessor, and its cached request may be an old one.
-  const cached = claims.get(keyOf(resourceClaim));
+  // A restored handle stops counting as such once it has its claim, so that must not be the one from before the restore.
+  const cached = isRestoredHandle(names, handle) ? undefined : claims.get(keyOf(resourceClaim));
   const isCertain = !isDue && cached && !isOutline(cached) && isHeldBy(names, handle, cached);
   const claim = isCertain ? cached : await claims.read(resourceClaim, turn.call).catch(absentIfNotServed);
   if (!isHeldBy(names, handle, claim)) return endUnpaired(replica, turn, claim, isDue);

@@ -43,6 +43,16 @@ describe('the brake (H15, C27)', () => {
     expect([held().length, world.list(THING).length]).toEqual([3, 3]);
   });
 
+  it('holds a restored handle although the cache still shows the claim from before the restore', async () => {
+    const { world, claims, handles, vanish, restore, held } = await running(1);
+    world.replica.transport.silenceWatches({ resource: 'resourceclaims' });
+    await vanish(handles.map((handle) => world.fresh(handle)).concat(claims));
+    await restore(handles[0]);
+    world.replica.transport.expireWatches();
+    await world.advance(MINUTE);
+    expect([held().length, world.list(THING).length]).toEqual([1, 1]);
+  });
+
   it('holds no longer than any claim could have asked for, unless the provider is paused', async () => {
     const { world, claims, vanish, held } = await running(3, { lifespan: { default: '1h', maximum: '2h' } });
     const [provider] = world.list('provider');

@@ -31,6 +31,8 @@ export interface HandleLife {
   things?: Set<string>;
   /** Deleted or terminating. */
   hasEnded?: boolean;
+  /** Its claim was deleted while it was in a backup. The claim then takes the objects along, and cannot see it return. */
+  isForsaken?: boolean;
 }
 
 /** A pool may act on its last spec for as long as the watch takes to show the next. */
@@ -100,6 +102,7 @@ export class Checker {
         (!is && this.#hasCome(endOf(claim.spec)));
     this.#require(!change.client || hasCause, `I4: claim ${name} was deleted while it still held ${life.handle?.name}`);
     life.hasLetGo = true;
+    if (life.handle && !this.#view.get('handle', life.handle.name)) life.handle.isForsaken = true;
   }
 
   #commit(claim: ClaimLife, handle: HandleLife | undefined): void {
@@ -189,8 +192,8 @@ export class Checker {
     const isAway = !this.#view.get('handle', handle.name);
     if (change.type === 'ADDED' && isAway) this.#late.add(uid);
     if (endsIt(change)) {
-      // While its handle is still in the backup, a deleted claim takes the objects along, and a late create is swept.
-      const hasEnded = handle.hasEnded || (isAway && (handle.holder?.hasLetGo || this.#late.has(uid)));
+      // While its handle is still in the backup, a late create is swept.
+      const hasEnded = handle.hasEnded || handle.isForsaken || (isAway && this.#late.has(uid));
       return this.#require(hasEnded, `I4: ${name} was deleted while ${handle.name} held it`);
     }
     const claim = annotationOf(thing, KEYS.claimName);
