@@ -423,8 +423,10 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
   /** What the store holds, or has an answer about, is at least as sure to become current as what a list says. */
   #found(object: T): void {
     const key = keyOf(object.metadata);
-    if (!this.#entries.has(key) && !this.#lags.get(key)?.expected)
-      this.#apply(key, 'LISTED', this.#abridged(object), undefined);
+    const lag = this.#lags.get(key);
+    // What is held back is older than the list, and may say that the object has left.
+    if (lag?.isHolding) this.#sighted(key, { type: 'LISTED', object: this.#abridged(object), list: 0 });
+    else if (!this.#entries.has(key) && !lag?.expected) this.#apply(key, 'LISTED', this.#abridged(object), undefined);
   }
 
   #shed(): Promise<void> {

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { MOST_ADDITIONS, PACE_MS } from '../../../actors/labeller/relabelling.js';
 import { LAST_LOOK_MS } from '../../../actors/managed/sweeper.js';
 import { keyOf, referenceTo } from '../../../protocols/kubernetes/object.js';
+import { poolShardKey } from '../../../protocols/messages/shard-keys.js';
 import { DOMAIN, MINUTE, SECOND, THING } from '../../support/world.js';
 import { Group, labelOf, rightLabelOf, SHARD } from './group.js';
 
@@ -147,6 +148,21 @@ describe('a replica and its share', () => {
     }
     expect(uids()).toEqual(before);
     expect(JSON.stringify(group.everything())).not.toContain(`${DOMAIN}/brake`);
+  });
+
+  it('R95 keeps a handle that left and came back with its shard while the request that bound it hung', async () => {
+    const group = await Group.open(2);
+    await group.pool({ minAvailable: 1 });
+    const heir = group.replicas.find((one) => one.group.owns(poolShardKey('things')))!;
+    const name = [...'abcdefgh'].find((name) => group.ownerOf({ metadata: { name } }) !== heir)!;
+    heir.transport.fail({ verb: 'update', resource: 'resourcehandles' }, { loseReply: 'hang' });
+    const claim = await group.create('claim', name, { provider: { name: 'thing' } });
+    const bound = () => group.list('handle').filter(({ spec }) => spec.resourceClaim);
+    expect(bound()).toHaveLength(1);
+    group.kill(group.ownerOf(claim));
+    await group.delete(claim);
+    await group.advance(2 * MINUTE);
+    expect(bound()).toEqual([]);
   });
 
   it("R96 binds a claim that was made with another's label", async () => {
