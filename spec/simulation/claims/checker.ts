@@ -17,6 +17,8 @@ export interface ClaimLife {
   /** Deleted, terminating or detached. */
   hasLetGo?: boolean;
   hasBeenDone?: boolean;
+  /** It came from a backup that is older than its first write, so nothing in it points to a handle. */
+  isRestoredBlank?: boolean;
 }
 
 /** What is known of a handle, across restores. */
@@ -81,6 +83,7 @@ export class Checker {
     const { name, uid, resourceVersion } = claim.metadata;
     const life: ClaimLife = this.claims.get(lifeOf(claim)) ?? { name, since: Number(resourceVersion) };
     this.claims.set(uid, life);
+    if (annotationOf(claim, FIRST_UID) && !annotationOf(claim, KEYS.claimInitTimestamp)) life.isRestoredBlank = true;
     if (endOf(claim.spec) !== endOf(before?.spec)) life.granted = undefined;
     if (endOf(claim.spec) !== life.request?.end) life.request = { end: endOf(claim.spec), at: this.#stage.clock.now() };
     const [was, is] = [before, claim].map((side) => side?.status?.resourceHandle?.name);
@@ -150,7 +153,7 @@ export class Checker {
     if (!binding && scaling) this.#scaled.set(scaling, this.#scaled.get(scaling)! - 1);
     const claim = holder ?? binding?.life;
     if (!claim || claim.hasLetGo) return;
-    const hasLost = claim.handle && claim.handle.name !== name && !hasProvisioned;
+    const hasLost = (claim.handle ? claim.handle.name !== name : claim.isRestoredBlank) && !hasProvisioned;
     const granted = holder?.granted === Infinity ? undefined : holder?.granted;
     const hasExpired = this.#hasCome(endOf(handle.spec)) && this.#hasCome(granted ?? 0);
     this.#require(hasLost || hasExpired, `I4: handle ${name} was deleted while claim ${claim.name} still held it`);

@@ -43,5 +43,7 @@ export default function sets(stage: Stage): Play {
       return [...general, ...checker.check(change)];
     },
     unsettled: () => checker.unsettled(),
+    // Each of the four sets may keep its turn for ten minutes, one after another.
+    patienceMs: 45 * 60_000,
   };
 }
