@@ -25,15 +25,18 @@ export interface SetExplanation extends SetSummary {
   readonly seats: Pick<Seat, 'name' | 'state' | 'reason' | 'message'>[];
 }
 
-export function summariseSet(set: ClaimSet): SetSummary {
+export function summariseSet(names: Names, set: ClaimSet): SetSummary {
   const { metadata, spec, status = {} } = set;
   const { ready = 0, waiting = spec.count, failed = 0, ended = 0, holdFrom } = status;
   const verdict = stateOfSet(set);
+  const message = maskedMessage(verdict.message, spec.template.spec);
+  const isLeftAlone = names.isIgnored(set) && verdict.reason !== 'Ignored';
+  const note = `It has the label ${names.keys.ignore}, so the operator leaves it alone. Its last state was: `;
   return {
     namespace: metadata.namespace!,
     name: metadata.name,
     ...verdict,
-    message: maskedMessage(verdict.message, spec.template.spec),
+    message: isLeftAlone ? note + message : message,
     ...{ count: spec.count, ready, waiting, failed, ended, holdFrom, start: spec.start, end: spec.end },
   };
 }
@@ -45,5 +48,5 @@ export function explanationOfSet(names: Names, set: ClaimSet, claims: readonly C
     ...{ name, state, reason },
     message: maskedMessage(message, claim?.spec ?? {}),
   }));
-  return { ...summariseSet(set), missingPools: missingPoolsOf(set), seats };
+  return { ...summariseSet(names, set), missingPools: missingPoolsOf(set), seats };
 }

@@ -41,7 +41,7 @@ export async function readHoldings(reader: Reader, namespace: string | undefined
     claimNamespace,
     missingKinds: missing.map((kind) => names.kinds[kind].kind),
     claims: claims?.map((claim) => summariseClaim(names, claim)),
-    sets: sets?.map(summariseSet),
+    sets: sets?.map((set) => summariseSet(names, set)),
     handles: handles?.map((handle) => summariseHandle(names, handle)),
     pools,
     providers,
@@ -90,7 +90,7 @@ export function followHoldings(api: KubernetesApi, first: Holdings): Following {
   const handles = follow(names.kinds.handle, names.namespace, first.handles, (handle: Handle) =>
     summariseHandle(names, handle),
   );
-  const sets = follow(names.kinds.claimSet, claimNamespace, first.sets, summariseSet);
+  const sets = follow(names.kinds.claimSet, claimNamespace, first.sets, (set: ClaimSet) => summariseSet(names, set));
   const pools = follow(names.kinds.pool, names.namespace, first.pools, (pool: Pool) => pool);
   const providers = follow(names.kinds.provider, names.namespace, first.providers, (provider: Provider) => provider);
   const quotaPools = follow(QUOTA_POOL, undefined, first.quotaPools, summariseQuotaPool);

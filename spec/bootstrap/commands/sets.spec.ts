@@ -37,6 +37,14 @@ it('shows sets in status and explain, and finds their mistakes in lint', async (
   expect(text).toContain('ResourceClaimSet team/class is failing: NameTaken');
   expect(text).toMatch(/class-2 +NameTaken[^]*class-0 and 1 other +Provisioning/);
 
+  await hall.patch(
+    hall.list('claimSet').find(({ metadata }) => metadata.name === 'class'),
+    { metadata: { labels: { [reader.names.keys.ignore]: 'true' } } },
+  );
+  expect((await settled(explainSet(reader, 'team', 'class', now))).message).toMatch(
+    /^It has the label \S+ignore, so the operator leaves it alone. Its last state was: 0 of 3 seats/,
+  );
+
   const subjects = (['provider', 'pool', 'claimSet'] as const).flatMap((kind) =>
     hall.list(kind).map((object) => ({ kind, object })),
   );
