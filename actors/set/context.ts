@@ -3,6 +3,7 @@ import type { Claim } from '../../protocols/api/resources.js';
 import type { CallOptions } from '../../protocols/kubernetes/api.js';
 import type { CycleContext } from '../framework/definition/context.js';
 import type { Ruling } from '../rules/set/admission.js';
+import type { Misfits } from '../rules/set/fit.js';
 import type { Wait } from '../rules/problems.js';
 
 /** All of it may be lost at any time. */
@@ -17,6 +18,8 @@ export interface SetMemo {
   progress?: { readonly bound: number; readonly at: number };
   /** While it is `Taking`: since when something other than the queue has been in its way. */
   stoppedAt?: number;
+  /** What it last found, for while its namespace has had its share of evaluations. */
+  misfits?: Misfits;
 }
 
 export type SetCycle = CycleContext<ClaimSet, SetMemo>;

@@ -1,5 +1,5 @@
 // Asks a set's providers and pools what they give its seats.
-import type { Pool } from '../../protocols/api/resources.js';
+import type { Claim, Pool } from '../../protocols/api/resources.js';
 import { canonicalDuration } from '../../protocols/templates/durations.js';
 import type { Replica } from '../replica/replica.js';
 import { guardsAmong } from '../rules/access/terms.js';
@@ -8,6 +8,7 @@ import { missingPools, poolsNamedBy } from '../rules/claim/pools.js';
 import { Problem } from '../rules/problems.js';
 import { governingProviders } from '../rules/provider/entries.js';
 import { limitCapOf, poolCapOf, poolsServing } from '../rules/set/caps.js';
+import { misfitsAmong, textOfMisfits, type Misfits } from '../rules/set/fit.js';
 import { maxLeadMs, wantedLeadMs } from '../rules/set/lead-time.js';
 import type { SetTerms } from '../rules/set/plan.js';
 import type { Seat } from '../rules/set/seats.js';
@@ -36,15 +37,22 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
   const pools = poolsServing(names, draft, providers, cycle.cache<Pool>(names.kinds.pool).list());
   const named = poolsNamedBy(names, draft);
   const missing = missingPools(named, pools);
+  const isWarmOnly = [draft, ...providers].some(({ spec }) => spec.disableCreation);
   // Its seats would wait for a pool whose cap is not known yet, and share it with those of other sets.
-  const isStranded = pools.length === 0 && [draft, ...providers].some(({ spec }) => spec.disableCreation);
+  const isStranded = pools.length === 0 && isWarmOnly;
   if (missing && isStranded && set.spec.allOrNothing) throw new Problem('PoolNotFound', missing);
   const rules = await access.rulesFor(caller, namespace, guardsAmong([...providers, ...pools]));
   const open = pools.filter((pool) => !pool.spec.access || rules.has(pool));
   // If all that it names refuse the namespace, the first says why.
   const sole = named.length === 1 || (named.length > 1 && open.length === 0) ? pools.slice(0, 1) : [];
   const tenant = sole[0] ? undefined : { namespace, maxClaimsIn: (pool: Pool) => rules.get(pool)?.maxClaims };
-  const poolCaps = poolCapOf(names, draft, providers, open.length > 0 ? open : pools, tenant);
+  const isConfined = named.length > 0 || isWarmOnly;
+  const misfits: Misfits = isConfined && open.length > 0 ? misfitsOf(replica, cycle, draft, open) : new Map();
+  const fitting = open.filter(({ metadata }) => !misfits.has(metadata.name));
+  // Pools that it does not name are worth a word only if they are all that there is.
+  const unfitPools = named.length > 0 || fitting.length === 0 ? textOfMisfits(misfits, open) : undefined;
+  const sources = [fitting, open].find(({ length }) => length > 0) ?? pools;
+  const poolCaps = poolCapOf(names, draft, providers, sources, tenant);
   const ofProviders = providers.map((one) => rules.get(one)?.priority).find((one) => one !== undefined) ?? 0;
   const priorities = open.map((pool) => rules.get(pool)?.priority ?? ofProviders);
   const { limits, maxLifespan } = await access.termsFor(
@@ -64,7 +72,20 @@ export async function termsOfSet(replica: Replica, cycle: SetCycle, seats: reado
     // Otherwise naming a further pool would lend it that pool's priority.
     priority: priorities.length > 0 ? Math.min(...priorities) : ofProviders,
     missingPools: missing,
-    warnings: [missing, earlyEnd(set, providers, pools, maxLifespan)].filter((one) => one !== undefined),
+    unfitPools,
+    warnings: [missing, unfitPools, earlyEnd(set, providers, pools, maxLifespan)].filter((one) => one !== undefined),
     isPaused: providers.some(({ spec }) => spec.paused),
   };
+}
+
+/** The rest of the cycle is not put off, or a tenant could keep a turn by using up its share of evaluations. */
+function misfitsOf(replica: Replica, cycle: SetCycle, draft: Claim, pools: readonly Pool[]): Misfits {
+  const { tenantTime } = replica;
+  const { body: set, memo } = cycle;
+  const delay = tenantTime.deferral(set)?.requeueAfterMs;
+  // With a seed, a random default gives the same answer in every cycle.
+  const context = { ...replica.context(), seed: set.metadata.uid };
+  if (delay) cycle.requeue(delay);
+  else memo.misfits = tenantTime.spend(set, () => misfitsAmong(context, draft, pools));
+  return memo.misfits ?? new Map();
 }

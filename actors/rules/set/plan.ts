@@ -19,6 +19,8 @@ export interface SetTerms {
   /** That of its seats in the queue. */
   readonly priority: number;
   readonly missingPools?: string;
+  /** Names the pools that build something else. */
+  readonly unfitPools?: string;
   readonly warnings: readonly string[];
 }
 

@@ -51,7 +51,10 @@ function standingOf(facts: SetFacts, status: ClaimSetStatus, { refusal, noRoom }
   if (problem && seats.length === 0) return { reason: problem.reason, message: problem.message };
   if (waiting.length + failed.length === 0) return { reason: 'Ready', message: level, isReady: true };
   const fault = problem ?? whyNeverFits(seats.length, terms?.caps ?? []);
-  if (fault) return { reason: fault.reason, message: fault.message, isFinal: !fault.canRetry };
+  if (fault) {
+    const message = terms?.unfitPools ? `${fault.message}. ${terms.unfitPools}` : fault.message;
+    return { reason: fault.reason, message, isFinal: !fault.canRetry };
+  }
   if (refusal) return { reason: refusal.reason, message: refusal.message };
 
   const isMended = ({ isReplaceable }: Seat): boolean => isReplaceable === true && !hasStarted(set, now);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { MINUTE, SECOND } from '../../support/world.js';
+import { HOUR, MINUTE, SECOND, thingProvider } from '../../support/world.js';
 import { Hall, TEMPLATE } from './hall.js';
 
 const whole = (count, pools = ['lab', 'spare']) => ({
@@ -9,9 +9,11 @@ const whole = (count, pools = ['lab', 'spare']) => ({
 });
 const CLOSED = { access: [{ namespaceSelector: { matchLabels: { tier: 'gold' } } }] };
 const upTo = (maxClaims) => ({ access: [{ namespaceSelector: {}, maxClaims }] });
+const LARGE = { provider: { name: 'thing', parameterValues: { size: 8 } } };
 
 async function open(lab: object, spare: object) {
   const hall = await Hall.open({}, lab);
+  await hall.create('provider', 'other', thingProvider());
   await hall.create('pool', 'spare', { ...TEMPLATE.spec, ...spare });
   hall.server.addNamespace('busy');
   await hall.advance(SECOND);
@@ -29,6 +31,8 @@ describe.each([
   ['one with a cap refuses the namespace', { maxTotal: 4 }, { maxTotal: 9, ...CLOSED }],
   ['one has a maxClaims below its maxTotal', { maxTotal: 2 }, { maxTotal: 9, ...upTo(2) }],
   ['one has only a maxClaims', { maxTotal: 1 }, upTo(3)],
+  ['one builds for another provider', { maxTotal: 4 }, { maxTotal: 9, provider: { name: 'other' } }],
+  ['one builds with other values', { maxTotal: 4 }, { maxTotal: 9, ...LARGE }],
   ['both have only a maxClaims', upTo(2), upTo(2)],
 ])('two pools that give four seats, since %s (B6)', (_, lab, spare) => {
   it('give one of two sets all its seats and the other none, and refuse a set of five', async () => {
@@ -62,6 +66,36 @@ describe('a set that names two pools (B6)', () => {
     await hall.advance(5 * SECOND);
     const second = await hall.book('b', whole(2, ['lab']));
     expect([hall.bound(first).length, hall.status(second).admission?.phase]).toEqual([2, 'Taking']);
+  });
+
+  it('says which pool builds something else, ahead of its start and when it cannot fit', async () => {
+    const { hall } = await open({ maxTotal: 2 }, { maxTotal: 2, ...LARGE });
+    const why = 'ResourcePool spare can give no seat, because its handles do not fit: entry 0 differs at /spec/size';
+    const ahead = await hall.book('a', { ...whole(2, ['spare']), start: hall.in(3 * HOUR) });
+    const large = await hall.book('b', whole(4));
+    expect([ahead, large].map((set) => hall.condition(set, 'Ready'))).toMatchObject([
+      { reason: 'NotStarted', message: expect.stringContaining(why) },
+      { reason: 'NeverFits', message: expect.stringContaining(`lab has maxTotal 2. ${why}`) },
+    ]);
+    await hall.patch(
+      hall.list('pool').find(({ metadata }) => metadata.name === 'spare'),
+      { spec: { provider: { parameterValues: null } } },
+    );
+    await hall.advance(10 * SECOND);
+    expect(hall.condition(ahead, 'Ready').message).not.toContain('spare');
+    expect(hall.bound(large)).toHaveLength(4);
+  });
+
+  it.each([
+    ['is built cold through', false, 'Provisioning', 3],
+    ['under disableCreation gets nothing from', true, 'NeverFits', 0],
+  ])('%s an uncapped one that builds something else', async (_, disableCreation, reason, bound) => {
+    const { hall } = await open({ maxTotal: 2 }, LARGE);
+    const set = await hall.book('a', {
+      ...whole(3),
+      template: { spec: { ...whole(3).template.spec, disableCreation } },
+    });
+    expect([hall.reason(set), hall.bound(set).length]).toEqual([reason, bound]);
   });
 
   it('is refused if both refuse its namespace', async () => {
