@@ -40,9 +40,12 @@ export async function reconcileClaim(turn: Turn<QuotaClaim>, context: ClaimConte
     if (isEarly(turn.object, pools, namespace)) return { requeueAfterMs: EARLY_RECHECK_MS };
     const named = [turn.object, ...(step.do === 'write' ? [step.claim] : [])].flatMap(poolsNamedBy);
     const unread = [...new Set(named)].filter((name) => !live.has(name));
-    if (unread.length > 0) await Promise.all(unread.map(async (name) => live.set(name, await livePools.read(name))));
-    else if (step.do === 'write') await turn.write(step.claim);
-    else await report(turn, step.status, pools);
+    if (unread.length > 0) {
+      await Promise.all(unread.map(async (name) => live.set(name, await livePools.read(name))));
+      continue;
+    }
+    await (step.do === 'write' ? turn.write(step.claim) : report(turn, step.status, pools));
+    if (step.isFence) live.clear();
   }
 
   const { metadata, status } = turn.object;

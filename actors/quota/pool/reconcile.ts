@@ -9,7 +9,7 @@ import type { LedgerEntry, QuotaClaim, QuotaPool, ResourceQuota } from '../../..
 import type { Turn } from '../../kernel/turn.js';
 import { allocate, demandOf, type Allocation } from '../../rules/quota/allocate.js';
 import { isJoining, serving } from '../../rules/quota/assignment.js';
-import { isObserved, poolOwnersOf, requestedPool } from '../../rules/quota/claim.js';
+import { isAwaitedBy, poolOwnersOf } from '../../rules/quota/claim.js';
 import { readLedger, reductions, sumsByNamespace } from '../../rules/quota/ledger.js';
 import { withAllocation } from '../../rules/quota/pool.js';
 import { overuseOf } from '../../rules/quota/resource-quota.js';
@@ -182,6 +182,6 @@ export class PoolReconciler {
 }
 
 function holdsBack(claim: QuotaClaim, { metadata: { name, uid }, spec }: QuotaPool): boolean {
-  if (claim.status?.pool?.uid === uid || (requestedPool(claim) === name && !isObserved(claim))) return true;
+  if (isAwaitedBy(claim, { name, uid })) return true;
   return !spec.config?.deleteBoundResources && poolOwnersOf(claim).some((it) => it.uid === uid && it.name === name);
 }

@@ -14,7 +14,15 @@ import {
   RELEASED_ANNOTATION,
 } from '../../../protocols/quota/names.js';
 import type { QuotaClaim, QuotaClaimStatus, QuotaPool } from '../../../protocols/quota/resources.js';
-import { asksForRelease, claimProblem, isInUse, isObserved, poolOwnersOf, requestedPool } from './claim.js';
+import {
+  asksForRelease,
+  claimProblem,
+  isAwaitedBy,
+  isInUse,
+  isObserved,
+  poolOwnersOf,
+  requestedPool,
+} from './claim.js';
 import { readiness, says, stamped, verdict, withVerdicts } from './conditions.js';
 import { selectionOf, type NamespaceFacts } from './selection.js';
 
@@ -23,9 +31,13 @@ export interface Pools {
   all(): QuotaPool[];
 }
 
-export type Step =
+export type Step = (
   | { readonly do: 'write'; readonly claim: QuotaClaim }
-  | { readonly do: 'write-status'; readonly status: QuotaClaimStatus };
+  | { readonly do: 'write-status'; readonly status: QuotaClaimStatus }
+) & {
+  /** What was read of the pools before this step no longer counts after it. */
+  readonly isFence?: boolean;
+};
 
 /**
  * The next write, or undefined when the claim is as it should be. Spec and metadata go before status, so that a
@@ -37,8 +49,21 @@ export function nextStep(stored: QuotaClaim, pools: Pools, now: number, keepsSpe
 
   const wanted = stayingOut(stored, pools) ?? assigned(stored, pools, now, keepsSpec);
   const claim = asksForRelease(stored) ? annotated(wanted, RELEASE_ANNOTATION, undefined) : wanted;
+  const pool = claim.status?.pool;
+  if (pool && !isAwaitedBy(stored, pool) && !poolOwnersOf(stored).some(({ uid }) => uid === pool.uid))
+    return fence(stored, claim, pool.name);
   if (!equal(claim.metadata, stored.metadata) || !equal(claim.spec, stored.spec)) return { do: 'write', claim };
   return equal(claim.status, stored.status) ? undefined : { do: 'write-status', status: claim.status! };
+}
+
+/**
+ * An owner reference that arrived after its pool had gone would have the claim collected. So it is added only to a
+ * version that the pool waits for: one that asks for the pool, and has no answer yet.
+ */
+function fence(stored: QuotaClaim, next: QuotaClaim, pool: string): Step {
+  return requestedPool(stored) === pool
+    ? { do: 'write-status', status: { ...stored.status, observedGeneration: undefined }, isFence: true }
+    : { do: 'write', claim: ownedBy(next, []), isFence: true };
 }
 
 /** The first by name that has room, or else the first that offers every resource (Q10). */

@@ -47,6 +47,11 @@ export function requestedPool({ metadata, spec }: QuotaClaim): string {
   return spec.pool || (own(metadata.annotations, CHOSEN_POOL_ANNOTATION) ?? '');
 }
 
+/** Whether that pool, if it were deleted, would wait for this version of the claim to change (Q38). */
+export function isAwaitedBy(claim: QuotaClaim, { name, uid }: { name: string; uid: string }): boolean {
+  return claim.status?.pool?.uid === uid || (requestedPool(claim) === name && !isObserved(claim));
+}
+
 /** Whether kubectl, Argo CD or Helm compares `spec.pool` with a manifest that may leave it blank (Q62). */
 export function hasBlankManifest({ metadata: { annotations } }: QuotaClaim): boolean {
   const applied = own(annotations, 'kubectl.kubernetes.io/last-applied-configuration');

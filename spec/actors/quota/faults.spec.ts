@@ -106,6 +106,24 @@ describe('quota pools under faults (Q28, I4)', () => {
     expect([world.limits('a', 'main'), server.count({ ...QUOTA_PATCH, client: 'two' })]).toEqual([{ cpu: '4' }, 0]);
   });
 
+  it('keeps a claim that chooses a pool, when the pool is deleted while a write to the claim is held up', async () => {
+    for (const heldUp of [1, 2]) {
+      const { world, server, freezeAt } = await started();
+      let [claim, writes] = [undefined as any, 0];
+      await freezeAt(
+        ({ verb, resource, subresource }) =>
+          verb === 'patch' && resource === 'resourcepoolclaims' && !subresource && ++writes === heldUp,
+        () => (claim = world.addClaim('a', 'late', { cpu: 1 })),
+      );
+      server.delete(poolRef('main'));
+      await world.settle(2 * LONG_MS);
+      expect(server.get(poolRef('main'))).toBeUndefined();
+      expect(server.get(claim)).toMatchObject({
+        metadata: expect.not.objectContaining({ ownerReferences: expect.anything() }),
+      });
+    }
+  });
+
   it('gives a claim no owner that has gone, which would have it collected', async () => {
     const { world, server, lagging, one } = await started();
     await lagging('resourcepools', 'resourcequotas');
