@@ -51,7 +51,10 @@ export class Labels {
       handle.spec.resourceClaim && labelFor(handle.spec.resourceClaim);
     const things = this.#view.all('thing').flatMap((thing) => {
       const handle = handles.find(({ metadata }) => metadata.name === annotationOf(thing, KEYS.handleName));
-      return handle ? [[thing, rightOf(handle)]] : [];
+      const { name } = handle?.spec.resourceClaim ?? {};
+      // A handle that has lost its claim follows no objects, and reads them live when it goes.
+      const isStranded = name && this.#view.get('claim', name)?.status?.resourceHandle?.name !== handle.metadata.name;
+      return handle && !isStranded ? [[thing, rightOf(handle)]] : [];
     });
     return [
       ...this.#view.all('claim').map((claim) => [claim, labelFor(claim.metadata)]),

@@ -15,6 +15,8 @@ export class PoolChecker {
   readonly #view: View;
   /** By the uid of a pool or provider that is paused. */
   readonly #pausedAt = new Map<string, number>();
+  /** The names of handles that have been deleted. */
+  readonly #spent = new Set<string>();
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -26,6 +28,7 @@ export class PoolChecker {
     const { uid } = object.metadata;
     if (!(object as any).spec?.paused) this.#pausedAt.delete(uid);
     else if (!this.#pausedAt.has(uid)) this.#pausedAt.set(uid, this.#stage.clock.now());
+    if (object.kind === KINDS.handle.kind && type === 'DELETED') this.#spent.add(object.metadata.name);
     if (object.kind !== KINDS.handle.kind || type !== 'ADDED') return [];
     // A fault can hold a create back for any length of time.
     return [...this.#handleAdded(object), ...(this.#stage.hasFaults ? [] : this.#builtByMistake(object))];
@@ -59,7 +62,9 @@ export class PoolChecker {
   /** The workload never lowers a cap, so the one in force is the one to judge by. */
   #handleAdded({ metadata, spec }: any): string[] {
     const pool = this.#view.get('pool', spec.resourcePool?.name);
-    const total = pool && this.#handlesOf(pool.metadata.name).length;
+    // No precondition stops a create that is held up until its name has been used and deleted.
+    const total =
+      pool && this.#handlesOf(pool.metadata.name).filter((one) => !this.#spent.has(one.metadata.name)).length;
     return total > (pool?.spec.maxTotal ?? Infinity)
       ? [`maxTotal: ${metadata.name} is handle ${total} of pool ${pool.metadata.name}`]
       : [];
