@@ -9,7 +9,14 @@ import { backoffMs } from '../../protocols/runtime/backoff.js';
 import type { Result } from '../kernel/controller-options.js';
 import type { Replica } from '../replica/replica.js';
 import { awaitsRestore, heldBecause, RESTORE_GRACE_MS, withBrakeMark } from '../rules/brake.js';
-import { assignProviders, initialise, runStages, validate, type Outcome } from '../rules/claim/admission.js';
+import {
+  assignProviders,
+  initialise,
+  initialiseAsBound,
+  runStages,
+  validate,
+  type Outcome,
+} from '../rules/claim/admission.js';
 import { approve, recordAhead } from '../rules/claim/approval.js';
 import { checkBooking, withoutChoice } from '../rules/claim/booking.js';
 import { cappedPoolOf, waitOf, withoutPoolDeadline } from '../rules/claim/capped.js';
@@ -212,7 +219,8 @@ async function resume(
       message: `ResourceHandle ${name} is labelled ignore`,
     });
   }
-  const agreed = runStages(withValuesOf(turn.object, assigned, handle), (claim): Outcome => {
+  const catchUp = initialiseAsBound(context, handle, replica.claims.entry(turn.key)?.digest.isDeclared);
+  const agreed = runStages(withValuesOf(turn.object, assigned, handle), catchUp, (claim): Outcome => {
     const wanted = entriesWantedBy(context, claim);
     // The entries of a handle that has followed this provider's edits are in an order of their own.
     if (claim.spec.provider && claim.spec.provider.name === handle.spec.provider?.name) return { claim };

@@ -113,6 +113,22 @@ describe('two owners of one claim', () => {
   });
 });
 
+describe('a bind whose claim is edited beside it', () => {
+  it('O21 commits only once the claim has the init timestamp that its handle recorded', async () => {
+    const { world, handle, transport } = await withWarmHandle();
+    const key = `${DOMAIN}/resource-claim-init-timestamp`;
+    const committed: any[] = [];
+    world.server.observe(({ object }: any) => void (object.status?.resourceHandle && committed.push(object)));
+    transport.fail({ verb: 'patch', resource: 'resourceclaims' }, { delayMs: 2 * SECOND });
+    const claim = await world.create('claim', 'a', { provider: { name: 'thing' } });
+    const recorded = world.fresh(handle).metadata.annotations[key];
+    await world.patch(claim, { metadata: { labels: { edited: 'yes' } } });
+    await world.advance(5 * SECOND);
+    expect(recorded).toBeDefined();
+    expect(committed[0].metadata.annotations[key]).toBe(recorded);
+  });
+});
+
 describe('outputs', () => {
   it('C73 leave no Secret behind whose name was changed before the status recorded it', async () => {
     const world = await World.start();

@@ -118,6 +118,17 @@ export function initialise(
   };
 }
 
+/** The write that initialises a claim can fail while the bind beside it succeeds. It is made up for before the commit (O21). */
+export function initialiseAsBound(context: Context, handle: Handle, isDeclared?: boolean): Stage {
+  const key = context.names.keys.claimInitTimestamp;
+  const timestamp = handle.metadata.annotations?.[key];
+  return (claim) => {
+    if (timestamp === undefined || claim.metadata.annotations?.[key] !== undefined) return { claim };
+    const initialised = initialise(context, { isDeclared, handle })(claim).claim;
+    return { claim: withMetadata(initialised, { annotations: { [key]: timestamp } }) };
+  };
+}
+
 /** Checks the parameters, or in list mode the templates, and shows any errors in the status (C11 to C19). */
 export function validate(context: Context, handle: Handle | undefined): Stage {
   return (claim) => (claim.spec.provider ? validateValues : validateTemplates)(context, claim, handle);

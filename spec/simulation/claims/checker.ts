@@ -90,6 +90,7 @@ export class Checker {
     this.#require(!was || was === is, `I2: claim ${name} committed to ${was}, and now names ${is}`);
     if (is && !was && change.client) {
       this.#require(claim.metadata.finalizers?.length, `O21: claim ${name} committed without its finalizer`);
+      this.#require(annotationOf(claim, KEYS.claimInitTimestamp), `O21: claim ${name} committed uninitialised`);
       this.#commit(life, this.handles.get(is));
     }
     life.hasBeenDone ||= claim.status?.resources?.[0]?.state?.status?.phase === 'Done';
