@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { runBatch } from './batch.js';
 import { GUARDS } from './guards/guards.js';
 
-/** Each is caught by about one seed in five or better, so this many leave no room for bad luck. */
+/** Each is caught by about one seed in ten or better, so this many leave little room for bad luck. */
 const MOST_SEEDS = 60;
 
 describe.each(Object.entries(GUARDS))('without the guard %s', (steer, { breaks, scenario = 'claims' }) => {

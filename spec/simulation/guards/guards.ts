@@ -94,7 +94,8 @@ export const GUARDS: Readonly<Record<string, Guard>> = {
     sabotage: answerFromCopy('resourceclaims'),
   },
   'live-handle': {
-    breaks: /^I4: claim/,
+    // The brake saves most such claims, but one that it holds takes its objects along when it is deleted.
+    breaks: /^I4: (claim|\S+ was deleted while \S+ held it)/,
     steering: blindTo('resourcehandles'),
     sabotage: answerFromCopy('resourcehandles'),
   },
