@@ -34,6 +34,8 @@ describeCluster('endings', (cluster) => {
     await until(async () =>
       (await site.list('handle')).every(({ metadata }) => metadata.annotations[site.names.keys.references]),
     );
+    // A restored claim is told from a new one by whole seconds, and a fast machine gets this far within one.
+    await sleep(1000 - (Date.now() % 1000) + 50);
     return {
       ...{ site, operator, provider, claim, claims },
       handles: await site.list('handle'),
