@@ -1,7 +1,7 @@
 // Bounds work in flight. Someone waiting for a bind goes ahead of housekeeping, and within one priority
 // the flows (namespaces, pools) take turns, so that a flood on one does not starve another.
 import type { Clock, Timer } from './clock.js';
-import { likeness, Shares, type Belonging } from './shares.js';
+import { partiesOf, Shares, type Belonging, type Parties } from './shares.js';
 
 export type Priority = 'urgent' | 'normal' | 'background';
 
@@ -30,11 +30,10 @@ export interface Ticket {
   release(): void;
 }
 
-interface Waiter extends Belonging {
+interface Waiter extends Parties {
   readonly start: () => void;
   level: Level;
   readonly flow: string;
-  readonly likeness: string;
   forgetBoost?: () => void;
   state: 'waiting' | 'running' | 'done';
 }
@@ -43,7 +42,7 @@ interface Level {
   /** By flow, then by likeness. Insertion order is the order of turns. */
   readonly flows: Map<string, Map<string, Set<Waiter>>>;
   /** The same waiters by likeness alone, which tells quickly that a long queue has nothing that may start. */
-  readonly alike: Map<string, { readonly sample: Belonging; count: number }>;
+  readonly alike: Map<string, { readonly sample: Parties; count: number }>;
   waiting: number;
   running: number;
   /** How many of the running have stalled. */
@@ -98,18 +97,12 @@ export class Limiter {
   }
 
   /** Calls `start` when a slot is free, which may be before this returns. */
-  enter({ priority = 'normal', flow = '', group, uses, boost }: Lane, start: () => void): Ticket {
+  enter(lane: Lane, start: () => void): Ticket {
+    const { priority = 'normal', flow = '', boost } = lane;
     const urgent = this.#levels[0]!;
     const level = boost?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
-    const waiter: Waiter = {
-      start,
-      level,
-      flow,
-      group,
-      uses,
-      likeness: likeness({ flow, group, uses }),
-      state: 'waiting',
-    };
+    const { inFlow, acrossFlows, likeness } = partiesOf(lane);
+    const waiter: Waiter = { start, level, flow, inFlow, acrossFlows, likeness, state: 'waiting' };
     this.#queue(waiter);
     if (boost && level !== urgent && waiter.state === 'waiting') {
       const moveUp = (): void => {
@@ -144,10 +137,10 @@ export class Limiter {
   }
 
   #queue(waiter: Waiter): void {
-    const { level, flow, likeness, group, uses } = waiter;
+    const { level, flow, likeness } = waiter;
     const queues = level.flows.get(flow) ?? new Map<string, Set<Waiter>>();
     level.flows.set(flow, queues.set(likeness, (queues.get(likeness) ?? new Set<Waiter>()).add(waiter)));
-    const alike = level.alike.get(likeness) ?? { sample: { flow, group, uses }, count: 0 };
+    const alike = level.alike.get(likeness) ?? { sample: waiter, count: 0 };
     level.alike.set(likeness, alike);
     alike.count++;
     level.waiting++;
@@ -210,7 +203,7 @@ export class Limiter {
   #next(): Waiter | undefined {
     const [levels, running] = [this.#levels, this.running];
     const free = this.#slots - running;
-    if (free <= 0) return undefined;
+    if (free <= 0 || this.waiting === 0) return undefined;
     const unreserved = Math.min(free, this.#slots - this.#reservedSlots - (running - levels[0]!.running));
     const firsts = levels.map((level, index) => this.#firstOf(level, index === 0 ? free : unreserved));
     const top = levels.findIndex((level, index) => firsts[index] || busy(level) > 0);

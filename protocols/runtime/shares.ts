@@ -18,44 +18,51 @@ const GROUP_IN_FLOW = 1;
 const GROUP_OR_FLOW = 2;
 const USED = 4;
 
+type Party = readonly [name: string, multiple: number];
+
+/** Worked out once for each piece of work, since a queue asks about it whenever a slot comes free. */
+export interface Parties {
+  readonly inFlow: readonly Party[];
+  readonly acrossFlows: readonly Party[];
+  /** The same for work that differs only in its flow. */
+  readonly likeness: string;
+}
+
+const NO_PARTIES: Parties = { inFlow: [], acrossFlows: [], likeness: '' };
+
+export function partiesOf({ flow, group = '', uses = [] }: Belonging): Parties {
+  if (!flow) return NO_PARTIES;
+  const acrossFlows = [...new Set(uses)].map((used): Party => [`used ${used}`, USED]);
+  if (group) acrossFlows.push([`group ${group}`, GROUP_OR_FLOW]);
+  const inFlow: Party[] = [
+    [`both ${flow} ${group}`, GROUP_IN_FLOW],
+    [`flow ${flow}`, GROUP_OR_FLOW],
+  ];
+  return { inFlow, acrossFlows, likeness: `${group}\n${uses.join('\n')}` };
+}
+
 export class Shares {
   readonly #held = new Map<string, number>();
 
   /** @param slots 1 when the work starts, and -1 when it ends */
-  count(work: Belonging, slots: 1 | -1): void {
-    for (const [party] of work.flow ? [...partiesInFlow(work), ...partiesAcrossFlows(work)] : []) {
+  count({ inFlow, acrossFlows }: Parties, slots: 1 | -1): void {
+    for (const [party] of inFlow.concat(acrossFlows)) {
       const held = (this.#held.get(party) ?? 0) + slots;
       if (held > 0) this.#held.set(party, held);
       else this.#held.delete(party);
     }
   }
 
-  allows(work: Belonging, free: number): boolean {
-    return this.allowsInSomeFlow(work, free) && (!work.flow || this.#haveRoom(partiesInFlow(work), free));
+  allows(parties: Parties, free: number): boolean {
+    return this.allowsInSomeFlow(parties, free) && this.#haveRoom(parties.inFlow, free);
   }
 
   /** False if no work with that `likeness` may start, whatever its flow. */
-  allowsInSomeFlow(work: Belonging, free: number): boolean {
-    return !work.flow || this.#haveRoom(partiesAcrossFlows(work), free);
+  allowsInSomeFlow({ acrossFlows }: Parties, free: number): boolean {
+    return this.#haveRoom(acrossFlows, free);
   }
 
   #haveRoom(parties: readonly Party[], free: number): boolean {
-    return parties.every(([party, multiple]) => (this.#held.get(party) ?? 0) < multiple * free);
+    return parties.every((party) => (this.#held.get(party[0]) ?? 0) < party[1] * free);
   }
-}
-
-/** The same for work that differs only in its flow. */
-export const likeness = ({ flow, group = '', uses = [] }: Belonging): string =>
-  flow ? [group, ...uses].join('\n') + '\n' : '';
-
-type Party = readonly [name: string, multiple: number];
-
-const partiesInFlow = ({ flow, group = '' }: Belonging): Party[] => [
-  [`both ${flow} ${group}`, GROUP_IN_FLOW],
-  [`flow ${flow}`, GROUP_OR_FLOW],
-];
-
-function partiesAcrossFlows({ group, uses = [] }: Belonging): Party[] {
-  const parties = [...new Set(uses)].map((used): Party => [`used ${used}`, USED]);
-  return group ? [[`group ${group}`, GROUP_OR_FLOW], ...parties] : parties;
 }
