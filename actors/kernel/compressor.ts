@@ -42,7 +42,7 @@ export class Compressor {
   readonly #codec = new Codec();
   #due = new Set<string>();
   #timer?: Timer;
-  #lastAddedAt = 0;
+  #changedAt = 0;
 
   constructor(clock: Clock, compress: (key: string, codec: Codec) => void) {
     this.#clock = clock;
@@ -51,8 +51,13 @@ export class Compressor {
 
   later(key: string): void {
     this.#due.add(key);
-    this.#lastAddedAt = this.#clock.monotonic();
-    if (!this.#timer) this.#awaitLull(this.#lastAddedAt + LONGEST_COMPRESS_DELAY_MS);
+    this.#changedAt = this.#clock.monotonic();
+    if (!this.#timer) this.#awaitLull(this.#changedAt + LONGEST_COMPRESS_DELAY_MS);
+  }
+
+  /** Warm handles that are being claimed leave the store, and that is no lull either. */
+  left(key: string): void {
+    if (this.#due.delete(key)) this.#changedAt = this.#clock.monotonic();
   }
 
   stop(): void {
@@ -61,7 +66,7 @@ export class Compressor {
   }
 
   #awaitLull(deadline: number): void {
-    const left = (): number => Math.min(this.#lastAddedAt + COMPRESS_DELAY_MS, deadline) - this.#clock.monotonic();
+    const left = (): number => Math.min(this.#changedAt + COMPRESS_DELAY_MS, deadline) - this.#clock.monotonic();
     this.#timer = this.#clock.after(left(), () => {
       if (left() >= 1 && this.#due.size < MOST_UNCOMPRESSED) return this.#awaitLull(deadline);
       const due = this.#due;

@@ -474,6 +474,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
 
   #drop(before: Cached<T, Digest>, author: unknown, hasLeft = false): void {
     this.#entries.delete(before.key);
+    this.#compressor.left(before.key);
     this.#announce({ key: before.key, type: 'DELETED', before, author, ...(hasLeft && { hasLeft }) });
   }
 

@@ -31,6 +31,20 @@ describe('packing', () => {
     expect(packedAt[0]).toBe(expectedMs);
   });
 
+  it('sees no lull while waiting objects leave, and compresses only those that stay', async () => {
+    const clock = new ManualClock();
+    const packed: string[] = [];
+    const compressor = new Compressor(clock, (key) => packed.push(key));
+    for (const key of ['a', 'b', 'stays']) compressor.later(key);
+    for (const key of ['a', 'b']) {
+      await clock.advance(COMPRESS_DELAY_MS - 1);
+      compressor.left(key);
+    }
+    expect(packed).toEqual([]);
+    await clock.advance(COMPRESS_DELAY_MS);
+    expect(packed).toEqual(['stays']);
+  });
+
   it('gives back every object as it was, whichever came first', () => {
     const object = fc.dictionary(fc.string({ unit: 'binary' }), fc.jsonValue({ stringUnit: 'binary' }));
     const property = fc.property(fc.array(object, { minLength: 1 }), (objects) => {
