@@ -103,7 +103,11 @@ export function addHandles(replica: Replica): void {
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
     belongsTo: ({ object }) => belongingOfHandle(object, replica.context().provider),
     intervalMs: settings.handlesIntervalMs,
-    memory: (): HandleMemory => ({ entries: [] }),
+    // A handle that arrives bound shares the next read of its requester with all that have arrived by then.
+    memory: ({ digest }): HandleMemory => ({
+      entries: [],
+      ...(digest.claim && { requesterMark: replica.requesters.mark() }),
+    }),
     describe: detailOf,
     forLog: (message, { spec }) => maskedMessage(message, spec),
   });

@@ -55,7 +55,7 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   /** Whether the stores hold what that object's actor will read. It starts at a `rebalance` after they do. */
   readonly mayStart?: (cached: Cached<T, Digest>) => boolean;
   /** Only the actor's own turns can reach it. */
-  readonly memory?: () => Memory;
+  readonly memory?: (cached: Cached<T, Digest>) => Memory;
   readonly reconcile: (turn: Turn<T, Memory>) => Promise<Result | void>;
   /** A last turn on the last body seen. Best effort: a deletion during downtime is never seen (R48). */
   readonly gone?: (turn: Turn<T, Memory>) => Promise<void> | void;

@@ -72,7 +72,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     this.#host = host;
     this.key = cached.key;
     this.cached = cached;
-    this.memory = host.options.memory?.() as Memory;
+    this.memory = host.options.memory?.(cached) as Memory;
     this.#mailbox = host.system.spawn(Infinity, (message) =>
       message === RECONCILE ? this.#runReconcile() : this.#receive(message),
     );

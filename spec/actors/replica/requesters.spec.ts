@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DOMAIN, MINUTE, thingProvider, World } from '../../support/world.js';
+import { Group } from '../labeller/group.js';
 
 const TEAM = { apiVersion: 'v1', kind: 'Namespace', name: 'team' };
 const USER = { apiVersion: 'user.openshift.io/v1', kind: 'User' };
@@ -51,6 +52,25 @@ describe('the requester', () => {
     const requests = await world.requestsDuring(() => world.advance(11 * MINUTE));
     expect(requests.filter((request) => request === 'get namespaces')).toHaveLength(1);
     expect(claims.map(requesterOf)).toEqual([{ user: 'user-2' }, { user: 'user-2' }]);
+  });
+
+  it('is read after the bind, in one read for all the handles that have come to a replica by then (P36)', async () => {
+    const group = await Group.open(3);
+    await group.pool({ minAvailable: 150 });
+    await group.claims(6);
+    group.server.patch(TEAM, { metadata: { annotations: { 'openshift.io/requester': 'user-1' } } });
+    for (const { transport } of group.replicas) transport.fail({}, { delayMs: 20 }, Infinity);
+    const claims: any[] = [];
+    const requests = await group.requestsDuring(async () => {
+      for (let index = 0; index < 150; index++)
+        claims.push(await group.create('claim', `burst-${index}`, { provider: { name: 'thing' } }));
+      await group.advance(10_000);
+    });
+    const requesters = claims.map(
+      (claim) => group.objectOf(claim).metadata.annotations[`${DOMAIN}/resource-requester-user`],
+    );
+    expect(new Set(requesters)).toEqual(new Set(['user-1']));
+    expect(requests.filter((request) => request === 'get namespaces').length).toBeLessThan(30);
   });
 
   it('fails the entry while it cannot be read (P36, H20)', async () => {
