@@ -102,12 +102,16 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
     return actor.ask({ type, body }) as Promise<Reply>;
   }
 
-  /** Starts actors for objects gained, oldest first, and resolves when those of objects lost have drained. */
+  /**
+   * Starts actors for objects gained, and resolves when those of objects lost have drained. Many take seconds to start,
+   * so the urgent ones go first, and then the oldest.
+   */
   async rebalance(): Promise<void> {
     const lost = [...this.#actors.values()].filter((actor) => this.#state === 'stopped' || !actor.isOwned);
     const retired = inSlices(lost, (actor) => this.#retire(actor));
     const gained = [...this.#host.store.entries()].filter((cached) => this.#isWanted(cached));
-    gained.sort((a, b) => a.createdAt - b.createdAt);
+    const urgent = new Set(gained.filter((cached) => this.#host.priorityOf(cached) === 'urgent'));
+    gained.sort((a, b) => Number(urgent.has(b)) - Number(urgent.has(a)) || a.createdAt - b.createdAt);
     this.#gaining++;
     void inSlices(gained, ({ key }) => this.#spawnIfWanted(key)).finally(() => this.#gaining--);
     await retired;

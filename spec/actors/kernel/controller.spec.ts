@@ -165,6 +165,20 @@ describe('object actors', () => {
     expect([released.mock.calls.length, seen.size]).toEqual([1200, 1200]);
   });
 
+  it('starts the urgent objects that it gains before the others, and each of them oldest first', async () => {
+    const started: string[] = [];
+    const h = await operateCore({
+      priority: ({ key }) => (key.includes('urgent') ? 'urgent' : 'normal'),
+      memory: ({ object }) => started.push(object.metadata.name),
+      reconcile: () => undefined,
+    });
+    await h.replica.group.pause();
+    for (const name of ['b', 'urgent-b', 'a', 'urgent-a']) await h.add(name).then(() => h.advance(SECOND));
+    h.replica.group.resume();
+    await h.advance(0);
+    expect(started).toEqual(['urgent-b', 'urgent-a', 'b', 'a']);
+  });
+
   it('R2 does not keep a message waiting behind a pass whose requests queue behind housekeeping', async () => {
     const h = await operateCore({
       priority: () => 'background',
