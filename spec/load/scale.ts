@@ -54,6 +54,8 @@ export async function run({ quick, size = quick ? 300 : 100_000, replicas: count
     const fullMs = await users.medianBindMs(binds);
     const [peakRssMiB, heaps, writesToHeld] = [await peaks(), await replicas.read(true), users.heldWrites];
 
+    await replicas.settled();
+    await untilCalm(replicas);
     note("killing the supervisor's replica");
     const victim = times(replicas.count, (index) => index).find((index) =>
       replicas.hosts(index)(SUPERVISOR_SHARD_KEY),

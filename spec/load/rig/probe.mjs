@@ -1,5 +1,6 @@
 // Loaded into each replica ahead of the operator, to say what the process holds. It ends with the benchmark.
 import { existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** On Linux, `maxRSS` starts at that of the process which forked this one. */
 const peakKiB = () =>
@@ -7,11 +8,11 @@ const peakKiB = () =>
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1])
     : process.resourceUsage().maxRSS;
 
-process.on('message', ({ collect }) => {
+process.on('message', async ({ collect }) => {
   const cpu = process.cpuUsage();
   const { rss } = process.memoryUsage();
-  // Twice, because the memory behind buffers is released a collection later.
-  if (collect) for (let round = 0; round < 2; round++) globalThis.gc();
+  // Twice, because the memory behind buffers is released a collection later. The pause lets a heartbeat out.
+  for (let round = 0; collect && round < 2; round++) await sleep(100).then(() => globalThis.gc());
   const { heapUsed, external } = process.memoryUsage();
   const count = (type) => process.getActiveResourcesInfo().filter((each) => each === type).length;
   process.send({

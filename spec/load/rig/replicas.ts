@@ -100,15 +100,18 @@ export class Replicas {
     return (shardKey) => owners[shardOf(shardKey)] === nameOf(index);
   }
 
-  /** @param collect whether to collect garbage before reading the heap */
-  read(collect = false): Promise<Reading[]> {
+  /**
+   * One replica at a time, because large heaps that are collected together stall for long enough to lose their shards.
+   * @param collect whether to collect garbage before reading the heap
+   */
+  async read(collect = false): Promise<Reading[]> {
     this.check();
-    return Promise.all(
-      this.#each().map(async ({ child }) => {
-        child.send({ collect });
-        return (await once(child, 'message'))[0];
-      }),
-    );
+    const readings: Reading[] = [];
+    for (const { child } of this.#each()) {
+      child.send({ collect });
+      readings.push((await once(child, 'message'))[0]);
+    }
+    return readings;
   }
 
   async cpuSeconds(): Promise<number> {
