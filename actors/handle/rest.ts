@@ -10,9 +10,7 @@ import type { HandleTurn, Rest } from './memory.js';
 
 /** Undefined unless every entry has an object that a watch keeps current. */
 function inputsOf({ objects, names }: Replica, handle: Handle, claim: Claim | undefined): unknown[] | undefined {
-  const states = recordedReferences(names, handle).map((reference) =>
-    reference && objects.isWatched(reference) ? objects.peek(reference) : undefined,
-  );
+  const states = recordedReferences(names, handle).map((reference) => reference && objects.peek(reference));
   return states.includes(undefined) ? undefined : [handle, claim, ...states];
 }
 

@@ -8,6 +8,7 @@ import { inSlices } from '../../protocols/runtime/clock.js';
 import { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { ReplicaGroup } from '../sharding/replica-group.js';
+import { Beats } from './beats.js';
 import type { Cached } from './cached.js';
 import { ConflictBackoff } from './conflict-backoff.js';
 import type { ControllerOptions } from './controller-options.js';
@@ -60,6 +61,7 @@ export class Controller<T extends KubernetesObject, Digest = undefined, Memory =
       limiter:
         options.limiter ??
         new Limiter(concurrency, Math.ceil(concurrency / 32), options.priority ? concurrency >> 2 : 0),
+      beats: options.intervalMs ? new Beats(runtime.clock, options.intervalMs) : undefined,
       priorityOf: (cached) => options.priority?.(cached) ?? 'normal',
       owns: (cached) => group.owns(shardKey(cached)),
       hasStatusSubresource: async () => (await api.resolve(store.kind)).subresources.includes('status'),

@@ -8,6 +8,7 @@ import type { Clock, Timer } from '../../protocols/runtime/clock.js';
 import { PRIORITIES, type Lane, type Limiter, type Priority, type Ticket } from '../../protocols/runtime/limiter.js';
 import { messageOf } from '../../protocols/runtime/log.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
+import type { Beats } from './beats.js';
 import type { Cached } from './cached.js';
 import type { ConflictBackoff } from './conflict-backoff.js';
 import type { ControllerOptions, Receiver } from './controller-options.js';
@@ -21,6 +22,8 @@ export interface ActorHost<T extends KubernetesObject, Digest, Memory> extends T
   readonly options: ControllerOptions<T, Digest, Memory>;
   readonly system: ActorSystem;
   readonly limiter: Limiter;
+  /** Absent if there are no periodic reconciles. */
+  readonly beats?: Beats;
   owns(cached: Cached<T, Digest>): boolean;
   priorityOf(cached: Cached<T, Digest>): Priority;
   reconcileEnded(outcome: 'success' | 'conflict' | 'error'): void;
@@ -282,29 +285,30 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     turn.wakeIn(backoffMs(++this.#failures, this.#host.runtime.random, { maxMs }));
   }
 
-  #arm(turn: Turn<T, Memory>, priority: Priority): void {
-    const { clock } = this.#host.runtime;
-    const { wakesAt, isAtRest, warnings, object } = turn;
-    const rest =
-      isAtRest && !warnings
-        ? { isAtRest, object, offsetMs: clockOffsetMs(clock), left: CHECKS_PER_RECONCILE }
-        : undefined;
-    this.#sleep(wakesAt, priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal', rest);
-  }
-
-  /** Until the time that the last reconcile asked for, or the next periodic one if that is sooner. */
-  #sleep(wakesAt: number, priority: Priority, rest: Rest<T> | undefined): void {
-    const { options, runtime } = this.#host;
-    const periodic = options.intervalMs ? untilResync(options.intervalMs, runtime) : Infinity;
+  /** Sleeps until the time that the reconcile asked for, or the next periodic one if that is sooner. */
+  #arm({ wakesAt, isAtRest, warnings, object }: Turn<T, Memory>, priority: Priority): void {
+    const { runtime, beats } = this.#host;
+    const periodic = beats ? untilResync(beats.intervalMs, runtime) : Infinity;
     const asked = wakesAt - runtime.clock.monotonic();
     if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
-    if (asked <= 0) return this.wake(priority);
-    this.#timer = runtime.clock.after(Math.min(asked, periodic), () => {
-      if (asked <= periodic) return this.wake(priority);
-      if (!rest || !this.#staysAtRest(rest)) return this.wake('background');
-      this.#host.reconcileEnded('success');
-      this.#sleep(wakesAt, 'normal', rest);
-    });
+    if (asked <= periodic)
+      return this.#sleep(asked, priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal');
+    if (!isAtRest || warnings) return this.#sleep(periodic, 'background');
+    const rest = { isAtRest, object, wakesAt, offsetMs: clockOffsetMs(runtime.clock), left: CHECKS_PER_RECONCILE };
+    this.#timer = beats!.repeat(periodic, () => this.#check(rest));
+  }
+
+  #sleep(ms: number, priority: Priority): void {
+    this.#timer?.cancel();
+    if (ms <= 0) this.wake(priority);
+    else this.#timer = this.#host.runtime.clock.after(ms, () => this.wake(priority));
+  }
+
+  #check(rest: Rest<T>): void {
+    if (!this.#staysAtRest(rest)) return this.#sleep(0, 'background');
+    this.#host.reconcileEnded('success');
+    const asked = rest.wakesAt - this.#host.runtime.clock.monotonic();
+    if (asked <= this.#host.beats!.intervalMs) this.#sleep(asked, 'normal');
   }
 
   #staysAtRest(rest: Rest<T>): boolean {
@@ -324,6 +328,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 interface Rest<T> {
   readonly isAtRest: () => boolean;
   readonly object: T;
+  readonly wakesAt: number;
   readonly offsetMs: number;
   left: number;
 }
