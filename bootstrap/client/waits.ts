@@ -27,12 +27,15 @@ export const failure = (object: KubernetesObject, { reason, message }: Progress)
 
 /** For a change that has been stored, and that an operator should take up at once. The wait is aborted if none does. */
 export async function answered<T>(
-  { runtime }: Session,
+  { runtime, names }: Session,
   object: KubernetesObject,
   signal: AbortSignal | undefined,
   wait: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const message = `${titleOf(object)} holds the request, but no operator has answered it. Is one running?`;
+  const stored = `${titleOf(object)} holds the request, but`;
+  if (names.isIgnored(object))
+    throw new ClaimError('NotSeen', `${stored} no operator will answer it while it has the label ${names.keys.ignore}`);
+  const message = `${stored} no operator has answered it. Is one running?`;
   const deadline = new AbortController();
   const timer = runtime.clock.after(ANSWER_MS, () => deadline.abort(new ClaimError('NotSeen', message)));
   try {

@@ -297,6 +297,18 @@ describe('a set', () => {
     expect([world.list('claimSet'), world.list('claim')]).toEqual([[], []]);
   });
 
+  it('says at once that an extension waits for the label ignore to go, as does a claim', async () => {
+    const { world, client, done } = await open();
+    const booking = await done(client.claimSet('thing', { count: 1, lifespan: '1h' }));
+    const env = await done(client.claim('thing', { lease: false }));
+    const { ignore } = world.settings.names.keys;
+    for (const object of [booking.set, env.claim])
+      await world.patch(object, { metadata: { labels: { [ignore]: 'true' } } });
+    const now = world.clock.now();
+    for (const held of [booking, env]) await expect(done(held.extend('1h'))).rejects.toThrow(`the label ${ignore}`);
+    expect(world.clock.now()).toBe(now);
+  });
+
   it('is not extended once it has ended', async () => {
     const { world, client, done } = await open();
     const booking = await done(client.claimSet('thing', { count: 1, lifespan: '1m' }));
