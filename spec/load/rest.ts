@@ -52,7 +52,10 @@ async function restart(stand: Stand) {
   const cost = stand.meter();
   await replicas.start();
   await requestsDieDown(stand);
-  const restartPerReplica = cost(replicas.count);
+  const { writes, ...others } = cost(replicas.count);
+  // Waiting for the replicas scrapes their metrics, and a scrape writes the usage Lease.
+  const usageWrites = (others.byKind['create leases'] ?? 0) + (others.byKind['patch leases'] ?? 0);
+  const restartPerReplica = { ...others, writes: round(writes - usageWrites, 1), usageWrites };
 
   await replicas.stop('SIGTERM');
   const ticket = await stand.claims.create();
