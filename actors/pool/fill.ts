@@ -1,14 +1,14 @@
 // Creates the members that a pool lacks, a batch at a time. The requests queue behind those of binding.
 import type { Handle } from '../../protocols/api/resources.js';
 import { isAlreadyExists, isStale } from '../../protocols/kubernetes/errors.js';
-import { keyOf, toTimestamp } from '../../protocols/kubernetes/object.js';
+import { keyOf, type Draft } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
 import { isHandlerFailure } from '../../protocols/messages/message.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { withBackupRecord } from '../rules/handle/backup.js';
-import { drawHandleName } from '../rules/handle/spec.js';
+import { drawHandleName, withEnd } from '../rules/handle/spec.js';
 import { firstReferenceOf } from '../rules/pool/first-reference.js';
-import { memberOf, type MemberTemplate } from '../rules/pool/member.js';
+import { memberOf, unclaimedEnd, type MemberTemplate } from '../rules/pool/member.js';
 import { creations, dueAfterCreating, progressAfter, type ScalingProgress } from '../rules/pool/plan.js';
 import { problemOf } from '../rules/problems.js';
 import { isCountCertain, makeCountCertain, reserveNames } from './cap.js';
@@ -84,7 +84,7 @@ async function namesFor(pool: PoolContext, count: number): Promise<string[]> {
   if (turn.object.spec.maxTotal !== undefined) {
     const names = await reserveNames(pool, count);
     // The names come out of the status as soon as they are used, lest one be taken for unused after its handle has gone.
-    memory.statusDueAt = undefined;
+    memory.statusPace = undefined;
     return names;
   }
   const names = (memory.unsettledNames ??= []);
@@ -104,16 +104,21 @@ async function withFirstReference({ replica, turn }: PoolContext, draft: Handle)
 async function createMember({ replica, turn }: PoolContext, draft: Handle, template: MemberTemplate): Promise<boolean> {
   const { handles, kernel } = replica;
   const { name } = draft.metadata;
+  const { unclaimedMs } = template;
+  // A create may queue for longer than a second, and correcting its end would take a write.
+  const atSending = (queued: Draft<Handle>): Handle =>
+    withEnd(queued as Handle, unclaimedEnd(replica.now, unclaimedMs));
+  const call = { ...turn.call, ...(unclaimedMs > 0 && { atSending }) };
   turn.assertOwned();
-  const created = await handles.create(draft, turn.call).catch(async (error: unknown) => {
+  const created = await handles.create(draft, call).catch(async (error: unknown) => {
     if (!isAlreadyExists(error)) throw error;
     await handles.read(draft.metadata, turn.call);
   });
   if (!created) return false;
   const { uid, creationTimestamp } = created.metadata;
   turn.log.debug({ handle: name }, 'Created a handle');
-  const end = toTimestamp(Date.parse(creationTimestamp) + template.unclaimedMs);
-  if (template.unclaimedMs && end !== created.spec.lifespan?.end) {
+  const end = unclaimedEnd(Date.parse(creationTimestamp), unclaimedMs);
+  if (unclaimedMs && end !== created.spec.lifespan?.end) {
     kernel.group.tell(CorrectEnd, poolShardKey(turn.object.metadata.name), { name, uid, end });
   }
   return true;

@@ -3,7 +3,7 @@ import type { Turn } from '../kernel/turn.js';
 import type { CachedHandle } from '../replica/digests.js';
 import type { Build } from '../rules/pool/build.js';
 import type { Member } from '../rules/pool/plan.js';
-import type { Bookkeeping } from '../rules/pool/status.js';
+import type { Bookkeeping, StatusPace } from '../rules/pool/status.js';
 import type { Timetable } from '../rules/pool/target.js';
 
 /** For `autoscale`: a claim has arrived, or a handle has become ready. */
@@ -30,8 +30,8 @@ export interface PoolMemory {
   /** Drawn for new members, and each kept until its create has a clear answer. */
   unsettledNames?: string[];
   hasFailedToCreate?: boolean;
+  statusPace?: StatusPace;
   /** On the monotonic clock. */
-  statusDueAt?: number;
   discardDueAt?: number;
 }
 

@@ -7,7 +7,7 @@ import { Build } from '../rules/pool/build.js';
 import { contradictionsOf } from '../rules/pool/limits.js';
 import { memberTemplateOf, type MemberTemplate } from '../rules/pool/member.js';
 import { pauseOfPool } from '../rules/pool/paused.js';
-import { statusOf, statusPeriodMs } from '../rules/pool/status.js';
+import { postponed, statusOf, statusPeriodMs } from '../rules/pool/status.js';
 import { targetOf, timetableOf, type Target } from '../rules/pool/target.js';
 import { readinessTimeoutMs } from '../rules/pool/timeouts.js';
 import { attempt, Problem, problemOf, resultOf } from '../rules/problems.js';
@@ -17,6 +17,8 @@ import { discard, discardOutdated, discardOverdue, discardSurplus, discardUnheal
 import { fill } from './fill.js';
 
 const RESIZE_PERIOD_MS = 60_000;
+/** A timer can fire a little early, and that reconcile must not put off the write that it came for. */
+const TIMER_SLACK_MS = 10;
 
 export async function reconcile(pool: PoolContext): Promise<Result> {
   const { replica, turn } = pool;
@@ -93,7 +95,11 @@ function settleBuild(pool: PoolContext): void {
 async function report(pool: PoolContext, target: Target, problems: readonly Problem[]): Promise<void> {
   const { replica, turn, bookkeeping } = pool;
   const time = replica.kernel.runtime.clock.monotonic();
-  if (time < (turn.memory.statusDueAt ?? time)) return turn.wakeIn(turn.memory.statusDueAt! - time);
+  const pace = turn.memory.statusPace;
+  if (pace && time < pace.dueAt - TIMER_SLACK_MS) {
+    turn.memory.statusPace = postponed(pace, turn.object, problems.length > 0 || pool.pause !== undefined, time);
+    return turn.wakeIn(turn.memory.statusPace.dueAt - time);
+  }
   const facts = { state: pool.state, target, bookkeeping, problems, pause: pool.pause };
   const status = {
     ...statusOf(replica.names, turn.object, facts, replica.now),
@@ -103,5 +109,5 @@ async function report(pool: PoolContext, target: Target, problems: readonly Prob
   const wasCertain = isCountCertain(pool);
   await turn.writeStatus(status);
   if (wasCertain && status.creating) turn.memory.serial = status.creating.serial;
-  turn.memory.statusDueAt = time + statusPeriodMs(facts.state.members.length);
+  turn.memory.statusPace = { writtenAt: time, dueAt: time + statusPeriodMs(facts.state.members.length) };
 }

@@ -26,6 +26,11 @@ export interface WriteOptions extends CallOptions {
   readonly dryRun?: boolean;
 }
 
+export interface CreateOptions<T extends KubernetesObject> extends Omit<WriteOptions, 'subresource'> {
+  /** Brings the object up to date when its request has got a slot. It must not throw, or change the name. */
+  readonly atSending?: (draft: Draft<T>) => Draft<T>;
+}
+
 export interface ApplyOptions extends WriteOptions {
   /** `poolkeeper` unless given. */
   readonly fieldManager?: string;
@@ -107,7 +112,7 @@ export interface KubernetesApi {
   get<T extends KubernetesObject>(reference: ObjectReference, options?: CallOptions): Promise<T | undefined>;
   /** A live read of all pages. */
   list<T extends KubernetesObject>(kind: Kind, scope?: Scope, options?: ListOptions<T>): Promise<T[]>;
-  create<T extends KubernetesObject>(object: Draft<T>, options?: Omit<WriteOptions, 'subresource'>): Promise<T>;
+  create<T extends KubernetesObject>(object: Draft<T>, options?: CreateOptions<T>): Promise<T>;
   replace<T extends KubernetesObject>(object: T, options?: WriteOptions): Promise<T>;
   /**
    * An object is sent as a merge patch and a list as a JSON Patch. Either is guarded by setting

@@ -7,6 +7,7 @@ import type { Runtime } from '../runtime/runtime.js';
 import type {
   ApplyOptions,
   CallOptions,
+  CreateOptions,
   DeleteOptions,
   KubernetesApi,
   ListOptions,
@@ -25,8 +26,8 @@ import type { Draft, Kind, KubernetesObject, Metadata, ObjectReference } from '.
 import { groupVersionPath, homePath, objectPath, segment } from './paths.js';
 import { Reachability } from './reachability.js';
 import { received, type Verb } from './replies.js';
-import { Sender, type SenderOptions } from './sender.js';
-import type { HttpRequest, Transport } from './transport.js';
+import { Sender, type QueuedRequest, type SenderOptions } from './sender.js';
+import type { Transport } from './transport.js';
 import { Watcher, type WatcherParts } from './watcher.js';
 
 export interface ClientOptions extends SenderOptions {
@@ -35,7 +36,7 @@ export interface ClientOptions extends SenderOptions {
 }
 
 /** A call about one object. */
-interface Call extends Pick<HttpRequest, 'body' | 'contentType' | 'query'> {
+interface Call extends Pick<QueuedRequest, 'body' | 'latestBody' | 'contentType' | 'query'> {
   readonly verb: keyof typeof METHODS & Verb;
   readonly repeatable: boolean;
 }
@@ -83,15 +84,18 @@ export class KubernetesClient implements KubernetesApi {
     return items;
   }
 
-  async create<T extends KubernetesObject>(
-    object: Draft<T>,
-    options: Omit<WriteOptions, 'subresource'> = {},
-  ): Promise<T> {
+  async create<T extends KubernetesObject>(object: Draft<T>, options: CreateOptions<T> = {}): Promise<T> {
     const reference = addressOf(object as Draft);
     const isGenerated = !reference.name && Boolean(object.metadata.generateName);
     // Reviews, such as SelfSubjectAccessReview, have no name at all.
     if (!isGenerated && reference.name !== undefined) segment('name', reference.name);
-    return this.#call(reference, { verb: 'create', body: encode(object), repeatable: !isGenerated }, options);
+    const { atSending } = options;
+    const latestBody = atSending && ((): string => encode(atSending(object)));
+    return this.#call(
+      reference,
+      { verb: 'create', body: encode(object), latestBody, repeatable: !isGenerated },
+      options,
+    );
   }
 
   async replace<T extends KubernetesObject>(object: T, options: WriteOptions = {}): Promise<T> {
@@ -165,7 +169,7 @@ export class KubernetesClient implements KubernetesApi {
   }
 
   #call<T extends KubernetesObject>(reference: ObjectReference, call: Call, options: ApplyOptions): Promise<T> {
-    const { verb, body, contentType, repeatable } = call;
+    const { verb, body, latestBody, contentType, repeatable } = call;
     const { name, namespace } = reference;
     const { subresource, signal } = options;
     const query = options.dryRun ? { ...call.query, dryRun: 'All' } : call.query;
@@ -174,7 +178,7 @@ export class KubernetesClient implements KubernetesApi {
       const path = verb === 'create' ? homePath(info, namespace) : objectPath(info, namespace, name, subresource);
       const answer = await this.#sender.send(
         subject,
-        { method: METHODS[verb], path, query, body, contentType },
+        { method: METHODS[verb], path, query, body, latestBody, contentType },
         options,
       );
       options.onManagers?.((answer as { metadata?: { managedFields?: FieldManager[] } }).metadata?.managedFields ?? []);

@@ -22,6 +22,11 @@ export interface SenderOptions {
   readonly requestTimeoutMs?: number;
 }
 
+export interface QueuedRequest extends HttpRequest {
+  /** In place of `body`. It is called when the request has got a slot. */
+  readonly latestBody?: () => string;
+}
+
 export interface SendOptions extends CallOptions {
   /** It waits for no slot: requests that hang must not hold up the one that finds out why. */
   readonly isProbe?: boolean;
@@ -93,7 +98,7 @@ export class Sender {
   }
 
   /** One attempt. Resolves with the parsed body of a success. */
-  send(subject: Subject, request: HttpRequest, options: SendOptions): Promise<unknown> {
+  send(subject: Subject, request: QueuedRequest, options: SendOptions): Promise<unknown> {
     const { clock } = this.runtime;
     const { signal, isProbe, timeoutMs = this.timeoutMs } = options;
     if (this.#closed || signal?.aborted) return Promise.reject(aborted());
@@ -139,7 +144,8 @@ export class Sender {
           failed(new TransportError(`no answer within ${timeoutMs / 1000} s`));
         };
         deadline = clock.after(timeoutMs, expire);
-        exchange = this.transport.request(request, {
+        const latest = request.latestBody ? { ...request, body: request.latestBody() } : request;
+        exchange = this.transport.request(latest, {
           failed,
           progressed: options.isLong ? () => void (heardAt = clock.monotonic()) : undefined,
           answered: (response) => {

@@ -3,6 +3,7 @@ import type { PatchOperation } from '../../../protocols/json/diff.js';
 import type { JsonObject } from '../../../protocols/json/value.js';
 import type {
   CallOptions,
+  CreateOptions,
   DeleteOptions,
   KubernetesApi,
   Scope,
@@ -55,10 +56,7 @@ export interface Api extends KubernetesApi {
   ): Promise<T | undefined>;
   get<T extends KubernetesObject>(kind: KindOf<T>, name: string, namespace?: string): Promise<T | undefined>;
   list<T extends KubernetesObject>(kind: KindOf<T>, scope?: Scope, options?: CallOptions): Promise<T[]>;
-  create<T extends KubernetesObject>(
-    object: Draft<T> & KindOf<T>,
-    options?: Parameters<KubernetesApi['create']>[1],
-  ): Promise<T>;
+  create<T extends KubernetesObject>(object: Draft<T> & KindOf<T>, options?: CreateOptions<T>): Promise<T>;
   patch<T extends KubernetesObject>(
     reference: ObjectReference & KindOf<T>,
     patch: JsonObject | readonly PatchOperation[],

@@ -51,6 +51,10 @@ export function memberSpecOf(names: Names, { metadata, spec }: Pool): Handle['sp
   };
 }
 
+export function unclaimedEnd(createdAt: number, unclaimedMs: number): string {
+  return toTimestamp(wholeSeconds(createdAt) + unclaimedMs);
+}
+
 export function memberOf(
   context: Context,
   { spec, unclaimedMs }: MemberTemplate,
@@ -59,9 +63,7 @@ export function memberOf(
   hash?: string,
 ): Handle {
   const { names } = context;
-  const lifespan = unclaimedMs
-    ? { ...spec.lifespan, end: toTimestamp(wholeSeconds(context.now) + unclaimedMs) }
-    : spec.lifespan;
+  const lifespan = unclaimedMs ? { ...spec.lifespan, end: unclaimedEnd(context.now, unclaimedMs) } : spec.lifespan;
   const bare = withMetadata(newHandle(names, name, { ...spec, lifespan }), {
     labels: { [names.keys.scalingName]: scaling?.metadata.name },
     annotations: { [names.keys.scalingUid]: scaling?.metadata.uid, [names.keys.build]: hash },

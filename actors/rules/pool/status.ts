@@ -2,7 +2,7 @@
 import type { Names } from '../../../protocols/api/names.js';
 import type { Reason } from '../../../protocols/api/reasons.js';
 import type { Pool, PoolStatus } from '../../../protocols/api/resources.js';
-import type { Verdict } from '../../../protocols/kubernetes/conditions.js';
+import { conditionOf, type Verdict } from '../../../protocols/kubernetes/conditions.js';
 import { conditionsWith, type Wait } from '../problems.js';
 import { describeRounds } from './backoff.js';
 import { isRolling } from './limits.js';
@@ -25,6 +25,26 @@ export const MOST_LISTED = 2000;
 /** The least time between two writes. The API server's cost grows with the members that are listed. */
 export function statusPeriodMs(members: number): number {
   return Math.max(1000, 5 * Math.min(members, MOST_LISTED));
+}
+
+/** On the monotonic clock. */
+export interface StatusPace {
+  readonly writtenAt: number;
+  readonly dueAt: number;
+}
+
+const LONGEST_WAIT_FOR_LULL_MS = 5000;
+
+/**
+ * When the status is due, after a reconcile that came too early to write it. While members keep coming and going, it
+ * would be outdated as soon as it was written, so it waits a while for a lull, unless it has more to tell than that.
+ */
+export function postponed(pace: StatusPace, pool: Pool, isTroubled: boolean, time: number): StatusPace {
+  const { metadata, spec, status } = pool;
+  const isEdited = conditionOf(status?.conditions, 'Ready')?.observedGeneration !== metadata.generation;
+  if (isTroubled || isEdited || spec.autoscale || spec.maxTotal !== undefined) return pace;
+  const lullAt = Math.min(time + statusPeriodMs(0), pace.writtenAt + LONGEST_WAIT_FOR_LULL_MS);
+  return { ...pace, dueAt: Math.max(pace.dueAt, lullAt) };
 }
 
 /** Where not all fit, the unhealthy go first, since the list is where someone without access to handles finds them. */

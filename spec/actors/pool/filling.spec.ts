@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { BATCH } from '../../../actors/pool/context.js';
-import { DOMAIN, MINUTE, SECOND, THING } from '../../support/world.js';
+import { DOMAIN, HOUR, MINUTE, SECOND, THING } from '../../support/world.js';
 import { Stock } from './stock.js';
 
 const CREATE_HANDLE = { verb: 'create', resource: 'resourcehandles' };
@@ -82,6 +82,23 @@ describe('filling (PL6)', () => {
     expect([world.warm().length, members.most]).toEqual([BATCH + 5, BATCH + 5]);
   });
 
+  it('needs no write to correct the end of a member whose create has queued (PL4)', async () => {
+    const world = await Stock.open({ minAvailable: 0, lifespan: { unclaimed: '1h' } });
+    const { transport } = world.replica;
+    const send = transport.request.bind(transport);
+    // Each is stored at once, and answered late.
+    transport.request = (request, listener) =>
+      send(request, { ...listener, answered: (answer) => world.clock.after(SECOND, () => listener.answered(answer)) });
+    const writes = await world.writesDuring(async () => {
+      await world.edit({ minAvailable: BATCH });
+      await world.advance(MINUTE);
+    });
+    const created = world.warm().map(({ metadata }) => Date.parse(metadata.creationTimestamp));
+    expect(new Set(created).size).toBeGreaterThan(1);
+    expect(world.warm().map(({ spec }) => Date.parse(spec.lifespan.end))).toEqual(created.map((at) => at + HOUR));
+    expect(writes).not.toContain('patch resourcehandles');
+  });
+
   it('makes no handle twice when the replies to a batch are lost', async () => {
     const world = await Stock.open({ minAvailable: 0 });
     world.replica.transport.watchLagMs = 10 * SECOND;
@@ -107,5 +124,35 @@ describe('filling (PL6)', () => {
     const scaling = await world.scale('more', 5);
     await world.advance(MINUTE);
     expect([world.fresh(scaling).status.count, world.warm().length]).toEqual([5, 5]);
+  });
+});
+
+describe("a pool's status while claims keep coming (PL10)", () => {
+  /** Gives the number of status writes. */
+  async function churn(world: Stock, seconds: number) {
+    const writes = await world.writesDuring(async () => {
+      for (let count = 0; count < 2 * seconds; count++) {
+        await world.claim(`claim-${world.list('claim').length}`);
+        await world.advance(450);
+      }
+    });
+    return writes.filter((write) => write === 'patch resourcepools/status').length;
+  }
+
+  it('is written every 5 s, and is right a second after the last change', async () => {
+    const world = await Stock.filled({ minAvailable: 30 });
+    await world.advance(5 * SECOND);
+    expect(await churn(world, 12)).toBe(3);
+    await world.finish();
+    expect((await world.status()).resourceHandleCount).toEqual({ available: 30, ready: 30 });
+  });
+
+  it('answers an edit within a second', async () => {
+    const world = await Stock.filled({ minAvailable: 30 });
+    await world.advance(5 * SECOND);
+    await churn(world, 1);
+    const { metadata } = await world.edit({ minAvailable: 31 });
+    await churn(world, 1);
+    expect(world.condition(world.pool, 'Ready').observedGeneration).toBe(metadata.generation);
   });
 });
