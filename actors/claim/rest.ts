@@ -40,13 +40,9 @@ function areUnchanged(
   // A reconcile stores a revision again if someone has deleted it.
   const revisions = revisionsUsedBy(replica.names, handle).map((name) => replica.key(name));
   const hasSecret = claim.status?.outputSecretName !== undefined;
-  return () => {
-    const { provider } = replica.context();
-    return (
-      replica.handles.get(key) === handle &&
-      (!hasSecret || replica.outputSecrets.isWatched) &&
-      providers.every(([name, known]) => provider(name) === known) &&
-      revisions.every((revision) => replica.revisions.store.entry(revision))
-    );
-  };
+  return () =>
+    replica.handles.get(key) === handle &&
+    (!hasSecret || replica.outputSecrets.isWatched) &&
+    providers.every(([name, known]) => replica.provider(name) === known) &&
+    revisions.every((revision) => replica.revisions.store.entry(revision));
 }

@@ -101,7 +101,7 @@ export function addHandles(replica: Replica): void {
     mayStart: ({ digest }) => digest.claim === undefined || replica.share.mayStart(digest.shardKey),
     flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
-    belongsTo: ({ object }) => belongingOfHandle(object, replica.context().provider),
+    belongsTo: ({ object }) => belongingOfHandle(object, replica.provider),
     intervalMs: settings.handlesIntervalMs,
     // A handle that arrives bound shares the next read of its requester with all that have arrived by then.
     memory: ({ digest }): HandleMemory => ({

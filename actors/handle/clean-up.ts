@@ -59,8 +59,7 @@ export async function cleanUp(replica: Replica, turn: HandleTurn, stuck: Set<str
       isRefused: refusedIndexes(names, handle).includes(index),
       // Only old releases of Poolboy put the reference in the spec, and such an object may have no annotations.
       mayAdopt:
-        entry?.reference !== undefined ||
-        adopts(replica.settings, entry && replica.context().provider(entry.provider.name)),
+        entry?.reference !== undefined || adopts(replica.settings, entry && replica.provider(entry.provider.name)),
     };
     try {
       const lingering = await removeObject(replica, turn, reference, deletion, ownership);

@@ -23,7 +23,7 @@ function readsTheSame(
   rest: Rest,
   handle: Handle,
   claim: Claim | undefined,
-  { provider }: Context,
+  provider: Context['provider'],
 ): boolean {
   if (!areSame(rest.inputs, inputsOf(replica, handle, claim))) return false;
   for (const [name, known] of rest.providers) if (provider(name) !== known) return false;
@@ -32,7 +32,7 @@ function readsTheSame(
 
 export async function isAtRest(replica: Replica, turn: HandleTurn, claim: Claim | undefined): Promise<boolean> {
   const { rest } = turn.memory;
-  if (!rest || !readsTheSame(replica, rest, turn.object, claim, replica.context(turn))) return false;
+  if (!rest || !readsTheSame(replica, rest, turn.object, claim, replica.context(turn).provider)) return false;
   // A failure is the full reconcile's to report.
   const requester = claim && (await replica.requesters.of(claim.metadata.namespace!).catch(() => null));
   if (requester !== rest.requester) return false;
@@ -49,7 +49,7 @@ function restCheck(replica: Replica, rest: Rest, handle: Handle): () => boolean 
     const standsAsBefore = resourceClaim
       ? requesters.isStill(resourceClaim.namespace!, rest.requester)
       : claimsByHandle.count(handle.metadata.name) === 0 && (!resourcePool || pools.entry(keyOf(resourcePool)));
-    return Boolean(standsAsBefore) && readsTheSame(replica, rest, handle, claim, replica.context());
+    return Boolean(standsAsBefore) && readsTheSame(replica, rest, handle, claim, replica.provider);
   };
 }
 

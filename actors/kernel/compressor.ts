@@ -36,28 +36,34 @@ export class Codec {
   }
 }
 
+/** When a store last changed. The stores of a process share one, since a burst in any of them needs the processor. */
+export interface Activity {
+  changedAt: number;
+}
+
 export class Compressor {
   readonly #clock: Clock;
   readonly #compress: (key: string, codec: Codec) => void;
   readonly #codec = new Codec();
   #due = new Set<string>();
   #timer?: Timer;
-  #changedAt = 0;
+  readonly #activity: Activity;
 
-  constructor(clock: Clock, compress: (key: string, codec: Codec) => void) {
+  constructor(clock: Clock, compress: (key: string, codec: Codec) => void, activity: Activity = { changedAt: 0 }) {
+    this.#activity = activity;
     this.#clock = clock;
     this.#compress = compress;
   }
 
   later(key: string): void {
     this.#due.add(key);
-    this.#changedAt = this.#clock.monotonic();
-    if (!this.#timer) this.#awaitLull(this.#changedAt + LONGEST_COMPRESS_DELAY_MS);
+    this.#activity.changedAt = this.#clock.monotonic();
+    if (!this.#timer) this.#awaitLull(this.#activity.changedAt + LONGEST_COMPRESS_DELAY_MS);
   }
 
   /** Warm handles that are being claimed leave the store, and that is no lull either. */
   left(key: string): void {
-    if (this.#due.delete(key)) this.#changedAt = this.#clock.monotonic();
+    if (this.#due.delete(key)) this.#activity.changedAt = this.#clock.monotonic();
   }
 
   stop(): void {
@@ -66,9 +72,10 @@ export class Compressor {
   }
 
   #awaitLull(deadline: number): void {
-    const left = (): number => Math.min(this.#changedAt + COMPRESS_DELAY_MS, deadline) - this.#clock.monotonic();
-    this.#timer = this.#clock.after(left(), () => {
-      if (left() >= 1 && this.#due.size < MOST_UNCOMPRESSED) return this.#awaitLull(deadline);
+    const waitMs = (): number =>
+      Math.min(this.#activity.changedAt + COMPRESS_DELAY_MS, deadline) - this.#clock.monotonic();
+    this.#timer = this.#clock.after(waitMs(), () => {
+      if (waitMs() >= 1 && this.#due.size < MOST_UNCOMPRESSED) return this.#awaitLull(deadline);
       const due = this.#due;
       [this.#due, this.#timer] = [new Set(), undefined];
       void inSlices(due, (one) => this.#compress(one, this.#codec));

@@ -2,8 +2,10 @@
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
+import type { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { ReplicaGroup } from '../sharding/replica-group.js';
+import type { Activity } from './compressor.js';
 import type { ControllerOptions } from './controller-options.js';
 import { Controller, type ControllerServices } from './controller.js';
 import { EventRecorder, type Reporter } from './events.js';
@@ -60,6 +62,7 @@ export class Kernel implements ControllerServices {
   readonly #controllers: AnyController[] = [];
   readonly #parts: Part[] = [];
   readonly #health: Health;
+  readonly #activity: Activity = { changedAt: 0 };
   #state: 'new' | 'loading' | 'ready' | 'stopping' = 'new';
   #stopped?: Promise<void>;
 
@@ -112,7 +115,8 @@ export class Kernel implements ControllerServices {
       if (!options.optional) this.#health.watchTroubled(store, error);
       options.onTrouble?.(error);
     };
-    const store = new Store(this.api, this.runtime, { ...options, onTrouble, rechecksRights: !options.optional });
+    const given = { onTrouble, rechecksRights: !options.optional, activity: this.#activity };
+    const store = new Store(this.api, this.runtime, { ...options, ...given });
     this.#stores.add(store);
     if (!options.optional) this.#required.push(store);
     if (this.#state === 'loading' || this.#state === 'ready') store.start();
@@ -132,6 +136,14 @@ export class Kernel implements ControllerServices {
     const controller = new Controller({ api, group, runtime, system, events, graceMs }, options);
     this.#controllers.push(controller);
     return controller;
+  }
+
+  /** Makes the priorities of one limiter hold across replicas, since they all compete for one API server. */
+  shareBursts(limiter: Limiter): void {
+    const { group } = this;
+    // The group may start actors, which must not happen in the middle of the limiter's bookkeeping.
+    limiter.onBurst = (isOn) => queueMicrotask(() => group.setBurst?.(isOn));
+    group.subscribe({ ownershipChanged: async () => {}, burstChanged: (isOn) => limiter.setBurstElsewhere(isOn) });
   }
 
   /** Starts the actors that had to wait for their stores. */

@@ -7,6 +7,7 @@ import { equal, type JsonObject } from '../../protocols/json/value.js';
 import type {
   ApplyOptions,
   CallOptions,
+  CreateOptions,
   DeleteOptions,
   KubernetesApi,
   Scope,
@@ -28,7 +29,7 @@ import type { Lane } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { Shards } from '../sharding/shards.js';
 import { Cached } from './cached.js';
-import { Compressor } from './compressor.js';
+import { Compressor, type Activity, type Codec } from './compressor.js';
 import { LabelWrites } from './label-writes.js';
 import { guarded, guardOf } from './patch.js';
 import { Selection } from './selection.js';
@@ -47,6 +48,7 @@ export interface StoreOptions<T extends KubernetesObject, Digest> {
   readonly digest?: (object: T) => Digest;
   /** Whether to keep an object parsed; by default all are. Asked again when ownership changes. */
   readonly keepsWhole?: (cached: Cached<T, Digest>) => boolean;
+  readonly activity?: Activity;
   /** Whether to keep an object at all; by default all are. */
   readonly keeps?: (object: T) => boolean;
   /** What to keep in place of an object that is too large to keep. Requests still answer with all of it. */
@@ -129,10 +131,11 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     this.#api = api;
     this.#runtime = runtime;
     this.#options = options;
-    this.#compressor = new Compressor(runtime.clock, (key, codec) => {
+    const compress = (key: string, codec: Codec): void => {
       const cached = this.#entries.get(key);
       if (cached && options.keepsWhole?.(cached) === false) cached.compress(codec);
-    });
+    };
+    this.#compressor = new Compressor(runtime.clock, compress, options.activity);
     this.loaded = new Promise((resolve) => (this.#markLoaded = resolve));
     const { sharing, kind, scope, abridge } = options;
     if (!sharing) return;
@@ -276,7 +279,7 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     return this.#track(keyOf({ name, namespace }), call, { ...options, isRead: true });
   }
 
-  create(draft: Draft<T> & { metadata: Name }, options: CallOptions & Authored = {}): Promise<T> {
+  create(draft: Draft<T> & { metadata: Name }, options: CreateOptions<T> & Authored = {}): Promise<T> {
     const call = (): Promise<T> => this.#sendBody(draft as T, (body) => this.#api.create<T>(body, options));
     return this.#track(keyOf(draft.metadata), call, options);
   }

@@ -57,7 +57,7 @@ export function addLabeller(replica: Replica): void {
     },
     isLeftAlone: (state) => {
       const handle = handleOf(state)!.object;
-      return names.isIgnored(handle) || pauseOf(replica.context().provider, handle.spec) !== undefined;
+      return names.isIgnored(handle) || pauseOf(replica.provider, handle.spec) !== undefined;
     },
   });
 

@@ -85,6 +85,8 @@ export class Replica {
   readonly outputSecrets: OutputSecrets;
   readonly claimants: Claimants;
   readonly uptime: UptimeClock;
+  /** The lookup of `context()`, for callers that need nothing else of it. */
+  readonly provider = contextOf({}, { get: (name) => this.providers.get(this.key(name)) }).provider;
 
   constructor(
     readonly kernel: Kernel,
@@ -97,6 +99,7 @@ export class Replica {
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
     this.reconciles = new Limiter(64, 1, 16, kernel.runtime);
+    kernel.shareBursts(this.reconciles);
     this.tenantTime = new TenantTime(kernel.runtime);
     this.share = new Share(kernel, settings.shardLabels ? names.keys.shard : undefined);
     this.claims = kernel.store({

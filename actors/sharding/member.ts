@@ -15,6 +15,8 @@ export interface Holdings {
   readonly trouble?: string | undefined;
   /** It takes off a shard label that has sent it another shard's object. */
   readonly mendsLabels?: true | undefined;
+  /** It has a burst of urgent work, to which the others' housekeeping should leave the API server. */
+  readonly inBurst?: true | undefined;
 }
 
 export interface Member extends Holdings {
@@ -69,6 +71,7 @@ export function decodeAnnouncement(address: string, text: string): Announcement 
     leaving: record.leaving === true,
     settled: record.settled === true,
     ...(record.mendsLabels === true && { mendsLabels: true }),
+    ...(record.inBurst === true && { inBurst: true }),
     ...(typeof record.trouble === 'string' && { trouble: record.trouble.slice(0, MAX_TROUBLE_LENGTH) }),
     seen: new Map(Object.entries(seen).filter((entry): entry is [string, number] => isNumber(entry[1]))),
   };

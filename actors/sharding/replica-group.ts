@@ -14,6 +14,8 @@ export interface OwnershipListener {
    * is within reach again and may have missed messages. Either way, it is the time to repeat what was refused.
    */
   placementChanged?(): void;
+  /** Whether any other replica has announced a burst. */
+  burstChanged?(isOn: boolean): void;
 }
 
 export interface AskOptions {
@@ -50,6 +52,8 @@ export interface ReplicaGroup {
   readonly hasPeers?: boolean | undefined;
   /** Says why this replica cannot work, or that it can again. Meanwhile its shards go to replicas that can. */
   setTrouble?(why: string | undefined): void;
+  /** Tells the other replicas that this one has a burst of urgent work, or that it is over. */
+  setBurst?(isOn: boolean): void;
 
   /** Resolves when it is able to join. */
   prepare?(): Promise<void>;

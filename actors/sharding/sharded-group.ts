@@ -62,6 +62,8 @@ export class ShardedGroup implements ReplicaGroup {
   readonly #standAside = new StandAside();
   #membership: Membership | undefined;
   #trouble: string | undefined;
+  #inBurst: true | undefined;
+  #isBurstElsewhere = false;
   #phase: 'new' | 'joined' | 'leaving' | 'left' = 'new';
   #left: Promise<void> | undefined;
   #owned = NO_SHARDS;
@@ -112,6 +114,11 @@ export class ShardedGroup implements ReplicaGroup {
     const isNews = (why === undefined) !== (this.#trouble === undefined);
     this.#trouble = why?.slice(0, MAX_TROUBLE_LENGTH);
     if (isNews && this.#membership) this.#step();
+  }
+
+  setBurst(isOn: boolean): void {
+    this.#inBurst = isOn || undefined;
+    if (this.#membership) this.#step();
   }
 
   subscribe(listener: OwnershipListener): () => void {
@@ -224,7 +231,8 @@ export class ShardedGroup implements ReplicaGroup {
     const draining = union([...this.#drains].map(({ shards }) => shards));
     const leaving = this.#phase === 'leaving' || this.#phase === 'left';
     const paused = this.#standAside.isOn ? ALL_SHARDS : this.#paused;
-    return { owned: this.#owned, draining, paused, leaving, trouble: this.#trouble, mendsLabels: this.mendsLabels };
+    const notices = { trouble: this.#trouble, mendsLabels: this.mendsLabels, inBurst: this.#inBurst };
+    return { owned: this.#owned, draining, paused, leaving, ...notices };
   }
 
   #considerStandingAside(membership: Membership): void {
@@ -240,6 +248,15 @@ export class ShardedGroup implements ReplicaGroup {
   /** Listeners are called last, when all state is in order, because they may call back in. */
   #step(): void {
     if (this.#phase === 'new' || this.#phase === 'left') return;
+    this.#settleShards();
+    // Out of reach, the last word of the others would stand for ever.
+    const isOn = this.#isConnected() && Boolean(this.#membership?.peers.some(({ inBurst }) => inBurst));
+    if (isOn === this.#isBurstElsewhere) return;
+    this.#isBurstElsewhere = isOn;
+    void this.#tellListeners((listener) => listener.burstChanged?.(isOn));
+  }
+
+  #settleShards(): void {
     const before = this.#owned;
     if (this.#membership) this.#considerStandingAside(this.#membership);
     const alone = this.#phase === 'joined' && this.#leads ? ALL_SHARDS & ~this.#paused : NO_SHARDS;

@@ -1,7 +1,7 @@
 // Bounds work in flight. Someone waiting for a bind goes ahead of housekeeping, and within one priority
 // the flows (namespaces, pools) take turns, so that a flood on one does not starve another.
 import type { Clock, Timer } from './clock.js';
-import { partiesOf, Shares, type Belonging, type Parties } from './shares.js';
+import { NO_PARTIES, partiesOf, Shares, type Belonging, type Parties } from './shares.js';
 
 export type Priority = 'urgent' | 'normal' | 'background';
 
@@ -30,8 +30,9 @@ export interface Ticket {
   release(): void;
 }
 
-interface Waiter extends Parties {
+interface Waiter {
   readonly start: () => void;
+  readonly parties: Parties;
   level: Level;
   readonly flow: string;
   forgetBoost?: () => void;
@@ -57,6 +58,8 @@ export const STALLED_AFTER_MS = 3000;
 const busy = ({ running, stalled }: Level): number => running - stalled;
 
 export class Limiter {
+  /** Is told when urgent work comes to take nearly all room, and when there is little of it left. */
+  onBurst?: (isOn: boolean) => void;
   readonly #slots: number;
   readonly #yieldingSlots: number;
   readonly #reservedSlots: number;
@@ -73,6 +76,8 @@ export class Limiter {
   readonly #stallsAt = new Map<Waiter, number>();
   #stallTimer?: Timer;
   #dispatching = false;
+  #isBursting = false;
+  #isBurstElsewhere = false;
 
   /**
    * @param slots how much work may run at once
@@ -101,8 +106,8 @@ export class Limiter {
     const { priority = 'normal', flow = '', boost } = lane;
     const urgent = this.#levels[0]!;
     const level = boost?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
-    const { inFlow, acrossFlows, likeness } = partiesOf(lane);
-    const waiter: Waiter = { start, level, flow, inFlow, acrossFlows, likeness, state: 'waiting' };
+    const parties = this.#shares ? partiesOf(lane) : NO_PARTIES;
+    const waiter: Waiter = { start, parties, level, flow, state: 'waiting' };
     this.#queue(waiter);
     if (boost && level !== urgent && waiter.state === 'waiting') {
       const moveUp = (): void => {
@@ -126,21 +131,29 @@ export class Limiter {
     }
   }
 
+  /** While this is on, the lower priorities yield as they would to a burst of urgent work here. */
+  setBurstElsewhere(isOn: boolean): void {
+    if (isOn === this.#isBurstElsewhere) return;
+    this.#isBurstElsewhere = isOn;
+    this.#dispatch();
+  }
+
   #release(waiter: Waiter): void {
     if (waiter.state === 'running') {
       waiter.level.running--;
       if (this.#clock && !this.#stallsAt.delete(waiter)) waiter.level.stalled--;
-      this.#shares?.count(waiter, -1);
+      this.#shares?.count(waiter.parties, -1);
     } else if (waiter.state === 'waiting') this.#unqueue(waiter);
     waiter.state = 'done';
     this.#dispatch();
   }
 
   #queue(waiter: Waiter): void {
-    const { level, flow, likeness } = waiter;
+    const { level, flow, parties } = waiter;
+    const { likeness } = parties;
     const queues = level.flows.get(flow) ?? new Map<string, Set<Waiter>>();
     level.flows.set(flow, queues.set(likeness, (queues.get(likeness) ?? new Set<Waiter>()).add(waiter)));
-    const alike = level.alike.get(likeness) ?? { sample: waiter, count: 0 };
+    const alike = level.alike.get(likeness) ?? { sample: parties, count: 0 };
     level.alike.set(likeness, alike);
     alike.count++;
     level.waiting++;
@@ -148,7 +161,8 @@ export class Limiter {
   }
 
   #unqueue(waiter: Waiter): void {
-    const { level, flow, likeness } = waiter;
+    const { level, flow } = waiter;
+    const { likeness } = waiter.parties;
     waiter.forgetBoost?.();
     const queues = level.flows.get(flow)!;
     const queue = queues.get(likeness)!;
@@ -165,20 +179,28 @@ export class Limiter {
     try {
       this.#noteStalls();
       for (let waiter = this.#next(); waiter; waiter = this.#next()) this.#start(waiter);
-      this.#awaitStall();
     } finally {
       this.#dispatching = false;
     }
+    this.#noteBurst();
+    this.#awaitStall();
+  }
+
+  /** A burst ends well below the level at which it begins, so that the news does not flap. */
+  #noteBurst(): void {
+    if (!this.onBurst) return;
+    const level = (this.#slots - this.#reservedSlots) / SLOTS_YIELDED_EACH / (this.#isBursting ? 4 : 1);
+    if (busy(this.#levels[0]!) >= level !== this.#isBursting) this.onBurst((this.#isBursting = !this.#isBursting));
   }
 
   #start(waiter: Waiter): void {
     const { level, flow } = waiter;
     this.#unqueue(waiter);
     moveToBack(level.flows, flow);
-    moveToBack(level.flows.get(flow), waiter.likeness);
+    moveToBack(level.flows.get(flow), waiter.parties.likeness);
     waiter.state = 'running';
     level.running++;
-    this.#shares?.count(waiter, 1);
+    this.#shares?.count(waiter.parties, 1);
     if (this.#clock) this.#stallsAt.set(waiter, this.#clock.monotonic() + STALLED_AFTER_MS);
     waiter.start();
   }
@@ -192,7 +214,7 @@ export class Limiter {
   }
 
   #awaitStall(): void {
-    const at = this.waiting > 0 ? this.#stallsAt.values().next().value : undefined;
+    const at = this.waiting > 0 || this.#isBursting ? this.#stallsAt.values().next().value : undefined;
     if (at === undefined) return (this.#stallTimer = void this.#stallTimer?.cancel());
     this.#stallTimer ??= this.#clock!.after(at - this.#clock!.monotonic() + 1, () => {
       this.#stallTimer = undefined;
@@ -210,6 +232,7 @@ export class Limiter {
     if (firsts[top] && busy(levels[top]!) === 0) return firsts[top];
     const starved = firsts.find((first) => first && busy(first.level) < this.#yieldingSlots);
     if (starved) return starved;
+    if (this.#isBurstElsewhere) return firsts[0];
     let ahead = 0;
     for (const [index, level] of levels.entries()) {
       const room = ahead === 0 ? Infinity : this.#slots - this.#reservedSlots - SLOTS_YIELDED_EACH * ahead;
@@ -226,7 +249,7 @@ export class Limiter {
     for (const { sample } of alike.values()) {
       if (shares?.allowsInSomeFlow(sample, free) === false) continue;
       for (const queues of flows.values()) {
-        for (const [first] of queues.values()) if (shares?.allows(first!, free) !== false) return first;
+        for (const [first] of queues.values()) if (shares?.allows(first!.parties, free) !== false) return first;
       }
       break;
     }

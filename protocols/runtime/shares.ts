@@ -28,7 +28,7 @@ export interface Parties {
   readonly likeness: string;
 }
 
-const NO_PARTIES: Parties = { inFlow: [], acrossFlows: [], likeness: '' };
+export const NO_PARTIES: Parties = { inFlow: [], acrossFlows: [], likeness: '' };
 
 export function partiesOf({ flow, group = '', uses = [] }: Belonging): Parties {
   if (!flow) return NO_PARTIES;

@@ -45,6 +45,18 @@ describe('packing', () => {
     expect(packed).toEqual(['stays']);
   });
 
+  it('sees no lull while another store of the process is changing', async () => {
+    const [clock, activity, packed] = [new ManualClock(), { changedAt: 0 }, [] as string[]];
+    const [quiet, busy] = [0, 1].map(() => new Compressor(clock, (key) => packed.push(key), activity));
+    quiet.later('object');
+    await clock.advance(COMPRESS_DELAY_MS - 1);
+    busy.later('handle');
+    await clock.advance(COMPRESS_DELAY_MS - 1);
+    expect(packed).toEqual([]);
+    await clock.advance(1);
+    expect(packed.sort()).toEqual(['handle', 'object']);
+  });
+
   it('gives back every object as it was, whichever came first', () => {
     const object = fc.dictionary(fc.string({ unit: 'binary' }), fc.jsonValue({ stringUnit: 'binary' }));
     const property = fc.property(fc.array(object, { minLength: 1 }), (objects) => {
