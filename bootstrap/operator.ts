@@ -18,8 +18,6 @@ import { addWarmPools } from './warm-pools.js';
 
 /** Poolboy's chart checks this port. */
 const POD_PROBE_PORT = 8080;
-/** Replicas share the API server, and each request in flight takes a connection, with a handshake. */
-const IN_FLIGHT_AMONG_OTHERS = 16;
 
 export interface Operator extends ConnectedKernel {
   /** Resolves when everything has been listed, and the replica has announced itself. */
@@ -35,7 +33,7 @@ export async function startOperator(env: Env, log: Logger, target: ConnectOption
   const config = configFrom(env, inPod ? connection.namespace : undefined);
   const metrics = config.metricsEnabled ? new PrometheusMetrics().withProcessMetrics() : undefined;
   const runtime = systemRuntime(log, metrics ?? noMetrics);
-  const api = new KubernetesClient(connection.transport, runtime, { maxInFlight: nats && IN_FLIGHT_AMONG_OTHERS });
+  const api = new KubernetesClient(connection.transport, runtime);
 
   const probed = { isAlive: true, isReady: false };
   const servers: Server[] = [await serveProbes(probed, { port: config.metricsPort, inPod, metrics })];
