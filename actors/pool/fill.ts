@@ -105,12 +105,12 @@ async function createMember({ replica, turn }: PoolContext, draft: Handle, templ
   const { handles, kernel } = replica;
   const { name } = draft.metadata;
   const { unclaimedMs } = template;
-  // A create may queue for longer than a second, and correcting its end would take a write.
-  const atSending = (queued: Draft<Handle>): Handle =>
-    withEnd(queued as Handle, unclaimedEnd(replica.now, unclaimedMs));
-  const call = { ...turn.call, ...(unclaimedMs > 0 && { atSending }) };
-  turn.assertOwned();
-  const created = await handles.create(draft, call).catch(async (error: unknown) => {
+  // A create may queue for seconds. By then the pool may have a new owner, and correcting its end would take a write.
+  const atSending = (queued: Draft<Handle>): Handle | undefined => {
+    if (!turn.isOwned) return undefined;
+    return withEnd(queued as Handle, unclaimedMs ? unclaimedEnd(replica.now, unclaimedMs) : undefined);
+  };
+  const created = await handles.create(draft, { ...turn.call, atSending }).catch(async (error: unknown) => {
     if (!isAlreadyExists(error)) throw error;
     await handles.read(draft.metadata, turn.call);
   });

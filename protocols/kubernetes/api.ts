@@ -27,8 +27,8 @@ export interface WriteOptions extends CallOptions {
 }
 
 export interface CreateOptions<T extends KubernetesObject> extends Omit<WriteOptions, 'subresource'> {
-  /** Brings the object up to date when its request has got a slot. It must not throw, or change the name. */
-  readonly atSending?: (draft: Draft<T>) => Draft<T>;
+  /** Brings the object up to date when its request has got a slot, or aborts the call by giving none. It must not throw. */
+  readonly atSending?: (draft: Draft<T>) => Draft<T> | undefined;
 }
 
 export interface ApplyOptions extends WriteOptions {

@@ -90,7 +90,12 @@ export class KubernetesClient implements KubernetesApi {
     // Reviews, such as SelfSubjectAccessReview, have no name at all.
     if (!isGenerated && reference.name !== undefined) segment('name', reference.name);
     const { atSending } = options;
-    const latestBody = atSending && ((): string => encode(atSending(object)));
+    const latestBody =
+      atSending &&
+      ((): string | undefined => {
+        const latest = atSending(object);
+        return latest && encode(latest);
+      });
     return this.#call(
       reference,
       { verb: 'create', body: encode(object), latestBody, repeatable: !isGenerated },

@@ -23,8 +23,8 @@ export interface SenderOptions {
 }
 
 export interface QueuedRequest extends HttpRequest {
-  /** In place of `body`. It is called when the request has got a slot. */
-  readonly latestBody?: () => string;
+  /** In place of `body`. It is called when the request has got a slot, and aborts it by giving none. */
+  readonly latestBody?: () => string | undefined;
 }
 
 export interface SendOptions extends CallOptions {
@@ -132,6 +132,9 @@ export class Sender {
       const lane = { ...options, uses: [...(options.uses ?? []), subject.resource] };
       const ticket: Ticket = (isProbe ? this.#probes : this.#limiter).enter(lane, () => {
         if (this.#closed) return;
+        const latest = request.latestBody ? { ...request, body: request.latestBody() } : request;
+        // This may be running inside `enter`, before there is a ticket to release.
+        if (request.latestBody && latest.body === undefined) return queueMicrotask(callOff);
         stopListening?.();
         startedAt = clock.monotonic();
         let heardAt: number | undefined;
@@ -144,7 +147,6 @@ export class Sender {
           failed(new TransportError(`no answer within ${timeoutMs / 1000} s`));
         };
         deadline = clock.after(timeoutMs, expire);
-        const latest = request.latestBody ? { ...request, body: request.latestBody() } : request;
         exchange = this.transport.request(latest, {
           failed,
           progressed: options.isLong ? () => void (heardAt = clock.monotonic()) : undefined,

@@ -99,6 +99,18 @@ describe('filling (PL6)', () => {
     expect(writes).not.toContain('patch resourcehandles');
   });
 
+  it('calls off the creates that still wait for a slot when the pool moves to another replica', async () => {
+    const world = await Stock.open({ minAvailable: 0 });
+    world.replica.transport.fail(CREATE_HANDLE, { delayMs: 100 }, Infinity);
+    await world.edit({ minAvailable: BATCH });
+    void world.replica.group.pause();
+    await world.advance(SECOND);
+    expect(world.warm().length).toSatisfy((count: number) => count > 0 && count < BATCH);
+    world.replica.group.resume();
+    await world.advance(SECOND);
+    expect([world.warm().length, world.logs.filter(({ level }) => level !== 'info')]).toEqual([BATCH, []]);
+  });
+
   it('makes no handle twice when the replies to a batch are lost', async () => {
     const world = await Stock.open({ minAvailable: 0 });
     world.replica.transport.watchLagMs = 10 * SECOND;
