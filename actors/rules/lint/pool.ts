@@ -2,6 +2,7 @@ import { Names } from '../../../protocols/api/names.js';
 import type { Pool } from '../../../protocols/api/resources.js';
 import { escapeSegment } from '../../../protocols/json/pointer.js';
 import { own } from '../../../protocols/json/value.js';
+import { MIN_REMAINING_MS } from '../matching/ranking.js';
 import { whyNeverBuilds } from '../pool/buildable.js';
 import { contradictionsOf, isRolling } from '../pool/limits.js';
 import { windowOf } from '../pool/schedules.js';
@@ -32,6 +33,7 @@ const CHECKS: ((pool: Pool, environment: Environment) => Iterable<Finding>)[] = 
   checkIdleLimits,
   checkSchedules,
   checkReadinessTimeout,
+  checkUnclaimed,
   checkAccess,
   checkPaused,
 ];
@@ -115,8 +117,19 @@ function* checkReadinessTimeout(pool: Pool, environment: Environment): Iterable<
   const timeoutMs = attempt(problems, () => readinessTimeoutMs(pool.spec));
   yield* problems.map(({ reason, message }) => error(reason, field, message));
   if (timeoutMs === undefined) return;
-  const { lifespan, provider } = pool.spec;
-  const { unclaimed = '' } = lifespan ?? (provider && environment.provider(provider.name))?.spec.lifespan ?? {};
+  const unclaimed = unclaimedOf(pool, environment);
   if (timeoutMs >= (lifespanMs(unclaimed) || Infinity))
     yield warning('Unused', field, `has no effect, since unclaimed handles end after ${unclaimed}`);
+}
+
+function* checkUnclaimed(pool: Pool, environment: Environment): Iterable<Finding> {
+  const unclaimed = unclaimedOf(pool, environment);
+  if ((lifespanMs(unclaimed) || Infinity) > MIN_REMAINING_MS) return;
+  const field = pool.spec.lifespan ? '/spec/lifespan/unclaimed' : '/spec/provider';
+  const message = `unclaimed handles end after ${unclaimed}, and no claim is given one that ends within two minutes`;
+  yield warning('NeverReady', field, message);
+}
+
+function unclaimedOf({ spec: { lifespan, provider } }: Pool, environment: Environment): string {
+  return (lifespan ?? (provider && environment.provider(provider.name))?.spec.lifespan)?.unclaimed ?? '';
 }

@@ -144,6 +144,8 @@ describe('lint, on the settings of a pool', () => {
     [{ minAvailable: 6, schedules: [window] }, 'warning /spec/schedules/0/minAvailable'],
     [{ maxAvailable: 3, maxTotal: 2 }, 'warning /spec/maxAvailable'],
     [{ updateStrategy: { maxUnavailable: 1 } }, 'warning /spec/updateStrategy/maxUnavailable'],
+    [{ lifespan: { unclaimed: '90s' } }, 'warning /spec/lifespan/unclaimed'],
+    [{ lifespan: { unclaimed: '3m' } }, ''],
     [{ readinessTimeout: '2h', lifespan: { unclaimed: '1h' } }, 'warning /spec/readinessTimeout'],
     [{ minAvailable: 2, maxAvailable: 5, maxTotal: 9, schedules: [window], updateStrategy: rolling }, ''],
   ])('finds in %j: %s', (spec, expected) => {
