@@ -491,8 +491,12 @@ export class Store<T extends KubernetesObject, Digest = undefined> {
     if (!object) return;
     if (!this.receives(object)) return before && this.#drop(before, author, true);
     // After etcd is restored its versions are given out again, so in a list the same version may be another body.
-    // A body that came in a message has lost its label.
-    const isSame = before?.version === object.metadata.resourceVersion && before.label === hiddenLabelOf(object);
+    // A body that came in a message has lost its shard label, which is among the others if this store does not hide it.
+    const isSame =
+      before?.version === object.metadata.resourceVersion &&
+      (this.selection
+        ? before.label === hiddenLabelOf(object)
+        : equal(before.object.metadata.labels, object.metadata.labels));
     if (isSame && (type !== 'LISTED' || equal(before!.object, object))) return;
     if (keeps && !keeps(object)) return this.forget(key);
     strings.shareIn(object);

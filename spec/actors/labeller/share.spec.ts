@@ -57,6 +57,22 @@ describe('a replica and its share', () => {
     expect(labelOf(group.fresh(claim))).toBe(rightLabelOf(claim));
   });
 
+  it('lets a replica that ignores labels see the label of a handle that another has bound for it', async () => {
+    const group = await Group.open(2);
+    Object.assign(group.settings, { shardLabels: false });
+    await group.add(1);
+    const ignoring = group.replicas[2];
+    const name = ['a', 'b', 'c', 'd'].find((one) => !ignoring.group.owns(poolShardKey(one)))!;
+    await group.create('pool', name, { provider: { name: 'thing' }, minAvailable: 12 });
+    await group.advance(2 * SECOND);
+    await group.setPhase('Ready');
+    const claims = (await group.claims(12)).filter((one) => group.ownerOf(one) === ignoring);
+    const seen = claims.map((claim) => labelOf(ignoring.shared.handles.get(keyOf(group.handleOf(claim).metadata))));
+    expect(claims).not.toEqual([]);
+    expect(seen).toEqual(claims.map(rightLabelOf));
+    expect(group.logs.filter(({ level }) => level !== 'info')).toEqual([]);
+  });
+
   it('R93 spends no write on the label, and shows it to no template, mirror or update filter', async () => {
     const provider = { updateFilters: [{ pathMatch: '/metadata/labels.*' }, { pathMatch: '/spec/owner' }] };
     const [alone, divided] = [await Group.open(undefined, provider), await Group.open(3, provider)];
