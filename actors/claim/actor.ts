@@ -90,6 +90,7 @@ export function addClaims(replica: Replica): void {
     mayStart: (cached) => replica.share.mayStart(cached.digest.shardKey, () => isUntouched(replica, cached.object)),
     priority: (cached) => (!cached.digest.wantsHandle ? 'normal' : isOutline(cached.object) ? 'background' : 'urgent'),
     belongsTo: ({ object }) => belongingOfClaim(object),
+    isEnding: ({ object }) => isTerminating(object),
     intervalMs: settings.claimsIntervalMs,
     memory: (): ClaimMemory => ({ arrival: arrivals.next(replica.now), seenAt: replica.now }),
     describe: (error) => problemOf(error).message,

@@ -1,5 +1,6 @@
 // Each handle's actor: what wakes it, and which messages it answers.
 import type { Claim } from '../../protocols/api/resources.js';
+import { instantOf } from '../../protocols/api/time.js';
 import { equal } from '../../protocols/json/value.js';
 import { isTerminating, keyOf, type Kind } from '../../protocols/kubernetes/object.js';
 import { Bind, CorrectEnd, Look, Prepare, SetEnd, Update } from '../../protocols/messages/handle.js';
@@ -102,6 +103,8 @@ export function addHandles(replica: Replica): void {
     flow: ({ digest }) => digest.claim?.split('/')[0] ?? digest.shardKey,
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
     belongsTo: ({ object }) => belongingOfHandle(object, replica.provider),
+    isEnding: ({ object }) =>
+      isTerminating(object) || (instantOf(object.spec.lifespan?.end) ?? Infinity) <= replica.now,
     intervalMs: settings.handlesIntervalMs,
     // A handle that arrives bound shares the next read of its requester with all that have arrived by then.
     memory: ({ digest }): HandleMemory => ({

@@ -69,6 +69,8 @@ export interface ControllerOptions<T extends KubernetesObject, Digest, Memory> {
   readonly flow?: (cached: Cached<T, Digest>) => string;
   /** Whose share of the slots its reconciles and requests count against, besides its flow's. */
   readonly belongsTo?: (cached: Cached<T, Digest>) => Omit<Belonging, 'flow'>;
+  /** Whether its next reconcile will end it. Such work is a group of its own, so it waits behind no other's backlog. */
+  readonly isEnding?: (cached: Cached<T, Digest>) => boolean;
   /** The text of the Warning event for a failed reconcile, where the error's own is not fit for the object's readers. */
   readonly describe?: (error: unknown) => string;
   /** The text of a warning in the log, which has other readers than the object's events. */

@@ -2,7 +2,6 @@
 import type { KubernetesApi } from '../../protocols/kubernetes/api.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
 import { settlesWithin } from '../../protocols/runtime/clock.js';
-import type { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Runtime } from '../../protocols/runtime/runtime.js';
 import type { ReplicaGroup } from '../sharding/replica-group.js';
 import type { Activity } from './compressor.js';
@@ -136,14 +135,6 @@ export class Kernel implements ControllerServices {
     const controller = new Controller({ api, group, runtime, system, events, graceMs }, options);
     this.#controllers.push(controller);
     return controller;
-  }
-
-  /** Makes the priorities of one limiter hold across replicas, since they all compete for one API server. */
-  shareBursts(limiter: Limiter): void {
-    const { group } = this;
-    // The group may start actors, which must not happen in the middle of the limiter's bookkeeping.
-    limiter.onBurst = (isOn) => queueMicrotask(() => group.setBurst?.(isOn));
-    group.subscribe({ ownershipChanged: async () => {}, burstChanged: (isOn) => limiter.setBurstElsewhere(isOn) });
   }
 
   /** Starts the actors that had to wait for their stores. */

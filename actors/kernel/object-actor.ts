@@ -37,6 +37,7 @@ interface Message {
 }
 
 const RECONCILE = 'reconcile';
+const ENDING = 'the end of';
 /** For messages that are answered. Of any other type, and of reconciles, at most one waits. */
 const MAILBOX_CAPACITY = 64;
 const UNWATCHED_RETRY_MS = 30_000;
@@ -63,6 +64,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   /** Set while a reconcile is wanted and has not begun. */
   #due?: Priority;
   #ticket?: Ticket;
+  #isQueuedAsEnding?: boolean;
   #reconciling: 'none' | 'queued' | 'admitted' = 'none';
   #turn?: Turn<T, Memory>;
   #timer?: Timer;
@@ -95,9 +97,10 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
 
   wake(priority = this.#host.priorityOf(this.cached)): void {
     if (this.#state === 'retired') return;
-    if (this.#due && PRIORITIES.indexOf(this.#due) <= PRIORITIES.indexOf(priority)) return;
-    this.#due = priority;
-    if (this.#reconciling !== 'admitted') this.#enqueue(priority);
+    const isSooner = !this.#due || PRIORITIES.indexOf(priority) < PRIORITIES.indexOf(this.#due);
+    if (isSooner) this.#due = priority;
+    else if (this.#isQueuedAsEnding || !this.#host.options.isEnding?.(this.cached)) return;
+    if (this.#reconciling !== 'admitted') this.#enqueue(this.#due!);
   }
 
   /** Unless such a wake-up is pending already. */
@@ -154,15 +157,22 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
   #enqueue(priority: Priority): void {
     this.#ticket?.release();
     this.#reconciling = 'queued';
-    this.#ticket = this.#host.limiter.enter(this.#lane(priority), () => {
+    const lane = this.#lane(priority);
+    this.#isQueuedAsEnding = lane.group?.startsWith(ENDING);
+    this.#ticket = this.#host.limiter.enter(lane, () => {
       this.#reconciling = 'admitted';
       this.#mailbox.send(RECONCILE);
     });
   }
 
   #lane(priority: Priority): Lane {
-    const { flow, belongsTo } = this.#host.options;
-    return { priority, flow: flow?.(this.cached) ?? nameOf(this.key).namespace ?? '', ...belongsTo?.(this.cached) };
+    const { flow, belongsTo, isEnding } = this.#host.options;
+    const lane = {
+      priority,
+      flow: flow?.(this.cached) ?? nameOf(this.key).namespace ?? '',
+      ...belongsTo?.(this.cached),
+    };
+    return isEnding?.(this.cached) ? { ...lane, group: `${ENDING} ${lane.group}` } : lane;
   }
 
   #begin(priority: Priority): Turn<T, Memory> {
@@ -293,7 +303,7 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     if (this.#state === 'retired' || Math.min(asked, periodic) === Infinity) return;
     if (asked <= periodic)
       return this.#sleep(asked, priority === 'urgent' && this.#failures === 0 ? 'urgent' : 'normal');
-    if (!isAtRest || warnings) return this.#sleep(periodic, 'background');
+    if (!isAtRest || warnings) return void (this.#timer = runtime.clock.after(periodic, () => this.#resync(wakesAt)));
     const rest = { isAtRest, object, wakesAt, offsetMs: clockOffsetMs(runtime.clock), left: CHECKS_PER_RECONCILE };
     this.#timer = beats!.repeat(periodic, () => this.#check(rest));
   }
@@ -304,8 +314,15 @@ export class ObjectActor<T extends KubernetesObject, Digest, Memory> implements 
     else this.#timer = this.#host.runtime.clock.after(ms, () => this.wake(priority));
   }
 
+  /** A periodic reconcile may queue for long, and the time that was asked for still holds meanwhile. */
+  #resync(wakesAt: number): void {
+    this.#sleep(0, 'background');
+    if (this.#reconciling === 'queued' && wakesAt < Infinity)
+      this.#sleep(wakesAt - this.#host.runtime.clock.monotonic(), 'normal');
+  }
+
   #check(rest: Rest<T>): void {
-    if (!this.#staysAtRest(rest)) return this.#sleep(0, 'background');
+    if (!this.#staysAtRest(rest)) return this.#resync(rest.wakesAt);
     this.#host.reconcileEnded('success');
     const asked = rest.wakesAt - this.#host.runtime.clock.monotonic();
     if (asked <= this.#host.beats!.intervalMs) this.#sleep(asked, 'normal');

@@ -6,7 +6,7 @@ import type { PostEvent } from '../../protocols/events/cloud-events.js';
 import { equal } from '../../protocols/json/value.js';
 import type { Finalizer } from '../../protocols/kubernetes/metadata.js';
 import type { KubernetesObject } from '../../protocols/kubernetes/object.js';
-import { Limiter } from '../../protocols/runtime/limiter.js';
+import type { Limiter } from '../../protocols/runtime/limiter.js';
 import type { Kernel } from '../kernel/kernel.js';
 import { StoreIndex } from '../kernel/store-index.js';
 import type { Store } from '../kernel/store.js';
@@ -23,6 +23,7 @@ import { Instruments } from './instruments.js';
 import { ManagedObjects } from './managed-objects.js';
 import { Outbox } from './outbox.js';
 import { OutputSecrets } from './output-secrets.js';
+import { limitReconciles } from './reconciles.js';
 import { Requesters } from './requesters.js';
 import { Revisions } from './revisions.js';
 import { labelOfClaim, labelOfHandle } from './shard-labels.js';
@@ -58,7 +59,6 @@ export class Replica {
   readonly finalizer: Finalizer;
   readonly instruments: Instruments;
   readonly tenantTime: TenantTime;
-  /** Shared, so that handles yield to binding even while the claims are waiting for another replica. */
   readonly reconciles: Limiter;
   /** Which claims, handles and managed objects the stores hold. */
   readonly share: Share;
@@ -98,8 +98,7 @@ export class Replica {
     const keepsWhole = ({ digest }: { digest: { shardKey: string } }): boolean => kernel.group.owns(digest.shardKey);
     this.finalizer = { name: names.finalizer, isFormer: (name) => names.isFormerFinalizer(name) };
     this.instruments = new Instruments(kernel.runtime, settings.clusterDomain);
-    this.reconciles = new Limiter(64, 1, 16, kernel.runtime);
-    kernel.shareBursts(this.reconciles);
+    this.reconciles = limitReconciles(kernel);
     this.tenantTime = new TenantTime(kernel.runtime);
     this.share = new Share(kernel, settings.shardLabels ? names.keys.shard : undefined);
     this.claims = kernel.store({

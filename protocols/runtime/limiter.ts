@@ -1,5 +1,6 @@
 // Bounds work in flight. Someone waiting for a bind goes ahead of housekeeping, and within one priority
 // the flows (namespaces, pools) take turns, so that a flood on one does not starve another.
+import type { Bursts } from './bursts.js';
 import type { Clock, Timer } from './clock.js';
 import { NO_PARTIES, partiesOf, Shares, type Belonging, type Parties } from './shares.js';
 
@@ -35,6 +36,7 @@ interface Waiter {
   readonly parties: Parties;
   level: Level;
   readonly flow: string;
+  readonly queuedAt: number;
   forgetBoost?: () => void;
   state: 'waiting' | 'running' | 'done';
 }
@@ -55,11 +57,12 @@ const SLOTS_YIELDED_EACH = 3;
 /** Work that takes longer keeps its slot, but other work no longer yields to it. */
 export const STALLED_AFTER_MS = 3000;
 
+/** For the urgent work of all the flows that are held back. */
+const SLOTS_WHILE_BEHIND = 2;
+
 const busy = ({ running, stalled }: Level): number => running - stalled;
 
 export class Limiter {
-  /** Is told when urgent work comes to take nearly all room, and when there is little of it left. */
-  onBurst?: (isOn: boolean) => void;
   readonly #slots: number;
   readonly #yieldingSlots: number;
   readonly #reservedSlots: number;
@@ -72,11 +75,13 @@ export class Limiter {
   }));
   readonly #clock?: Clock;
   readonly #shares?: Shares;
+  readonly #bursts?: Bursts;
   /** When each piece of running work will count as stalled, the earliest first. */
   readonly #stallsAt = new Map<Waiter, number>();
+  /** The urgent work that is running for flows which are held back. */
+  readonly #heldBack = new Set<Waiter>();
   #stallTimer?: Timer;
   #dispatching = false;
-  #isBursting = false;
   #isBurstElsewhere = false;
 
   /**
@@ -85,12 +90,18 @@ export class Limiter {
    * @param reservedSlots what only urgent work may use, so that slow housekeeping cannot fill every slot
    * @param isolating given for slots that strangers share: work that hangs then gets only its share of them
    */
-  constructor(slots: number, yieldingSlots = 1, reservedSlots = 0, isolating?: { readonly clock: Clock }) {
+  constructor(
+    slots: number,
+    yieldingSlots = 1,
+    reservedSlots = 0,
+    isolating?: { readonly clock: Clock; readonly bursts?: Bursts },
+  ) {
     this.#slots = slots;
     this.#yieldingSlots = yieldingSlots;
     this.#reservedSlots = reservedSlots;
     this.#clock = isolating?.clock;
     this.#shares = isolating && new Shares();
+    this.#bursts = isolating?.bursts;
   }
 
   get waiting(): number {
@@ -105,9 +116,10 @@ export class Limiter {
   enter(lane: Lane, start: () => void): Ticket {
     const { priority = 'normal', flow = '', boost } = lane;
     const urgent = this.#levels[0]!;
+    const queuedAt = this.#bursts ? this.#clock!.monotonic() : 0;
     const level = boost?.isOn ? urgent : this.#levels[PRIORITIES.indexOf(priority)]!;
     const parties = this.#shares ? partiesOf(lane) : NO_PARTIES;
-    const waiter: Waiter = { start, parties, level, flow, state: 'waiting' };
+    const waiter: Waiter = { start, parties, level, flow, queuedAt, state: 'waiting' };
     this.#queue(waiter);
     if (boost && level !== urgent && waiter.state === 'waiting') {
       const moveUp = (): void => {
@@ -141,6 +153,7 @@ export class Limiter {
   #release(waiter: Waiter): void {
     if (waiter.state === 'running') {
       waiter.level.running--;
+      this.#heldBack.delete(waiter);
       if (this.#clock && !this.#stallsAt.delete(waiter)) waiter.level.stalled--;
       this.#shares?.count(waiter.parties, -1);
     } else if (waiter.state === 'waiting') this.#unqueue(waiter);
@@ -182,15 +195,8 @@ export class Limiter {
     } finally {
       this.#dispatching = false;
     }
-    this.#noteBurst();
+    this.#bursts?.note(busy(this.#levels[0]!), (this.#slots - this.#reservedSlots) / SLOTS_YIELDED_EACH);
     this.#awaitStall();
-  }
-
-  /** A burst ends well below the level at which it begins, so that the news does not flap. */
-  #noteBurst(): void {
-    if (!this.onBurst) return;
-    const level = (this.#slots - this.#reservedSlots) / SLOTS_YIELDED_EACH / (this.#isBursting ? 4 : 1);
-    if (busy(this.#levels[0]!) >= level !== this.#isBursting) this.onBurst((this.#isBursting = !this.#isBursting));
   }
 
   #start(waiter: Waiter): void {
@@ -200,9 +206,15 @@ export class Limiter {
     moveToBack(level.flows.get(flow), waiter.parties.likeness);
     waiter.state = 'running';
     level.running++;
+    if (this.#holdsBack(level, flow)) this.#heldBack.add(waiter);
     this.#shares?.count(waiter.parties, 1);
     if (this.#clock) this.#stallsAt.set(waiter, this.#clock.monotonic() + STALLED_AFTER_MS);
     waiter.start();
+  }
+
+  #holdsBack(level: Level, flow: string): boolean {
+    if (!this.#bursts || level !== this.#levels[0]) return false;
+    return this.#bursts.holdsBack(flow, this.#levels[1]!.flows.get(flow), this.#clock!.monotonic());
   }
 
   #noteStalls(): void {
@@ -214,7 +226,7 @@ export class Limiter {
   }
 
   #awaitStall(): void {
-    const at = this.waiting > 0 || this.#isBursting ? this.#stallsAt.values().next().value : undefined;
+    const at = this.waiting > 0 || this.#bursts?.isOn ? this.#stallsAt.values().next().value : undefined;
     if (at === undefined) return (this.#stallTimer = void this.#stallTimer?.cancel());
     this.#stallTimer ??= this.#clock!.after(at - this.#clock!.monotonic() + 1, () => {
       this.#stallTimer = undefined;
@@ -243,12 +255,14 @@ export class Limiter {
   }
 
   /** The waiter whose turn it is, among those that have not used up their share. */
-  #firstOf({ flows, alike, waiting }: Level, free: number): Waiter | undefined {
+  #firstOf(level: Level, free: number): Waiter | undefined {
+    const { flows, alike, waiting } = level;
     const shares = this.#shares;
     if (free <= 0 || waiting === 0) return undefined;
     for (const { sample } of alike.values()) {
       if (shares?.allowsInSomeFlow(sample, free) === false) continue;
-      for (const queues of flows.values()) {
+      for (const [flow, queues] of flows) {
+        if (this.#heldBack.size >= SLOTS_WHILE_BEHIND && this.#holdsBack(level, flow)) continue;
         for (const [first] of queues.values()) if (shares?.allows(first!.parties, free) !== false) return first;
       }
       break;

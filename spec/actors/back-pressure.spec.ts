@@ -1,5 +1,6 @@
 // Floods against an API server that takes a while to answer. Time is virtual, so the waits compared here are exact.
 import { describe, expect, it } from 'vitest';
+import { referenceTo } from '../../protocols/kubernetes/object.js';
 import { CorrectEnd } from '../../protocols/messages/handle.js';
 import { poolShardKey } from '../../protocols/messages/shard-keys.js';
 import { DAY, MINUTE, SECOND, THING, thingProvider, World } from '../support/world.js';
@@ -32,8 +33,8 @@ class SlowWorld extends World {
     return this.create('pool', name, { provider: { name: provider }, minAvailable });
   }
 
-  claim(name, provider, namespace = 'team') {
-    const spec = { provider: { name: provider } };
+  claim(name, provider, namespace = 'team', lifespan?: object) {
+    const spec = { provider: { name: provider }, lifespan };
     return this.server.create({ ...this.settings.names.kinds.claim, metadata: { name, namespace }, spec });
   }
 
@@ -92,6 +93,45 @@ describe('a flood of claims in one namespace', SLOW, () => {
     // One provider in one namespace gets half of the slots, and the late claim and its refill took a few more.
     expect(world.mostInFlight).toBeGreaterThanOrEqual(MOST_IN_FLIGHT / 2);
     expect(world.mostInFlight).toBeLessThan(MOST_IN_FLIGHT);
+  });
+});
+
+describe('a flood that lasts longer than the operator can keep up', SLOW, () => {
+  /** At half a second a request, these arrive a little faster than they can be bound. */
+  async function keepFlooding(world: SlowWorld, seconds: number, eachSecond = () => {}) {
+    const claims: any[] = [];
+    for (let second = 0; second < seconds; second++) {
+      for (let count = 0; count < 7; count++) claims.push(world.claim(`flood-${claims.length}`, 'big', 'crowd'));
+      eachSecond();
+      await world.advance(SECOND);
+    }
+    return claims;
+  }
+
+  it("does not put off the end of the flooder's own environments, even of one that it keeps editing (I7)", async () => {
+    const world = await SlowWorld.open();
+    const old = ['idle', 'edited'].map((name) => world.claim(name, 'big', 'crowd', { end: world.in(20 * SECOND) }));
+    await world.advance(2 * SECOND);
+    const objects = old.map((claim) => world.objectOf(claim));
+    world.replica.transport.latencyMs = 500;
+    let edits = 0;
+    await keepFlooding(world, 58, () => {
+      if (world.fresh(old[1])) world.server.patch(referenceTo(old[1]), { metadata: { labels: { n: `${edits++}` } } });
+    });
+    // Deleting takes several requests, each of which waits for the one slot that binding leaves.
+    expect(objects.map((one) => world.fresh(one))).toEqual([undefined, undefined]);
+  });
+
+  it('has its binds held back while what it has bound waits to be built, and the log says so', async () => {
+    const world = await SlowWorld.open();
+    world.replica.transport.latencyMs = 500;
+    const claims = await keepFlooding(world, 120);
+    expect(claims.slice(0, 70).every(world.isServed)).toBe(true);
+    expect(world.logs).toContainEqual(expect.objectContaining({ level: 'warn', namespace: 'crowd' }));
+    expect(await world.timeToBind('late')).toBeLessThan(4 * SECOND);
+    world.replica.transport.latencyMs = 0;
+    await world.advance(5 * SECOND);
+    expect(claims.every(world.isServed)).toBe(true);
   });
 });
 

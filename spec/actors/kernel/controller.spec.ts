@@ -4,6 +4,7 @@ import { shardOf } from '../../../actors/sharding/shards.js';
 import { ApiError } from '../../../protocols/kubernetes/errors.js';
 import { Refusal } from '../../../protocols/messages/message.js';
 import { sleep } from '../../../protocols/runtime/clock.js';
+import { Limiter } from '../../../protocols/runtime/limiter.js';
 import { fails, gate, HOUR, operateCore, SECOND, Widgets } from '../../support/widgets.js';
 
 const Ping = { name: 'ping' };
@@ -44,6 +45,23 @@ describe('object actors', () => {
     held.open();
     await h.advance(0);
     expect(seen).toEqual([[], [200]]);
+  });
+
+  it('R36 keeps the time that was asked for while a periodic reconcile waits for a slot', async () => {
+    const limiter = new Limiter(4, 1, 2);
+    let reconciles = 0;
+    const h = await operateCore({
+      limiter,
+      intervalMs: SECOND,
+      reconcile: async (turn) => void (reconciles++, turn.wakeIn(5 * SECOND)),
+    });
+    await h.add();
+    // One chore and a bind leave no room for another chore.
+    for (const priority of ['background', 'urgent'] as const) limiter.enter({ priority }, () => {});
+    await h.advance(4 * SECOND);
+    expect(reconciles).toBe(1);
+    await h.advance(SECOND);
+    expect(reconciles).toBe(2);
   });
 
   it('R4 wakes by topic only those whose last reconcile depended on it', async () => {
