@@ -31,12 +31,15 @@ class SocketTransport extends NodeTransport {
 
   /** The files are read each time, so that they can be rotated. */
   override async startTLS(): Promise<TLSSocket> {
+    // The client has taken every listener off the socket, and an error without one would end the process.
+    const socket = this.socket.on('error', () => undefined);
     const { caFile, certFile, keyFile } = this.options.tls ?? {};
     const [ca, cert, key] = await Promise.all(
       [caFile, certFile, keyFile].map(async (path) => path && readFile(path, 'utf8')),
     );
     const secureContext = await secureContextOf({ ca, cert, key });
-    const [host, socket] = [this.#host, this.socket];
+    if (socket.destroyed) throw socket.errored ?? new Error('The server closed the connection');
+    const host = this.#host;
     return this.#opening(
       connectTls({ socket, host, servername: isIP(host) ? undefined : host, secureContext }),
       'secureConnect',

@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +9,7 @@ import { pipeline } from 'node:stream';
 import { connect as connectTls, createServer as createTlsServer } from 'node:tls';
 import { nkeys } from 'nats';
 import { afterAll, describe, expect, it, type TestContext } from 'vitest';
+import { connectToServer } from '../../../protocols/bus/nats-transport.js';
 import { issuedByIntermediate, selfSigned } from '../../support/certificates.js';
 import { eventually } from '../../support/control-plane/eventually.js';
 import { startNats, type NatsSettings } from '../../support/nats.js';
@@ -139,6 +142,21 @@ describe.concurrent('logging in to NATS', () => {
     await server.refuses({ NATS_URL: `nats://127.0.0.1:${(silent.address() as AddressInfo).port}` }, 'TIMEOUT');
     await eventually(() => sockets.length >= 3);
     await eventually(() => expect(sockets.slice(0, 2).map(({ closed }) => closed)).toEqual([true, true]));
+  });
+
+  it('outlives an attempt that times out while its certificates are being read', async (context) => {
+    const { cert } = selfSigned(folder, 'slow', 'IP:127.0.0.1');
+    // Reading a named pipe takes until somebody writes to it.
+    const NATS_CA = join(folder, 'slow.pipe');
+    execFileSync('mkfifo', [NATS_CA]);
+    const greeter = createServer((socket) => {
+      socket.resume().write('INFO {"tls_required":true}\r\n');
+      socket.on('error', () => undefined).on('close', () => void writeFile(NATS_CA, readFileSync(cert)));
+    });
+    await once(greeter.listen(0, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => void greeter.close());
+    const options = { port: (greeter.address() as AddressInfo).port, timeout: 500, tls: { caFile: NATS_CA } };
+    await expect(connectToServer({ ...options, reconnect: false })).rejects.toThrow('TIMEOUT');
   });
 
   it('does not fall back from TLS to plain text', async (context) => {
