@@ -20,6 +20,10 @@ import { ClaimVanished } from './ending.js';
 import type { HandleMemory, HandleTurn } from './memory.js';
 import { bind, correctEnd, replyOfBound, update } from './messages.js';
 import { reconcile } from './reconcile.js';
+
+/** The timer for a handle's end can fire a little before the clock shows that time. */
+const EARLY_MS = 1000;
+
 export function addHandles(replica: Replica): void {
   const { kernel, names, settings, instruments, handles, claims, pools, providers, objects } = replica;
 
@@ -104,7 +108,7 @@ export function addHandles(replica: Replica): void {
     priority: ({ digest }) => (digest.claim ? 'normal' : 'background'),
     belongsTo: ({ object }) => belongingOfHandle(object, replica.provider),
     isEnding: ({ object }) =>
-      isTerminating(object) || (instantOf(object.spec.lifespan?.end) ?? Infinity) <= replica.now,
+      isTerminating(object) || (instantOf(object.spec.lifespan?.end) ?? Infinity) <= replica.now + EARLY_MS,
     intervalMs: settings.handlesIntervalMs,
     // A handle that arrives bound shares the next read of its requester with all that have arrived by then.
     memory: ({ digest }): HandleMemory => ({
