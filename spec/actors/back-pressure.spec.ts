@@ -128,11 +128,11 @@ describe('a flood that lasts longer than the operator can keep up', SLOW, () => 
     const claims = await keepFlooding(world, 120);
     expect(claims.slice(0, 70).every(world.isServed)).toBe(true);
     expect(world.logs).toContainEqual(expect.objectContaining({ level: 'warn', namespace: 'crowd' }));
-    expect(await world.replica.metrics.scrape()).toMatch(/^poolkeeper_claim_floods_total [1-9]/m);
     expect(await world.timeToBind('late')).toBeLessThan(4 * SECOND);
     world.replica.transport.latencyMs = 0;
     await world.advance(5 * SECOND);
     expect(claims.every(world.isServed)).toBe(true);
+    expect(await world.replica.metrics.scrape()).toMatch(/^poolkeeper_claim_floods_total [1-9]/m);
   });
 });
 
