@@ -19,7 +19,7 @@ import {
 import type { Replica } from '../replica/replica.js';
 import { handleFor } from '../rules/claim/request.js';
 import { withMaxLifespan } from '../rules/handle/own-limits.js';
-import { mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
+import { isDoubtfulFor, mayResume, recordedClaimUid, wasRestored } from '../rules/handle/pairing.js';
 import { drawHandleName } from '../rules/handle/spec.js';
 import { bindFaultOf } from '../rules/handle/unbindable.js';
 import { Problem } from '../rules/problems.js';
@@ -77,7 +77,8 @@ export async function earlierHandle(replica: Replica, turn: ClaimTurn): Promise<
     ).filter(isTheOne);
     turn.memory.hasListedHandles = candidates.length === 0;
   }
-  for (const { metadata } of candidates) {
+  const doubt = (handle: Handle): number => Number(isDoubtfulFor(names, claim, handle));
+  for (const { metadata } of candidates.sort((a, b) => doubt(a) - doubt(b))) {
     const live = await handles.read(metadata, turn.call);
     if (isTheOne(live)) return live;
   }

@@ -26,6 +26,7 @@ import { committed, mirrored, resumedAt, withLifespanOf } from '../rules/claim/m
 import { requireOffered } from '../rules/claim/offered.js';
 import { entriesWantedBy, matchRequestOf, withWantedEntries } from '../rules/claim/request.js';
 import { requestedEnd } from '../rules/handle/lifespan.js';
+import { isDoubtfulFor } from '../rules/handle/pairing.js';
 import { attempt, Problem, problemOf, type Wait } from '../rules/problems.js';
 import type { Context } from '../rules/provider/context.js';
 import { governingProviders } from '../rules/provider/entries.js';
@@ -48,7 +49,7 @@ const SILENCE_BEFORE_WARNING_MS = 10_000;
 export async function reconcileUnbound(replica: Replica, turn: ClaimTurn, context: Context): Promise<Result | void> {
   const { tenantTime } = replica;
   const earlier = await earlierHandle(replica, turn);
-  const wait = earlier ? undefined : await awaitHandle(replica, turn);
+  const wait = await (earlier ? awaitBetterHandle(replica, turn, earlier) : awaitHandle(replica, turn));
   if (wait) return wait;
   const end = earlier ? undefined : requestedEnd(turn.object);
   if (end !== undefined && end <= replica.now)
@@ -143,6 +144,14 @@ async function awaitHandle(replica: Replica, turn: ClaimTurn): Promise<Result | 
       : { reason: 'WaitingForRestore', message: `${cause}. It gets a new one in a moment` };
   await hold(replica, turn, withFinalizer(turn.object, replica.finalizer), why);
   return verdict === 'held' ? {} : verdict;
+}
+
+async function awaitBetterHandle(replica: Replica, turn: ClaimTurn, handle: Handle): Promise<Result | undefined> {
+  const until = Date.parse(turn.object.metadata.creationTimestamp) + RESTORE_GRACE_MS;
+  if (until <= replica.now || !isDoubtfulFor(replica.names, turn.object, handle)) return undefined;
+  turn.wakeAt(until);
+  const message = `The claim came from a backup, and ResourceHandle ${handle.metadata.name} has no objects. It takes that one in a moment, unless another is restored for it`;
+  return hold(replica, turn, withFinalizer(turn.object, replica.finalizer), { reason: 'WaitingForRestore', message });
 }
 
 async function bind(

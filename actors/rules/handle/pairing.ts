@@ -4,6 +4,7 @@ import type { Claim, Handle } from '../../../protocols/api/resources.js';
 import { instantOf } from '../../../protocols/api/time.js';
 import { withMetadata } from '../../../protocols/kubernetes/metadata.js';
 import { keyOf } from '../../../protocols/kubernetes/object.js';
+import { recordedReferences } from './references.js';
 
 export function namesClaim(handle: Handle, claim: Claim): boolean {
   return handle.spec.resourceClaim !== undefined && keyOf(handle.spec.resourceClaim) === keyOf(claim.metadata);
@@ -33,6 +34,15 @@ export function mayResume(names: Names, claim: Claim, handle: Handle): boolean {
   if (!namesClaim(handle, claim)) return false;
   if (uid === undefined || uid === claim.metadata.uid) return true;
   return wasRestored(names, claim) && handle.metadata.annotations?.[key] === claim.metadata.annotations?.[key];
+}
+
+/**
+ * A create that a fault held up can leave a second handle for a claim, and after a restore without status that one seems
+ * as much its own as the one with its work. So a handle without objects is taken only if no better one turns up.
+ */
+export function isDoubtfulFor(names: Names, claim: Claim, handle: Handle): boolean {
+  const uid = recordedClaimUid(names, handle);
+  return uid !== undefined && uid !== claim.metadata.uid && !recordedReferences(names, handle).some(Boolean);
 }
 
 /** Records which claim of that name the handle is bound to. */

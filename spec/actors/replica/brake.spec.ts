@@ -182,6 +182,27 @@ describe('the brake (H15, C27)', () => {
     ]);
   });
 
+  it.each([
+    ['its own, if that is restored in time', true],
+    ['that one in the end', false],
+  ])('gives a restored claim that a late create has left an empty handle %s (C21, I2)', async (_, isRestored) => {
+    const { world, claims, handles, vanish, restore } = await running(1);
+    const [[claim], [own]] = [claims, handles];
+    await vanish([claim, own]);
+    const record = { 'resource-handle-name': 'guid-late', 'resource-handle-uid': 'new', references: undefined };
+    const annotations = { ...own.metadata.annotations };
+    for (const [key, value] of Object.entries(record)) annotations[`${DOMAIN}/${key}`] = value;
+    await restore(claim);
+    await restore({ ...own, metadata: { ...own.metadata, name: 'guid-late', annotations } });
+    await world.advance(RESTORE_GRACE_MS / 2);
+    expect(world.condition(claim, 'Bound').reason).toBe('WaitingForRestore');
+    if (isRestored) await restore(own);
+    await world.advance(RESTORE_GRACE_MS);
+    const name = isRestored ? own.metadata.name : 'guid-late';
+    expect(world.fresh(claim).status.resourceHandle.name).toBe(name);
+    expect(world.list('handle').map(({ metadata }) => metadata.name)).toEqual([name]);
+  });
+
   it('gives the restore a moment to bring an object back, before making an empty one (H21)', async () => {
     const { world, claims, handles, vanish, restore } = await running(2);
     const things = world.list(THING);
